@@ -1,0 +1,143 @@
+#pragma once
+
+// A cluster as plain values, whatever file it came from.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/name.h"
+
+namespace neap {
+
+using ClusterName = Name<struct ClusterNameTag>;
+using NodeName = Name<struct NodeNameTag>;
+
+enum class ProviderKind { local, aws, gcp };
+enum class Role { head, login, compute };
+
+// What happens to a resource at `down`.
+enum class Deletion { remove, keep };
+
+struct Script {
+  std::string source;  // as the file gives it: a URL or a path
+  std::vector<std::string> args;
+  std::string digest;  // SHA-256 of the content, once the script travels in the store
+  bool operator==(const Script&) const = default;
+};
+
+struct Actions {
+  std::vector<Script> on_start;       // before storage and Slurm are set up
+  std::vector<Script> on_configured;  // after that, before the node admits users or jobs
+  bool operator==(const Actions&) const = default;
+};
+
+struct Shape {
+  int vcpus = 0;
+  int threads_per_core = 1;
+  int memory_mib = 0;
+  int gpus = 0;
+  std::string gpu_model;  // as Slurm names it: "t4"
+  bool operator==(const Shape&) const = default;
+};
+
+// What the nodes of one group have in common.
+struct Machine {
+  std::vector<std::string> instance_types;
+  Actions actions;
+  std::string scratch;  // a directory of the node's own that everyone may write
+  bool operator==(const Machine&) const = default;
+};
+
+struct SlurmSetting {
+  std::string key;
+  std::string value;
+  bool operator==(const SlurmSetting&) const = default;
+};
+// One line of slurm.conf, or part of one.
+using SlurmSettings = std::vector<SlurmSetting>;
+
+// The nodes <prefix><first> to <prefix><first + count - 1>.
+struct NodeRange {
+  std::string prefix;
+  int first = 1;
+  int count = 0;
+  std::int64_t weight = 1;
+  std::vector<std::string> features;  // "gpu" is added for a shape that has one
+  bool operator==(const NodeRange&) const = default;
+};
+
+struct Nodeset {
+  std::string name;
+  Machine machine;
+  NodeRange static_nodes;
+  NodeRange dynamic_nodes;
+  bool multithreading = true;
+  std::optional<int> schedulable_memory_mib;
+  SlurmSettings settings;
+  Shape shape;  // the least of its instance types; from the provider's catalogue, not the file
+  bool operator==(const Nodeset&) const = default;
+};
+
+struct Partition {
+  std::string name;
+  bool is_default = false;
+  bool exclusive = false;
+  std::vector<Nodeset> nodesets;
+  SlurmSettings settings;
+  bool operator==(const Partition&) const = default;
+};
+
+struct Scheduling {
+  std::vector<Partition> partitions;
+  std::optional<Duration> idle_time;  // before a dynamic node is released; never, if absent
+  Duration boot_timeout = 35min;      // of compute and login nodes
+  bool by_memory = false;
+  bool fast_start = true;
+  std::vector<SlurmSettings> settings;  // the user's own lines
+  bool operator==(const Scheduling&) const = default;
+};
+
+// Its nodes are <name>-1 to <name>-<count>.
+struct LoginPool {
+  std::string name;
+  int count = 0;
+  Machine machine;
+  bool operator==(const LoginPool&) const = default;
+};
+
+struct Mount {
+  std::string name;
+  std::string path;  // absolute and normal
+  std::string kind;  // ebs, efs, fsx_lustre, fsx_openzfs, fsx_ontap or file_cache
+  Deletion deletion = Deletion::keep;
+  bool operator==(const Mount&) const = default;
+};
+
+// Read by the local provider alone.
+struct LocalSettings {
+  std::string image;  // a root directory; the host itself if empty
+  bool operator==(const LocalSettings&) const = default;
+};
+
+struct Spec {
+  ClusterName name;
+  ProviderKind provider = ProviderKind::local;
+  std::string user;  // the default user of the image
+  bool user_has_sudo = true;
+  Machine head;
+  Duration head_boot_timeout = 35min;
+  std::vector<LoginPool> login_pools;
+  Scheduling scheduling;
+  std::vector<Mount> mounts;
+  LocalSettings local;
+  bool operator==(const Spec&) const = default;
+};
+
+std::string_view name_of(ProviderKind provider);
+std::string_view name_of(Role role);
+std::string_view name_of(Deletion deletion);
+std::optional<ProviderKind> parse_provider(std::string_view text);
+
+}  // namespace neap
