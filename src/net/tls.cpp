@@ -1,0 +1,67 @@
+#include "net/tls.h"
+
+#include <openssl/ssl.h>
+
+namespace neap::net {
+namespace {
+
+Result<Owned<SSL_CTX>> strict_context(const SSL_METHOD* method) {
+  Owned<SSL_CTX> context(SSL_CTX_new(method));
+  if (!context || SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) != 1 ||
+      SSL_CTX_set_cipher_list(context.get(), "ECDHE+AESGCM:ECDHE+CHACHA20") != 1) {
+    return openssl_failure("set up TLS");
+  }
+  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
+  // Connections are kept rather than resumed, so every one proves its keys afresh.
+  SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_num_tickets(context.get(), 0);
+  return context;
+}
+
+Result<> show(SSL_CTX* context, const LoadedIdentity& identity) {
+  if (SSL_CTX_use_cert_and_key(context, identity.certificate.get(), identity.key.get(), nullptr, 1) == 1) return {};
+  return openssl_failure("use the certificate for TLS");
+}
+
+int check_pin(X509_STORE_CTX* chain, void* pin) {
+  const auto shown = fingerprint_of(X509_get0_pubkey(X509_STORE_CTX_get0_cert(chain)));
+  if (shown && *shown == *static_cast<const Fingerprint*>(pin)) return 1;
+  X509_STORE_CTX_set_error(chain, X509_V_ERR_CERT_REJECTED);
+  return 0;
+}
+
+}  // namespace
+
+Result<Owned<SSL_CTX>> server_context(const Identity& authority) {
+  const auto loaded = NEAP_TRY(load(authority));
+  auto context = NEAP_TRY(strict_context(TLS_server_method()));
+  NEAP_TRY(show(context.get(), loaded));
+  if (X509_STORE_add_cert(SSL_CTX_get_cert_store(context.get()), loaded.certificate.get()) != 1) {
+    return openssl_failure("trust the authority");
+  }
+  SSL_CTX_set_verify_depth(context.get(), 0);  // nothing between a client and the authority
+  return context;
+}
+
+Result<Owned<SSL_CTX>> pinned_context(const Fingerprint& pin, const std::optional<Identity>& identity) {
+  auto context = NEAP_TRY(strict_context(TLS_client_method()));
+  if (identity) {
+    const auto loaded = NEAP_TRY(load(*identity));
+    NEAP_TRY(show(context.get(), loaded));
+  }
+  SSL_CTX_set_cert_verify_callback(context.get(), check_pin, const_cast<Fingerprint*>(&pin));
+  return context;
+}
+
+std::optional<std::string> certified_name(const SSL* tls) {
+  const X509* certificate = SSL_get0_peer_certificate(tls);
+  if (!certificate || SSL_get_verify_result(tls) != X509_V_OK) return std::nullopt;
+  const X509_NAME* subject = X509_get_subject_name(certificate);
+  const int index = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
+  if (index < 0) return std::nullopt;
+  const ASN1_STRING* name = X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, index));
+  return std::string(reinterpret_cast<const char*>(ASN1_STRING_get0_data(name)), ASN1_STRING_length(name));
+}
+
+}  // namespace neap::net

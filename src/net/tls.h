@@ -1,0 +1,19 @@
+#pragma once
+
+// Whom each side of a TLS connection trusts.
+
+#include <optional>
+
+#include "net/openssl.h"
+
+namespace neap::net {
+
+// Shows `authority`, and accepts clients with no certificate or one that it signed.
+Result<Owned<SSL_CTX>> server_context(const Identity& authority);
+// Ends the handshake, before it shows `identity`, unless the server has the key of `pin`. `pin` must outlive it.
+Result<Owned<SSL_CTX>> pinned_context(const Fingerprint& pin, const std::optional<Identity>& identity);
+
+// The name in the peer's certificate, if it showed one and that was verified.
+std::optional<std::string> certified_name(const SSL* tls);
+
+}  // namespace neap::net
