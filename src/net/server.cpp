@@ -161,6 +161,7 @@ class Server::Loop {
   explicit Loop(Patience patience) : patience_(patience), thread_(thread_without_signals([this] { io_.run(); })) {}
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): only without memory, and then the thread cannot be stopped
   ~Loop() {
     on_thread([this] { io_.stop(); });  // in turn, so that answers already given still go out
     thread_.join();
