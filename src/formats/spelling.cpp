@@ -1,0 +1,43 @@
+#include "formats/spelling.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/text.h"
+
+namespace neap::formats {
+namespace {
+
+// Insertions, deletions, replacements and swaps of neighbours count one each.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> table((a.size() + 1) * (b.size() + 1));
+  const auto at = [&](std::size_t i, std::size_t j) -> std::size_t& { return table[i * (b.size() + 1) + j]; };
+  for (std::size_t i = 0; i <= a.size(); ++i) at(i, 0) = i;
+  for (std::size_t j = 0; j <= b.size(); ++j) at(0, j) = j;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      at(i, j) = std::min({at(i - 1, j) + 1, at(i, j - 1) + 1, at(i - 1, j - 1) + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      const bool swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
+      if (swapped) at(i, j) = std::min(at(i, j), at(i - 2, j - 2) + 1);
+    }
+  }
+  return at(a.size(), b.size());
+}
+
+}  // namespace
+
+std::optional<std::string_view> closest_word(std::string_view word, std::span<const std::string_view> candidates) {
+  std::optional<std::string_view> closest;
+  std::size_t to_beat = std::clamp<std::size_t>(word.size() / 3, word.size() > 2 ? 1 : 0, 4) + 1;
+  for (const auto candidate : candidates) {
+    if (word.size() >= candidate.size() + to_beat) continue;
+    const auto distance = edit_distance(lower_case(word), lower_case(candidate));
+    if (distance < to_beat) {
+      closest = candidate;
+      to_beat = distance;
+    }
+  }
+  return closest;
+}
+
+}  // namespace neap::formats
