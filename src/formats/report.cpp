@@ -1,6 +1,7 @@
 #include "formats/report.h"
 
 #include <algorithm>
+#include <set>
 
 namespace neap::formats {
 namespace {
@@ -20,6 +21,13 @@ void Report::add(Severity severity, Position position, Error what) {
 }
 
 std::vector<Finding> Report::in_file_order() && {
+  std::set<std::optional<Place>> refused;
+  for (const Finding& finding : findings_) {
+    if (finding.severity == Severity::error) refused.insert(finding.place);
+  }
+  std::erase_if(findings_, [&](const Finding& finding) {
+    return finding.severity != Severity::error && refused.contains(finding.place);
+  });
   std::ranges::stable_sort(findings_, {}, &Finding::place);
   return std::move(findings_);
 }

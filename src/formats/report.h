@@ -26,6 +26,7 @@ class Report {
 
   Place place(Position position) const { return {path_, position.line, position.column}; }
   bool has_errors() const { return neap::has_errors(findings_); }
+  // An error silences the warnings and notes at its own place, which could only contradict it.
   std::vector<Finding> in_file_order() &&;
 
  private:

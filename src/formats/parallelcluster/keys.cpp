@@ -1,0 +1,118 @@
+#include "formats/parallelcluster/keys.h"
+
+#include "formats/parallelcluster/keys_nodes.h"
+#include "formats/parallelcluster/keys_scheduling.h"
+#include "formats/parallelcluster/keys_storage.h"
+
+namespace neap::formats::parallelcluster::keys {
+namespace {
+
+constexpr Key intel_keys[] = {boolean("IntelHpcPlatform").by_default("false")};
+constexpr Key package_keys[] = {section("IntelSoftware", intel_keys)};
+
+constexpr Key lambda_vpc_keys[] = {
+    string("SecurityGroupIds").list({1, 5}).required().matching(patterns::security_group_id),
+    subnet_ids.list({1, 16}),
+};
+constexpr Key deployment_keys[] = {
+    string("DefaultUserHome").one_of("Shared Local").by_default("Shared"),
+    boolean("DisableSudoAccessForDefaultUser").by_default("false").on_local(),
+    section("LambdaFunctionsVpcConfig", lambda_vpc_keys),
+};
+
+constexpr Key image_filter_keys[] = {string("Owner").by_default("amazon"), tags};
+constexpr Key cookbook_keys[] = {string("ChefCookbook"), string("ExtraChefAttributes").matching(patterns::json_text)};
+constexpr Key timeout_keys[] = {
+    integer("ComputeNodeBootstrapTimeout").at_least(1).by_default("2100").on_local(),
+    integer("HeadNodeBootstrapTimeout").at_least(1).by_default("2100").on_local(),
+};
+constexpr Key dev_keys[] = {
+    section("AmiSearchFilters", image_filter_keys),
+    string("AwsBatchCliPackage"),
+    string("ClusterTemplate"),
+    boolean("ComputeStartupTimeMetricEnabled").by_default("false"),
+    section("Cookbook", cookbook_keys),
+    string("InstanceTypesData").matching(patterns::json_text),
+    string("NodePackage"),
+    section("Timeouts", timeout_keys).on_local(),
+};
+
+constexpr Key directory_keys[] = {
+    free_map("AdditionalSssdConfigs"),
+    string("DomainAddr").required(),
+    string("DomainName").required(),
+    string("DomainReadOnlyUser").required(),
+    boolean("GenerateSshKeysForUsers").by_default("true"),
+    string("LdapAccessFilter"),
+    string("LdapTlsCaCert"),
+    string("LdapTlsReqCert").one_of("never allow try demand hard").by_default("hard"),
+    string("PasswordSecretArn").required().matching(patterns::secret_or_parameter_arn),
+};
+
+constexpr Key role_keys[] = {string("LambdaFunctionsRole")};
+constexpr Key iam_keys[] = {
+    string("PermissionsBoundary").matching(patterns::policy_arn),
+    string("ResourcePrefix"),
+    section("Roles", role_keys),
+};
+
+constexpr bool is_retired_os(std::string_view os) {
+  return os == "centos7" || os == "ubuntu1804" || os == "ubuntu2004";
+}
+constexpr Key image_keys[] = {
+    custom_ami,
+    string("Os")
+        .required()
+        .one_of("alinux2 alinux2023 ubuntu2204 ubuntu2404 rhel8 rocky8 rhel9 rocky9")
+        .tolerating(is_retired_os)
+        .on_local(),
+};
+
+constexpr Key imds_keys[] = {string("ImdsSupport").one_of("v1.0 v2.0").by_default("v2.0")};
+
+constexpr Key dashboard_keys[] = {section("CloudWatch", enabled_by_default_keys)};
+constexpr Key cloudwatch_log_keys[] = {
+    string("DeletionPolicy").one_of("Delete Retain").by_default("Retain"),
+    boolean("Enabled").by_default("true"),
+    integer("RetentionInDays").one_of("0 1 3 5 7 14 30 60 90 120 150 180 365 400 545 731 1827 3653").by_default("180"),
+};
+constexpr Key log_keys[] = {section("CloudWatch", cloudwatch_log_keys), section("Rotation", enabled_by_default_keys)};
+constexpr Key monitoring_keys[] = {
+    section("Alarms", enabled_by_default_keys),
+    section("Dashboards", dashboard_keys),
+    boolean("DetailedMonitoring").by_default("false"),
+    section("Logs", log_keys),
+};
+
+constexpr Key neap_local_keys[] = {string("Image").between(1, 4095).on_local()};
+constexpr Key neap_keys[] = {
+    boolean("FastStart").by_default("true").on_local(),
+    section("Local", neap_local_keys).on_local(),
+    string("Provider").one_of("local aws gcp").by_default("aws").on_local(),
+};
+
+constexpr Key top_level_keys[] = {
+    section("AdditionalPackages", package_keys),
+    string("AdditionalResources"),
+    string("CustomS3Bucket"),
+    section("DeploymentSettings", deployment_keys).on_local(),
+    section("DevSettings", dev_keys).on_local(),
+    section("DirectoryService", directory_keys),
+    section("HeadNode", head_node_keys).required().on_local(),
+    section("Iam", iam_keys),
+    section("Image", image_keys).required().on_local(),
+    section("Imds", imds_keys),
+    section("LoginNodes", login_nodes_keys).on_local(),
+    section("Monitoring", monitoring_keys),
+    section("Neap", neap_keys).on_local(),
+    string("Region"),
+    section("Scheduling", scheduling_keys).required().on_local(),
+    section("SharedStorage", shared_storage_keys).list().on_local(),
+    tags,
+};
+
+}  // namespace
+
+constexpr Key cluster = section("", top_level_keys).on_local();
+
+}  // namespace neap::formats::parallelcluster::keys

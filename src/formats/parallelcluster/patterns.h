@@ -1,0 +1,40 @@
+#pragma once
+
+#include "formats/parallelcluster/key.h"
+
+namespace neap::formats::parallelcluster::patterns {
+
+extern const Pattern access_point_id;
+extern const Pattern backup_id;
+extern const Pattern efs_id;
+extern const Pattern file_cache_id;
+extern const Pattern fsx_id;
+extern const Pattern fsx_volume_id;
+extern const Pattern image_id;
+extern const Pattern security_group_id;
+extern const Pattern snapshot_id;
+extern const Pattern subnet_id;
+extern const Pattern volume_id;
+
+extern const Pattern instance_profile_arn;
+extern const Pattern policy_arn;
+extern const Pattern role_arn;
+extern const Pattern secret_arn;
+extern const Pattern secret_or_parameter_arn;
+
+extern const Pattern address_range;
+extern const Pattern bucket_name;
+extern const Pattern database_name;
+extern const Pattern directory;
+extern const Pattern json_text;
+extern const Pattern single_line_path;
+extern const Pattern time_of_day;
+extern const Pattern time_of_week;
+
+// Also "/data/" and "/.cache", which `directory` refuses.
+bool is_usable_directory(std::string_view text);
+
+// Not empty, and made of ASCII letters, digits and `punctuation` alone.
+bool is_word(std::string_view text, std::string_view punctuation);
+
+}  // namespace neap::formats::parallelcluster::patterns

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "formats/parallelcluster/setting.h"
+#include "formats/reading.h"
+
+namespace neap::formats::parallelcluster {
+
+// Fills in the spec and the places of a Reading, and reports the values that cannot go into a spec.
+// It runs on an invalid file too, for those reports; the spec is then of no use.
+Reading translate(const Setting& file, Report& report);
+
+}  // namespace neap::formats::parallelcluster

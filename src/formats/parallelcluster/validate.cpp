@@ -1,0 +1,86 @@
+#include "formats/parallelcluster/validate.h"
+
+#include "base/text.h"
+#include "formats/parallelcluster/unknown_key.h"
+#include "formats/parallelcluster/values.h"
+
+namespace neap::formats::parallelcluster {
+namespace {
+
+bool says_something(const Setting& setting) {
+  if (!setting.is_set() || setting.node().kind == yaml::Kind::null) return false;
+  return setting.node().kind != yaml::Kind::list || !setting.node().items.empty();
+}
+
+void check_presence(const Setting& section, const Key& key, Report& report) {
+  if (!key.is_required || section.node().find(key.name) != nullptr || is_misspelt_in(section, key.name)) return;
+  if (key.alternative.empty()) {
+    report.error(section.position(), {"missing_key", fmt::format("{} has no {}", section.path(), key.name),
+                                      fmt::format("add {} with {}", key.name, wanted_for(section[key.name]))});
+    return;
+  }
+  const Setting alternative = section[key.alternative];
+  const bool is_reported_elsewhere =
+      alternative.is_set() ? value_error(alternative).has_value() : is_misspelt_in(section, key.alternative);
+  if (says_something(alternative) || is_reported_elsewhere) return;
+  report.error(section.position(),
+               {"missing_key", fmt::format("{} has neither {} nor any {}", section.path(), key.name, key.alternative),
+                fmt::format("add {}, or {} with at least one item", key.name, key.alternative)});
+}
+
+void check_rivals(const Setting& section, const Setting& child, Report& report) {
+  const auto name = child.key().name;
+  for (const auto rival : words_of(child.key().rivals)) {
+    if (!says_something(child) || !says_something(section[rival])) continue;
+    report.error(std::max(child.position(), section[rival].position()),
+                 {"conflicting_keys", fmt::format("{} has both {} and {}", section.path(), rival, name),
+                  fmt::format("remove either {} or {}", rival, name)});
+  }
+}
+
+void check_value(const Setting& setting, std::vector<const Key*>& ancestors, Report& report);
+
+void check_section(const Setting& section, std::vector<const Key*>& ancestors, Report& report) {
+  ancestors.push_back(&section.key());
+  for (const auto& entry : section.node().entries) {
+    if (section.key().find(entry.key) == nullptr)
+      report.error(entry.position, unknown_key(section, entry.key, ancestors));
+  }
+  for (const Key& key : section.key().keys) check_presence(section, key, report);
+  for (const Setting& child : section.children()) {
+    check_rivals(section, child, report);
+    check_value(child, ancestors, report);
+  }
+  ancestors.pop_back();
+}
+
+void check_value(const Setting& setting, std::vector<const Key*>& ancestors, Report& report) {
+  if (auto error = value_error(setting)) {
+    report.error(setting.value_position(), *std::move(error));
+  } else if (auto warning = value_warning(setting)) {
+    report.warning(setting.value_position(), *std::move(warning));
+  } else if (setting.key().type == Type::section && !setting.is_list()) {
+    check_section(setting, ancestors, report);
+  }
+  for (const Setting& item : setting.items()) check_value(item, ancestors, report);
+}
+
+}  // namespace
+
+void validate(const Setting& file, Report& report) {
+  std::vector<const Key*> ancestors;
+  check_value(file, ancestors, report);
+}
+
+void note_unrehearsed(const Setting& setting, Report& report) {
+  if (setting.key().local == Support::missing) {
+    report.note(setting.position(),
+                {"not_rehearsed", fmt::format("{} is not rehearsed: a local cluster runs without it", setting.path()),
+                 "nothing to change; just do not count on a local cluster to test it"});
+    return;
+  }
+  for (const Setting& item : setting.items()) note_unrehearsed(item, report);
+  for (const Setting& child : setting.children()) note_unrehearsed(child, report);
+}
+
+}  // namespace neap::formats::parallelcluster

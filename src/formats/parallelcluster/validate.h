@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/parallelcluster/setting.h"
+
+namespace neap::formats::parallelcluster {
+
+// Reports everything in the file that the key tables do not allow.
+void validate(const Setting& file, Report& report);
+
+// Notes each outermost key that the file sets and the local provider does not honour.
+void note_unrehearsed(const Setting& setting, Report& report);
+
+}  // namespace neap::formats::parallelcluster

@@ -1,0 +1,37 @@
+#include "formats/reading.h"
+
+#include "formats/parallelcluster/keys.h"
+#include "formats/parallelcluster/node_rules.h"
+#include "formats/parallelcluster/other_files.h"
+#include "formats/parallelcluster/translate.h"
+#include "formats/parallelcluster/validate.h"
+#include "formats/yaml/parse.h"
+
+namespace neap::formats {
+namespace {
+
+Reading read_parallelcluster(std::string_view content, Report& report) {
+  if (parallelcluster::refuse_version_2(content, report)) return {};
+  const auto root = yaml::parse(content, report);
+  if (!root || parallelcluster::refuse_other_yaml(*root, report)) return {};
+
+  const parallelcluster::Setting file(parallelcluster::keys::cluster, *root);
+  parallelcluster::validate(file, report);
+  parallelcluster::check_nodes(file, report);
+  parallelcluster::note_unrehearsed(file, report);
+  return parallelcluster::translate(file, report);
+}
+
+}  // namespace
+
+Reading read_cluster(const std::string& path, std::string_view content, std::optional<ProviderKind> provider) {
+  Report report(path);
+  Reading reading = read_parallelcluster(content, report);
+  reading.format = "parallelcluster";
+  if (report.has_errors()) reading.spec.reset();
+  if (reading.spec && provider) reading.spec->provider = *provider;
+  reading.findings = std::move(report).in_file_order();
+  return reading;
+}
+
+}  // namespace neap::formats

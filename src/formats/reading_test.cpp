@@ -1,0 +1,320 @@
+#include "formats/reading.h"
+
+#include <gmock/gmock.h>
+
+namespace neap::formats {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// A small valid file, with room for more lines at each level.
+struct File {
+  std::string top;
+  std::string head;
+  std::string slurm;
+  std::string queue;
+  std::string resource;
+  std::string os = "alinux2023";
+  std::string subnet = "subnet-12345678";
+  std::string queue_name = "q";
+  std::string resource_name = "c";
+  std::string type = "InstanceType: c5.large";
+
+  std::string text() const {
+    return fmt::format(R"(Image:
+  Os: {}
+HeadNode:
+  InstanceType: t3.small
+  Networking:
+    SubnetId: {}
+  {}
+Scheduling:
+  Scheduler: slurm
+  SlurmSettings: {{{}}}
+  SlurmQueues:
+    - Name: {}
+      Networking: {{SubnetIds: [subnet-12345678]}}
+      ComputeResources:
+        - Name: {}
+          {}
+          {}
+      {}
+{}
+)",
+                       os, subnet, head, slurm, queue_name, resource_name, type, resource, queue, top);
+  }
+};
+
+Reading read(const File& file, std::optional<ProviderKind> provider = {}) {
+  return read_cluster("f.yaml", file.text(), provider);
+}
+
+std::vector<Finding> problems_in(Reading reading) {
+  std::erase_if(reading.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+  return std::move(reading.findings);
+}
+
+Spec spec_of(const File& file) {
+  const Reading reading = read(file);
+  EXPECT_TRUE(reading.spec) << problems_in(reading).front().message;
+  return reading.spec.value();
+}
+
+std::string pool(std::string_view name) {
+  return fmt::format(
+      "LoginNodes: {{Pools: [{{Name: {}, Count: 2, InstanceType: t3.small, Networking: {{SubnetIds: "
+      "[subnet-12345678]}}}}]}}",
+      name);
+}
+
+std::string storage(std::string_view dir, std::string_view more = "") {
+  return fmt::format("SharedStorage:\n- {{Name: a, StorageType: Ebs, MountDir: {}}}\n{}", dir, more);
+}
+
+std::string on_start(std::string_view action) { return fmt::format("CustomActions: {{OnNodeStart: {{{}}}}}", action); }
+
+struct Case {
+  File file;
+  std::string code;
+  int line;
+  std::string words;  // in the message or the fix
+};
+
+void expect_each_alone(Severity severity, const std::vector<Case>& cases) {
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.file.text());
+    const Reading reading = read(c.file);
+    EXPECT_EQ(reading.spec.has_value(), severity != Severity::error);
+    const auto problems = problems_in(reading);
+    EXPECT_EQ(problems.size(), 1);
+    for (const Finding& problem : problems) {
+      EXPECT_EQ(problem.code, c.code);
+      EXPECT_EQ(problem.severity, severity);
+      EXPECT_EQ(problem.place->line, c.line);
+      EXPECT_THAT(problem.message + "; " + problem.fix, HasSubstr(c.words));
+    }
+  }
+}
+
+TEST(Reading, FillsInDefaults) {
+  const Nodeset nodeset{.name = "c",
+                        .machine = {.instance_types = {"c5.large"}, .scratch = "/scratch"},
+                        .static_nodes = {"q-st-c-", 1, 0, 1, {"static", "c5.large", "c"}},
+                        .dynamic_nodes = {"q-dy-c-", 1, 10, 1000, {"dynamic", "c5.large", "c"}}};
+  const Spec want{
+      .provider = ProviderKind::aws,
+      .user = "ec2-user",
+      .head = {.instance_types = {"t3.small"}, .scratch = "/scratch"},
+      .scheduling = {.partitions = {{.name = "q", .is_default = true, .nodesets = {nodeset}}}, .idle_time = 10min}};
+  EXPECT_EQ(spec_of({}), want);
+  EXPECT_EQ(read({}).format, "parallelcluster");
+}
+
+TEST(Reading, TranslatesComputeResources) {
+  const Spec spec = spec_of({.slurm = "ScaledownIdletime: -1",
+                             .resource = "<<: {MinCount: '2', MaxCount: 010, Efa: {Enabled: yes}}",
+                             .type = "Instances: [{InstanceType: a.b}, {InstanceType: c.d}]"});
+  const Nodeset& nodeset = spec.scheduling.partitions.at(0).nodesets.at(0);
+  EXPECT_EQ(nodeset.static_nodes.count, 2);
+  EXPECT_EQ(nodeset.dynamic_nodes.count, 6);
+  EXPECT_THAT(nodeset.dynamic_nodes.features, ElementsAre("dynamic", "c", "efa"));
+  EXPECT_EQ(spec.scheduling.idle_time, std::nullopt);
+}
+
+TEST(Reading, KeepsArgumentsAsWrittenAndSaysWhereThingsAre) {
+  const Reading reading = read(
+      {.top = "Neap: {Local: {Image: root}}",
+       .head = on_start("Script: a.sh"),
+       .queue = on_start(R"(Sequence: [{Script: a.sh, Args: [010, yes, 1.50, '', "$x\n'"]}, {Script: "s3://b/c"}])")});
+  EXPECT_THAT(reading.spec.value().scheduling.partitions.at(0).nodesets.at(0).machine.actions.on_start,
+              ElementsAre(Script{"a.sh", {"010", "yes", "1.50", "", "$x\n'"}}, Script{"s3://b/c"}));
+  EXPECT_EQ(reading.scripts.at("a.sh").line, 7);
+  EXPECT_EQ(reading.instance_types.at("c5.large"), (Place{"f.yaml", 16, 25}));
+  EXPECT_EQ(reading.local_image.value().line, 19);
+}
+
+TEST(Reading, TheArgumentOverridesTheFilesProvider) {
+  const File file{.top = "Neap: {Provider: local}"};
+  EXPECT_EQ(spec_of(file).provider, ProviderKind::local);
+  EXPECT_EQ(read(file, ProviderKind::gcp).spec.value().provider, ProviderKind::gcp);
+}
+
+TEST(Reading, TheOsGivesTheUser) {
+  for (const auto& [os, user] :
+       {std::pair{"ubuntu2404", "ubuntu"}, {"rocky9", "rocky"}, {"rhel9", "ec2-user"}, {"centos7", "centos"}}) {
+    EXPECT_EQ(spec_of({.os = os}).user, user);
+  }
+}
+
+TEST(Reading, DeletesOnlyNewStorageThatTheFileSaysToDelete) {
+  const Spec spec = spec_of({.top = storage("a", R"(
+- {Name: b, MountDir: /b//c/, StorageType: Efs, EfsSettings: {DeletionPolicy: Delete}}
+- {Name: c, MountDir: /c, StorageType: Efs, EfsSettings: {DeletionPolicy: Delete, FileSystemId: fs-12345678}}
+- {Name: d, MountDir: /home, StorageType: Ebs, EbsSettings: {DeletionPolicy: Snapshot}})")});
+  EXPECT_THAT(spec.mounts, ElementsAre(Mount{"a", "/a", "ebs"}, Mount{"b", "/b/c", "efs", Deletion::remove},
+                                       Mount{"c", "/c", "efs"}, Mount{"d", "/home", "ebs"}));
+}
+
+TEST(Reading, PassesSlurmSettingsOn) {
+  const Spec spec = spec_of(
+      {.slurm = "CustomSlurmSettings: [{PrologSlurmctld: /p}, {Flags: [a, b]}, {ResumeTimeout: 5, PartitionName: x}]",
+       .queue = "CustomSlurmSettings: {Hidden: YES}"});
+  EXPECT_THAT(spec.scheduling.settings,
+              ElementsAre(SlurmSettings{{"PrologSlurmctld", "/p"}}, SlurmSettings{{"Flags", "a,b"}},
+                          SlurmSettings{{"PartitionName", "x"}, {"ResumeTimeout", "5"}}));
+  EXPECT_THAT(spec.scheduling.partitions.at(0).settings, ElementsAre(SlurmSetting{"Hidden", "YES"}));
+}
+
+TEST(Reading, NotesTheOutermostKeyThatIsNotRehearsed) {
+  std::vector<std::string> subjects;
+  for (const Finding& note : read({.head = "CustomActions: {OnNodeUpdated: {Script: a}}"}).findings) {
+    EXPECT_EQ(note.code, "not_rehearsed");
+    subjects.push_back(note.message.substr(0, note.message.find(' ')));
+  }
+  EXPECT_THAT(subjects, ElementsAre("HeadNode.Networking", "HeadNode.CustomActions.OnNodeUpdated",
+                                    "Scheduling.SlurmQueues[q].Networking"));
+}
+
+TEST(Reading, FindsEveryErrorInOneRun) {
+  std::vector<std::string> codes;
+  for (const auto& finding : problems_in(
+           read({.top = storage("/etc"), .head = "InstanceType: x", .resource = "MinCount: 11", .os = "dos"}))) {
+    codes.push_back(finding.code);
+  }
+  EXPECT_THAT(codes, ElementsAre("bad_value", "duplicate_key", "min_above_max", "reserved_mount_dir"));
+}
+
+TEST(Reading, SchemaErrors) {
+  expect_each_alone(
+      Severity::error,
+      {
+          {{.resource = "MaxCuont: 3"}, "unknown_key", 17, "did you mean MaxCount?"},
+          {{.type = "instancetype: a.b"}, "unknown_key", 16, "did you mean InstanceType?"},
+          {{.queue = "MaxCount: 3"},
+           "unknown_key",
+           18,
+           "Scheduling.SlurmQueues[].ComputeResources[]; indent it further"},
+          {{.resource = "CapacityType: SPOT"}, "unknown_key", 17, "Scheduling.SlurmQueues[]; indent it less"},
+          {{.head = "Region: x"}, "unknown_key", 7, "top level"},
+          {{.top = "Neap: {Colour: red}"}, "unknown_key", 19, "FastStart, Local, Provider"},
+          {{.queue = "CapacityType: spot"}, "bad_value", 18, "did you mean SPOT?"},
+          {{.top = "Tags: [{Key: a}]"}, "missing_key", 19, "Tags[0] has no Value"},
+          {{.resource = "MaxCount: many"}, "wrong_type", 17, "whole number"},
+          {{.top = "Tags: {Key: a}"}, "wrong_type", 19, "a list"},
+          {{.resource = "MaxCount:"}, "null_value", 17, "no value"},
+          {{.resource = "MaxCount: 0"}, "bad_value", 17, "at least 1"},
+          {{.resource = "MaxCount: 99999999999999999999"}, "bad_value", 17, "at most"},
+          {{.subnet = "subnet-1"}, "bad_value", 6, "a subnet id"},
+          {{.subnet = "${SUBNET}"}, "placeholder", 6, "a subnet id"},
+          {{.subnet = "<subnet-id>"}, "placeholder", 6, "a subnet id"},
+          {{.head = "Ssh: {AllowedIps: 1.2.3.400/8}"}, "bad_value", 7, "IPv4"},
+          {{.top = "DevSettings: {InstanceTypesData: '{'}"}, "bad_value", 19, "JSON"},
+          {{.type = ""}, "missing_key", 15, "neither"},
+          {{.type = "Instances: []"}, "missing_key", 15, "neither"},
+          {{.resource = "Instances: [{InstanceType: a.b}]"}, "conflicting_keys", 17, "both"},
+          {{.head = on_start("")}, "missing_key", 7, "neither"},
+          {{.head = on_start("Script: a, Sequence: [{Script: b}]")}, "conflicting_keys", 7, "both"},
+          {{.head = on_start("Args: [a], Sequence: [{Script: b}]")}, "conflicting_keys", 7, "both"},
+          {{.head = on_start(R"(Script: a, Args: ["\0"])")}, "bad_value", 7, "NUL"},
+      });
+}
+
+TEST(Reading, NodeErrors) {
+  expect_each_alone(Severity::error,
+                    {
+                        {{.resource = "MinCount: 11"}, "min_above_max", 17, "default MaxCount of 10"},
+                        {{.resource = "MaxCount: 100001"}, "too_many_nodes", 17, "100000"},
+                        {{.resource = "SchedulableMemory: 0"}, "bad_value", 17, "memory"},
+                        {{.queue = "  - {Name: C, InstanceType: a.b}"}, "duplicate_name", 18, "line 15"},
+                        {{.top = pool("q-dy-c")}, "name_collision", 19, "q-dy-c-1"},
+                        {{.queue_name = "Default"}, "bad_name", 12, "default"},
+                        {{.queue_name = "a b"}, "bad_name", 12, "host name"},
+                        {{.resource_name = "a.b"}, "bad_name", 15, "host name"},
+                        {{.type = "InstanceType: a,b"}, "bad_value", 16, "instance type"},
+                        {{.type = "InstanceType: ${TYPE}"}, "placeholder", 16, "instance type"},
+                        {{.type = "Instances: [{InstanceType: a}, {InstanceType: a}]"}, "duplicate_name", 16, "twice"},
+                        {{.head = on_start("Script: 'http://a/b'")}, "bad_script_source", 7, "https://"},
+                    });
+  EXPECT_TRUE(read({.queue_name = std::string(55, 'q')}).spec);
+  EXPECT_FALSE(read({.queue_name = std::string(56, 'q')}).spec);
+}
+
+TEST(Reading, StorageErrors) {
+  expect_each_alone(
+      Severity::error,
+      {
+          {{.top = storage("/")}, "reserved_mount_dir", 20, "reserved"},
+          {{.top = storage("proc/x")}, "reserved_mount_dir", 20, "/proc/x"},
+          {{.top = storage("/var/lib")}, "reserved_mount_dir", 20, "reserved"},
+          {{.top = storage("/opt/./neap/")}, "reserved_mount_dir", 20, "/opt/neap"},
+          {{.top = storage("/a/../etc")}, "bad_value", 20, "path"},
+          {{.top = storage(R"("/a\nb")")}, "bad_value", 20, "control character"},
+          {{.head = "LocalStorage: {EphemeralVolume: {MountDir: /etc}}"}, "reserved_mount_dir", 7, "reserved"},
+          {{.top = storage("/a", "- {Name: b, StorageType: Efs, MountDir: a}")}, "duplicate_mount_dir", 21, "[a]"},
+          {{.top = storage("/a/b", "- {Name: b, StorageType: Efs, MountDir: /a}")}, "nested_mount_dir", 20, "inside"},
+          {{.top = storage("/a", "- {Name: a, StorageType: Efs, MountDir: /b}")}, "duplicate_name", 21, "line 20"},
+          {{.top = storage("/a", "- {Name: ../x, StorageType: Efs, MountDir: /b}")}, "bad_name", 21, "storage"},
+          {{.top = storage("/a, EfsSettings: {}")}, "storage_mismatch", 20, "EbsSettings"},
+          {{.top = storage("/a", "- {Name: b, StorageType: FsxOntap, MountDir: /b}")}, "missing_key", 21, "VolumeId"},
+      });
+}
+
+TEST(Reading, SlurmSettingErrors) {
+  expect_each_alone(
+      Severity::error,
+      {
+          {{.slurm = "CustomSlurmSettings: [{resumeprogram: x}]"}, "reserved_slurm_setting", 10, "resumeprogram"},
+          {{.slurm = "CustomSlurmSettings: [{A: b, AuthType: x}]"}, "reserved_slurm_setting", 10, "AuthType"},
+          {{.slurm = "CustomSlurmSettings: [{NodeName: a-dy-b}]"}, "bad_name", 10, "-dy-"},
+          {{.queue = "CustomSlurmSettings: {Nodes: x}"}, "reserved_slurm_setting", 18, "Nodes"},
+          {{.resource = "CustomSlurmSettings: {State: x}"}, "reserved_slurm_setting", 17, "State"},
+          {{.queue = "CustomSlurmSettings: {a=b: x}"}, "bad_slurm_setting", 18, "name"},
+          {{.queue = R"(CustomSlurmSettings: {A: "x\ny"})"}, "bad_slurm_setting", 18, "control"},
+          {{.queue = R"(CustomSlurmSettings: {A: ['x"y']})"}, "bad_slurm_setting", 18, "quote"},
+          {{.queue = "CustomSlurmSettings: {A: {b: c}}"}, "wrong_type", 18, "single value"},
+          {{.queue = "CustomSlurmSettings: {A: ~}"}, "null_value", 18, "no value"},
+          {{.queue = "CustomSlurmSettings: {A: 1, a: 2}"}, "duplicate_key", 18, "case"},
+      });
+}
+
+TEST(Reading, Warnings) {
+  std::string resources;
+  for (int i = 0; i < 50; ++i) resources += fmt::format("  - {{Name: c{}, InstanceType: a.b}}\n      ", i);
+  expect_each_alone(
+      Severity::warning,
+      {
+          {{.os = "ubuntu2004"}, "parallelcluster_limit", 2, "ubuntu2004"},
+          {{.queue_name = "queue_XYZ"}, "parallelcluster_limit", 12, "queue_XYZ"},
+          {{.resource_name = std::string(26, 'c')}, "parallelcluster_limit", 15, "25"},
+          {{.queue = resources}, "parallelcluster_limit", 67, "51 compute resources"},
+          {{.top = storage("/data/")}, "parallelcluster_limit", 20, "/data/"},
+          {{.slurm = "CustomSlurmSettings: [{SuspendTime: 5}]"}, "parallelcluster_limit", 10, "SuspendTime"},
+          {{.resource = "CustomSlurmSettings: {CPUs: 2}"}, "parallelcluster_limit", 17, "CPUs"},
+          {{.resource = "MaxCount: 2.5"}, "fraction_dropped", 17, "counts as 2"},
+          {{.top = storage("/scratch")}, "scratch_is_shared", 20, "EphemeralVolume"},
+          {{.top = storage("/a, EbsSettings: {VolumeId: vol-12345678, DeletionPolicy: Delete}")},
+           "existing_storage_kept",
+           20,
+           "never deletes"},
+      });
+}
+
+TEST(Reading, SaysWhatAnotherKindOfFileIsOrWhatItLacks) {
+  const std::string start = File{}.text().substr(0, File{}.text().find("  SlurmSettings"));
+  const std::pair<std::string, std::string> cases[] = {
+      {"# old\n[aws]\naws_region_name = x\n\n[cluster default]\n", "parallelcluster_2"},
+      {"Scheduling: {Scheduler: awsbatch}", "awsbatch"},
+      {"Resources: {}", "not_a_cluster_file"},
+      {"some words", "not_a_cluster_file"},
+      {start, "no_queues"},
+      {start + "  SlurmQueues: []", "no_queues"},
+      {start + "  SlurmQueues: [{Name: q, Networking: {SubnetIds: [subnet-12345678]}}]", "no_compute_resources"},
+  };
+  for (const auto& [text, code] : cases) {
+    EXPECT_THAT(problems_in(read_cluster("f", text, {})), ElementsAre(testing::Field(&Finding::code, code))) << text;
+  }
+}
+
+}  // namespace
+}  // namespace neap::formats
