@@ -1,7 +1,6 @@
 #include "formats/report.h"
 
 #include <algorithm>
-#include <set>
 
 namespace neap::formats {
 namespace {
@@ -17,19 +16,16 @@ void Report::add(Severity severity, Position position, Error what) {
   Finding finding = to_finding(std::move(what));
   finding.severity = severity;
   finding.place = place(position);
-  findings_.push_back(std::move(finding));
+  findings_.emplace(position, std::move(finding));
+  if (severity == Severity::error) refused_.insert(position);
 }
 
 std::vector<Finding> Report::in_file_order() && {
-  std::set<std::optional<Place>> refused;
-  for (const Finding& finding : findings_) {
-    if (finding.severity == Severity::error) refused.insert(finding.place);
+  std::vector<Finding> ordered;
+  for (auto& [position, finding] : findings_) {
+    if (finding.severity == Severity::error || !refused_.contains(position)) ordered.push_back(std::move(finding));
   }
-  std::erase_if(findings_, [&](const Finding& finding) {
-    return finding.severity != Severity::error && refused.contains(finding.place);
-  });
-  std::ranges::stable_sort(findings_, {}, &Finding::place);
-  return std::move(findings_);
+  return ordered;
 }
 
 bool has_control_character(std::string_view text) { return std::ranges::any_of(text, is_control); }

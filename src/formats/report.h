@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,7 +27,7 @@ class Report {
   void note(Position position, Error what) { add(Severity::note, position, std::move(what)); }
 
   Place place(Position position) const { return {path_, position.line, position.column}; }
-  bool has_errors() const { return neap::has_errors(findings_); }
+  bool has_errors() const { return !refused_.empty(); }
   // An error silences the warnings and notes at its own place, which could only contradict it.
   std::vector<Finding> in_file_order() &&;
 
@@ -33,7 +35,8 @@ class Report {
   void add(Severity severity, Position position, Error what);
 
   std::string path_;
-  std::vector<Finding> findings_;
+  std::multimap<Position, Finding> findings_;
+  std::set<Position> refused_;
 };
 
 bool has_control_character(std::string_view text);

@@ -49,6 +49,13 @@ struct Key {
 
   Support local = Support::missing;
 
+  template <class T>
+  constexpr Key with(T Key::* member, std::type_identity_t<T> value) const {
+    Key changed = *this;
+    changed.*member = value;
+    return changed;
+  }
+
   constexpr Key list(Bounds count = {}) const { return with(&Key::is_list, true).with(&Key::item_count, count); }
   constexpr Key required() const { return with(&Key::is_required, true); }
   constexpr Key required_unless(std::string_view other) const { return required().with(&Key::alternative, other); }
@@ -66,13 +73,6 @@ struct Key {
       if (key.name == child) return &key;
     }
     return nullptr;
-  }
-
-  template <class T>
-  constexpr Key with(T Key::* member, std::type_identity_t<T> value) const {
-    Key changed = *this;
-    changed.*member = value;
-    return changed;
   }
 };
 

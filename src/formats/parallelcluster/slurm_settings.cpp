@@ -89,7 +89,9 @@ SlurmSettings read_line(const Setting& map, const Restrictions& restrictions, Re
 
 SlurmSettings read_definition(const Setting& item, Report& report) {
   SlurmSettings line = read_line(item, {}, report);
-  std::ranges::stable_partition(line, [](const SlurmSetting& setting) { return is_among(setting.key, definitions); });
+  const auto subject =
+      std::ranges::find_if(line, [](const auto& setting) { return is_among(setting.key, definitions); });
+  if (subject != line.end()) std::rotate(line.begin(), subject, subject + 1);
   for (const auto& [key, value] : line) {
     if (!equal_ignoring_case(key, "NodeName") || !(value.contains("-st-") || value.contains("-dy-"))) continue;
     report.error(

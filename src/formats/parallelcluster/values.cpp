@@ -156,7 +156,7 @@ std::optional<Error> placeholder_error(const Setting& setting) {
   if (!is_placeholder) return std::nullopt;
   return Error{"placeholder",
                fmt::format("{} is '{}', a placeholder that was never filled in", setting.path(), excerpt(text)),
-               fmt::format("replace it with {}", wanted_for(setting))};
+               fmt::format("replace it with the real value: {}", wanted_for(setting))};
 }
 
 Error parallelcluster_limit(std::string_view what, std::string_view remedy) {
