@@ -10,13 +10,13 @@
 namespace neap::formats {
 namespace {
 
-Reading read_parallelcluster(std::string_view content, Report& report) {
+Reading read_parallelcluster(std::string_view content, std::optional<ProviderKind> provider, Report& report) {
   if (parallelcluster::refuse_version_2(content, report)) return {};
   const auto root = yaml::parse(content, report);
   if (!root || parallelcluster::refuse_other_yaml(*root, report)) return {};
 
   const parallelcluster::Setting file(parallelcluster::keys::cluster, *root);
-  parallelcluster::validate(file, report);
+  parallelcluster::validate(file, provider, report);
   parallelcluster::check_nodes(file, report);
   parallelcluster::note_unrehearsed(file, report);
   return parallelcluster::translate(file, report);
@@ -26,7 +26,7 @@ Reading read_parallelcluster(std::string_view content, Report& report) {
 
 Reading read_cluster(const std::string& path, std::string_view content, std::optional<ProviderKind> provider) {
   Report report(path);
-  Reading reading = read_parallelcluster(content, report);
+  Reading reading = read_parallelcluster(content, provider, report);
   reading.format = "parallelcluster";
   if (report.has_errors()) reading.spec.reset();
   if (reading.spec && provider) reading.spec->provider = *provider;

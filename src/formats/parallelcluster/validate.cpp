@@ -12,6 +12,11 @@ bool says_something(const Setting& setting) {
   return setting.node().kind != yaml::Kind::list || !setting.node().items.empty();
 }
 
+struct Walk {
+  bool needs_networks = true;
+  std::vector<const Key*> ancestors;
+};
+
 void check_presence(const Setting& section, const Key& key, Report& report) {
   if (!key.is_required || section.node().find(key.name) != nullptr || is_misspelt_in(section, key.name)) return;
   if (key.alternative.empty()) {
@@ -38,38 +43,42 @@ void check_rivals(const Setting& section, const Setting& child, Report& report) 
   }
 }
 
-void check_value(const Setting& setting, std::vector<const Key*>& ancestors, Report& report);
+void check_value(const Setting& setting, Walk& walk, Report& report);
 
-void check_section(const Setting& section, std::vector<const Key*>& ancestors, Report& report) {
-  ancestors.push_back(&section.key());
+void check_section(const Setting& section, Walk& walk, Report& report) {
+  walk.ancestors.push_back(&section.key());
   for (const auto& entry : section.node().entries) {
     if (section.key().find(entry.key) == nullptr)
-      report.error(entry.position, unknown_key(section, entry.key, ancestors));
+      report.error(entry.position, unknown_key(section, entry.key, walk.ancestors));
   }
-  for (const Key& key : section.key().keys) check_presence(section, key, report);
+  for (const Key& key : section.key().keys) {
+    if (walk.needs_networks || key.name != "Networking") check_presence(section, key, report);
+  }
   for (const Setting& child : section.children()) {
     check_rivals(section, child, report);
-    check_value(child, ancestors, report);
+    check_value(child, walk, report);
   }
-  ancestors.pop_back();
+  walk.ancestors.pop_back();
 }
 
-void check_value(const Setting& setting, std::vector<const Key*>& ancestors, Report& report) {
+void check_value(const Setting& setting, Walk& walk, Report& report) {
   if (auto error = value_error(setting)) {
     report.error(setting.value_position(), *std::move(error));
   } else if (auto warning = value_warning(setting)) {
     report.warning(setting.value_position(), *std::move(warning));
   } else if (setting.key().type == Type::section && !setting.is_list()) {
-    check_section(setting, ancestors, report);
+    check_section(setting, walk, report);
   }
-  for (const Setting& item : setting.items()) check_value(item, ancestors, report);
+  for (const Setting& item : setting.items()) check_value(item, walk, report);
 }
 
 }  // namespace
 
-void validate(const Setting& file, Report& report) {
-  std::vector<const Key*> ancestors;
-  check_value(file, ancestors, report);
+void validate(const Setting& file, std::optional<ProviderKind> provider, Report& report) {
+  // A file that is written for this machine has no subnets to name.
+  const bool is_local = file["Neap"]["Provider"].text() == "local" && provider.value_or(ProviderKind::local) == ProviderKind::local;
+  Walk walk{.needs_networks = !is_local};
+  check_value(file, walk, report);
 }
 
 void note_unrehearsed(const Setting& setting, Report& report) {

@@ -5,7 +5,7 @@
 namespace neap::formats::parallelcluster {
 
 // Reports everything in the file that the key tables do not allow.
-void validate(const Setting& file, Report& report);
+void validate(const Setting& file, std::optional<ProviderKind> provider, Report& report);
 
 // Notes each outermost key that the file sets and the local provider does not honour.
 void note_unrehearsed(const Setting& setting, Report& report);

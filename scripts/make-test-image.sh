@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Makes the Debian 13 root with Slurm 24.11 that the end-to-end tests boot as a second image. Needs root.
+set -euo pipefail
+
+target=${1:?usage: make-test-image.sh DIRECTORY}
+[[ -d $target ]] && exit 0
+
+# The machine's own Debian mirror.
+# shellcheck disable=SC2016 # $(REPO_URI) is apt's syntax
+mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+if [[ -z $mirror ]]; then
+  apt-get update -qq
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+fi
+proxy=
+eval "$(apt-config shell proxy Acquire::http::Proxy)"
+[[ -z $proxy ]] || export http_proxy=$proxy
+
+echo "making a Debian 13 image in $target" >&2
+mkdir -p "$(dirname "$target")"
+rm -rf --one-file-system "$target.partial"
+# In a mount namespace of its own, an interrupted debootstrap leaves nothing mounted.
+unshare --mount debootstrap --variant=minbase \
+  --include=slurmctld,slurmd,slurm-client,munge,openssh-server,openssh-client,curl,ca-certificates,procps,sudo,systemd,dbus \
+  trixie "$target.partial" "$mirror" >"$target.log" 2>&1 || { tail "$target.log" >&2; exit 1; }
+rm -f "$target.log" "$target.partial"/var/cache/apt/archives/*.deb
+mv "$target.partial" "$target"

@@ -1,0 +1,127 @@
+#include "agent/agent.h"
+
+#include <fcntl.h>
+
+#include "agent/boot.h"
+#include "agent/enrolment.h"
+#include "agent/link.h"
+#include "agent/services.h"
+#include "protocol/layout.h"
+#include "provider/provider.h"
+
+namespace neap::agent {
+namespace {
+
+// Until the configuration tells the file's own.
+constexpr Duration first_timeout = 30min;
+
+struct Step {
+  std::string name;
+  std::function<Result<>(Boot&)> run;
+};
+
+Path outcome_file() { return Path(layout::runtime) / "boot-outcome.json"; }
+
+Result<> start_controller(Boot& boot) {
+  const provider::Service service{.name = "controller", .argv = {layout::program, "internal", "controller"}};
+  NEAP_TRY(start_and_await(boot, service, [] { return path_exists(layout::controller_fingerprint); }, "run neap up again"));
+  boot.data.controller = boot.self.address;
+  boot.data.fingerprint = NEAP_TRY(read_file(layout::controller_fingerprint));
+  return {};
+}
+
+Result<> join(Boot& boot, std::optional<Link>& link) {
+  const Membership membership = NEAP_TRY(enrol(boot.data, boot.self.instance, boot.deadline));
+  boot.node = membership.node;
+  boot.journal.report_to(membership.controller);
+  boot.assignment = NEAP_TRY(link.emplace(membership.controller, boot.journal).await_assignment(boot.deadline));
+  // A little early, so that the node's own account of a step that hangs arrives before the controller gives up.
+  const Duration timeout = boot.config().boot_timeout;
+  boot.deadline = Deadline(timeout - std::min<Duration>(timeout / 4, 5s) - (now() - boot.began));
+  return {};
+}
+
+// Up to the point where the controller has said who this node is.
+std::vector<Step> first_steps(Role role, std::optional<Link>& link) {
+  std::vector<Step> steps;
+  if (role == Role::head) {
+    steps = {{"volume", [](Boot& boot) { return boot.environment.mount_volume(); }}, {"controller", start_controller}};
+  }
+  steps.push_back({"enrol", [&link](Boot& boot) { return join(boot, link); }});
+  return steps;
+}
+
+// slurmd is last, so no job meets a node that is half set up.
+std::vector<Step> later_steps(const NodeConfig& config) {
+  std::vector<Step> steps{{"image", check_image}, {"name", set_host_name}};
+  const auto add_actions = [&](const std::string& name, const std::vector<Script>& scripts) {
+    if (!scripts.empty()) steps.push_back({name, [name, scripts](Boot& boot) { return run_actions(boot, name, scripts); }});
+  };
+  add_actions("OnNodeStart", config.machine.actions.on_start);
+  steps.insert(steps.end(), {{"storage", mount_storage}, {"user", set_up_user}, {"munge", start_munge}, {"slurm-config", configure_slurm}});
+  if (config.role == Role::head) steps.push_back({"slurmctld", start_slurmctld});
+  add_actions("OnNodeConfigured", config.machine.actions.on_configured);
+  steps.push_back({"sshd", start_sshd});
+  if (config.role == Role::compute) steps.push_back({"slurmd", start_slurmd});
+  return steps;
+}
+
+Result<> run_steps(Boot& boot, const std::vector<Step>& steps) {
+  for (const auto& step : steps) {
+    boot.journal.begin(step.name);
+    if (const auto done = step.run(boot); !done) {
+      const Error& error = done.error();
+      return fail(error.code == "boot_timeout" ? error.code : "boot_failed",
+                  fmt::format("the boot failed at step {}: {}", step.name, error.cause), error.fix);
+    }
+  }
+  return {};
+}
+
+void boot_node(Boot& boot, std::optional<Link>& link) {
+  boot.journal.say(fmt::format("booting {} at {}", boot.self.instance, boot.self.address));
+  auto booted = run_steps(boot, first_steps(boot.data.role, link));
+  if (booted) booted = run_steps(boot, later_steps(boot.config()));
+  const AgentState outcome{.phase = booted ? Phase::ready : Phase::failed,
+                           .step = booted ? "" : boot.journal.state().step,
+                           .failure = booted ? std::nullopt : std::optional(booted.error())};
+  // Without it a restarted agent boots again, which is safe.
+  std::ignore = write_atomically(outcome_file(), encode(Report{.state = outcome}));
+  return booted ? boot.journal.finish() : boot.journal.fail(booted.error());
+}
+
+// The agent was restarted on a node that has booted. Jobs may be running, so it only takes up its link again.
+Result<> resume(Boot& boot, const AgentState& outcome, std::optional<Link>& link) {
+  boot.journal.restore(outcome);
+  for (const auto& step : first_steps(boot.data.role, link)) NEAP_TRY(step.run(boot));
+  return {};
+}
+
+}  // namespace
+
+Result<> run_agent() {
+  const Time began = now();
+  for (const char* directory : {layout::logs, layout::runtime}) NEAP_TRY(make_directory(directory));
+  const BootData data = NEAP_TRY(decode<BootData>(NEAP_TRY(read_file(layout::boot_data))));
+  const auto environment = NEAP_TRY(provider::open_node_environment(data));
+  // Scripts may print secrets.
+  Journal journal(NEAP_TRY(open_file(Path(layout::logs) / "boot.log", O_RDWR | O_CREAT | O_APPEND, 0600)));
+  Boot boot{.environment = *environment,
+            .journal = journal,
+            .data = data,
+            .self = NEAP_TRY(environment->identity()),
+            .began = began,
+            .deadline = Deadline(first_timeout)};
+  std::optional<Link> link;
+  if (const auto earlier = NEAP_TRY(read_document<Report>(outcome_file()))) {
+    NEAP_TRY(resume(boot, earlier->state, link));
+  } else {
+    boot_node(boot, link);
+  }
+  while (true) {
+    std::this_thread::sleep_for(1min);
+    trim_logs();
+  }
+}
+
+}  // namespace neap::agent

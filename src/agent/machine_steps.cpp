@@ -1,0 +1,71 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/boot.h"
+#include "agent/managed_block.h"
+#include "agent/services.h"
+#include "base/accounts.h"
+#include "slurm/commands.h"
+
+namespace neap::agent {
+namespace {
+
+// The key with which the user goes from node to node. Made as the user, who owns all that these paths lead to.
+Result<> make_cluster_key(const Account& user) {
+  constexpr auto script = R"(
+    [ -e .profile ] || cp -rn /etc/skel/. . 2>/dev/null
+    umask 077
+    mkdir -p .ssh
+    [ -e .ssh/id_ed25519.pub ] || { rm -f .ssh/id_ed25519; ssh-keygen -q -t ed25519 -N '' -C neap -f .ssh/id_ed25519; }
+    grep -qsxFf .ssh/id_ed25519.pub .ssh/authorized_keys || cat .ssh/id_ed25519.pub >>.ssh/authorized_keys)";
+  NEAP_TRY(output_of({.argv = {"sh", "-c", script}, .user = user, .directory = user.home}, 60s));
+  return {};
+}
+
+}  // namespace
+
+Result<> check_image(Boot& boot) {
+  boot.slurm = NEAP_TRY(slurm::find_installation());
+  boot.slurm_version = NEAP_TRY(slurm::read_version(boot.slurm));
+  if (!find_program("munged")) return fail("boot_failed", "the image lacks munged", "use an image with munge");
+  for (const char* user : {"slurm", "munge"}) NEAP_TRY(find_account(user));
+  return {};
+}
+
+Result<> set_host_name(Boot& boot) {
+  const std::string& name = boot.node.text();
+  NEAP_TRY(checked(sethostname(name.data(), name.size()), "set the host name"));
+  return write_atomically("/etc/hostname", name + "\n");
+}
+
+Result<> mount_storage(Boot& boot) {
+  NEAP_TRY(boot.environment.mount_shared(boot.config()));
+  const std::string& scratch = boot.config().machine.scratch;
+  return scratch.empty() ? Result<>{} : make_directory(scratch, 01777);
+}
+
+Result<> set_up_user(Boot& boot) {
+  const Account user = NEAP_TRY(find_account(boot.config().user));
+  // Only the head writes what is shared.
+  if (boot.config().role == Role::head) {
+    NEAP_TRY(make_directory(user.home, 0750, user.ids));
+    NEAP_TRY(make_cluster_key(user));
+  }
+  if (boot.config().user_has_sudo) {
+    NEAP_TRY(make_directory("/etc/sudoers.d", 0750));
+    NEAP_TRY(write_atomically("/etc/sudoers.d/neap", fmt::format("{} ALL=(ALL) NOPASSWD:ALL\n", user.name), {.mode = 0440}));
+  }
+  // A node's name comes back on a new machine with a new host key.
+  return keep_block("/etc/ssh/ssh_config",
+                    fmt::format("Host {}\n  StrictHostKeyChecking no\n  UserKnownHostsFile /dev/null\n  LogLevel ERROR\n",
+                                fmt::join(boot.assignment.node_patterns, " ")),
+                    Position::last);
+}
+
+Result<> start_sshd(Boot& boot) {
+  const auto server = NEAP_TRY(boot.environment.ssh_server());
+  if (!server) return {};
+  return start_and_await(boot, *server, [] { return is_listening(22); }, "check the image's OpenSSH server");
+}
+
+}  // namespace neap::agent

@@ -1,0 +1,49 @@
+#include "agent/managed_block.h"
+
+#include "base/text.h"
+
+namespace neap::agent {
+namespace {
+
+constexpr std::string_view begin_mark = "# BEGIN neap: it rewrites these lines";
+constexpr std::string_view end_mark = "# END neap";
+constexpr std::string_view nowhere = "255.255.255.255";
+
+}  // namespace
+
+std::string with_block(std::string_view text, std::string_view block, Position position) {
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  std::string others;
+  // Held back until the end mark proves that the lines are ours.
+  std::optional<std::string> inside;
+  for (const auto line : text.empty() ? std::vector<std::string_view>{} : split(text, '\n')) {
+    if (line == begin_mark) {
+      others += inside.value_or("");
+      inside = "";
+    } else if (line == end_mark) {
+      inside.reset();
+    } else {
+      (inside ? *inside : others).append(line).append("\n");
+    }
+  }
+  others += inside.value_or("");
+  const std::string ours = fmt::format("{}\n{}{}\n", begin_mark, block, end_mark);
+  return position == Position::first ? ours + others : others + ours;
+}
+
+Result<> keep_block(const Path& file, std::string_view block, Position position) {
+  const std::string before = NEAP_TRY(read_file_if_present(file)).value_or("");
+  const std::string after = with_block(before, block, position);
+  return after == before ? Result<>{} : write_atomically(file, after);
+}
+
+std::string hosts_block(const std::map<NodeName, Address>& addresses, std::span<const NodeName> also_resolved) {
+  std::string block;
+  for (const auto& [node, address] : addresses) block += fmt::format("{} {}\n", address, node);
+  for (const auto& node : also_resolved) {
+    if (!addresses.contains(node)) block += fmt::format("{} {}\n", nowhere, node);
+  }
+  return block;
+}
+
+}  // namespace neap::agent

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "agent/boot.h"
+
+namespace neap::agent {
+
+// Starts it and waits until it `works`. If it ends first, the error quotes its log and offers `fix`.
+Result<> start_and_await(Boot& boot, const provider::Service& service, const std::function<bool()>& works, std::string fix);
+
+bool is_listening(std::uint16_t port);
+// The same from the text of /proc/net/tcp.
+bool lists_listener(std::string_view table, std::uint16_t port);
+
+// The lines of a daemon's log that tell most about why it ended.
+std::string complaint_in(std::string_view log);
+
+// Keeps each daemon's log, and one older part of it, within bounds.
+void trim_logs();
+
+}  // namespace neap::agent

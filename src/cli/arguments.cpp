@@ -1,0 +1,163 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+namespace neap::cli {
+namespace {
+
+// Flags that are checked and converted after parsing.
+struct Raw {
+  std::string provider;
+  std::vector<std::string> maps;
+};
+
+class Grammar {
+ public:
+  Grammar(Arguments& arguments, Raw& raw) : arguments_(arguments), raw_(raw) {
+    app.set_version_flag("--version", "neap " NEAP_VERSION);
+    app.require_subcommand(0, 1);
+    app.footer(
+        "Examples:\n  neap init hello.yaml\n  neap up hello.yaml\n  neap exec hello -- srun -N2 hostname\n"
+        "  neap down hello\n\nneap VERB --help tells more. Local clusters live in NEAP_HOME (default ~/.local/state/neap).");
+    add_common(app);
+    add_file_verbs();
+    add_name_verbs();
+  }
+
+  CLI::App app{"neap turns a YAML file into an elastic Slurm cluster, and removes it without a trace.", "neap"};
+
+ private:
+  void add_common(CLI::App& to) {
+    to.add_flag("--json", arguments_.json, "Print one JSON document, also on failure");
+    to.add_flag("-y,--yes", arguments_.yes, "Answer every question with yes");
+  }
+
+  CLI::App& add_verb(Verb verb, const std::string& name, const std::string& does, const std::string& examples) {
+    CLI::App& command = *app.add_subcommand(name, does)->group("Verbs")->footer("Examples:\n" + examples);
+    command.preparse_callback([this, verb](std::size_t) { arguments_.verb = verb; });
+    add_common(command);
+    command.add_option("--provider", raw_.provider, "local, aws or gcp")->type_name("NAME");
+    return command;
+  }
+
+  CLI::App& with_file(CLI::App& command) {
+    command.add_option("FILE", arguments_.file, "A ParallelCluster 3 file")->required()->type_name("");
+    command.add_option("--name", arguments_.name, "The cluster's name (default: the file's stem)")->type_name("NAME");
+    command.add_option("--map", raw_.maps, "Where a local cluster finds remote scripts")
+        ->type_name("PREFIX=DIR")
+        ->allow_extra_args(false);
+    command.add_flag("--skip-scripts", arguments_.skip_scripts, "Run no custom action");
+    return command;
+  }
+
+  CLI::App& with_name(CLI::App& command) {
+    command.add_option("NAME", arguments_.name, "The cluster's name")->required()->type_name("");
+    return command;
+  }
+
+  void add_file_verbs() {
+    CLI::App& init = add_verb(Verb::init, "init", "Write a starting file, by questions or flags",
+                              "  neap init\n  neap init lab.yaml --instance-type c5.xlarge --max-nodes 16");
+    InitAnswers& answers = arguments_.answers;
+    init.add_option("FILE", arguments_.file, "The file to write (default: cluster.yaml)")->type_name("");
+    init.add_option("--queue", answers.queue, "The queue's name (default: batch)")->type_name("NAME");
+    init.add_option("--instance-type", answers.instance_type, "Of the compute nodes (default: c5.large)")->type_name("TYPE");
+    init.add_option("--min-nodes", answers.min_nodes, "Nodes that are always up (default: 0)")->type_name("N");
+    init.add_option("--max-nodes", answers.max_nodes, "Nodes in all (default: 8)")->type_name("N");
+    init.add_option("--login-nodes", answers.login_nodes, "Login nodes (default: 0)")->type_name("N");
+
+    with_file(add_verb(Verb::check, "check", "Validate a file; it calls no network",
+                       "  neap check cluster.yaml\n  neap check cluster.yaml --provider local --json"));
+    with_file(add_verb(Verb::plan, "plan", "Show what up would do; it changes nothing", "  neap plan cluster.yaml"));
+    CLI::App& up = with_file(add_verb(Verb::up, "up", "Create a cluster, or bring it in line with its file",
+                                      "  neap up hello.yaml\n  neap up prod.yaml --provider local --skip-scripts --yes\n"
+                                      "  neap up prod.yaml --provider local --map s3://my-bucket=./scripts"));
+    up.add_flag("--no-wait", arguments_.no_wait, "Return without waiting for the nodes to boot");
+    up.add_flag("--allow-unsupported", arguments_.allow_unsupported, "Go on without the settings that cannot be honoured");
+  }
+
+  void add_name_verbs() {
+    with_name(add_verb(Verb::down, "down", "Delete a cluster and print a receipt",
+                       "  neap down hello\n  neap down hello --delete-data --yes"))
+        .add_flag("--delete-data", arguments_.delete_data, "Delete its shared storage too");
+    add_verb(Verb::list, "list", "List the clusters", "  neap list\n  neap list --json");
+    with_name(add_verb(Verb::status, "status", "Show a cluster's nodes, capacity and problems",
+                       "  neap status hello\n  neap status hello --json"));
+    CLI::App& exec = with_name(add_verb(Verb::exec, "exec", "Run a command in a cluster, as its user",
+                                        "  neap exec hello -- sinfo\n  neap exec hello -- sbatch < job.sh\n"
+                                        "  neap exec hello --node login-1 --root -- sh -c 'ps ax | wc -l'"));
+    exec.add_option("COMMAND", arguments_.command, "A program and its arguments, after --")->type_name("");
+    exec.add_option("--node", arguments_.node, "Where to run it (default: head)")->type_name("NODE");
+    exec.add_flag("--root", arguments_.as_root, "Run it as root");
+    CLI::App& ssh = with_name(add_verb(Verb::ssh, "ssh", "Open a shell in a cluster, as its user",
+                                       "  neap ssh hello\n  neap ssh hello --node login-1"));
+    ssh.add_option("COMMAND", arguments_.command, "A command line for that shell, after --")->type_name("");
+    ssh.add_option("--node", arguments_.node, "Where to log in (default: head)")->type_name("NODE");
+    with_name(add_verb(Verb::logs, "logs", "Show a node's boot log, also after the node is gone",
+                       "  neap logs hello\n  neap logs hello --node batch-dy-small-1"))
+        .add_option("--node", arguments_.node, "Whose log (default: head)")
+        ->type_name("NODE");
+  }
+
+  Arguments& arguments_;
+  Raw& raw_;
+};
+
+Failure misuse(std::string cause, const CLI::App& app) {
+  const auto verbs = app.get_subcommands();
+  return fail("usage", std::move(cause), fmt::format("see neap {}--help", verbs.empty() ? "" : verbs[0]->get_name() + " "));
+}
+
+Result<> convert(const Raw& raw, const CLI::App& app, Arguments& arguments) {
+  if (!raw.provider.empty()) {
+    arguments.provider = parse_provider(raw.provider);
+    if (!arguments.provider) return misuse(fmt::format("--provider is local, aws or gcp, not {}", raw.provider), app);
+  }
+  for (const auto& map : raw.maps) {
+    const auto equals = map.find('=');
+    if (equals == std::string::npos || equals + 1 == map.size() || !map.substr(0, equals).contains("://")) {
+      return misuse(fmt::format("--map takes PREFIX=DIR, such as s3://my-bucket=./scripts, not {}", map), app);
+    }
+    arguments.maps.push_back({.prefix = map.substr(0, equals), .directory = map.substr(equals + 1)});
+  }
+  const bool takes_command = arguments.verb == Verb::exec || arguments.verb == Verb::ssh;
+  if (!takes_command && !arguments.command.empty()) return misuse("only exec and ssh take a command after --", app);
+  if (arguments.command.empty() && (arguments.verb == Verb::exec || (takes_command && arguments.json))) {
+    return misuse("a command is missing, as in: neap exec hello -- sinfo", app);
+  }
+  return {};
+}
+
+}  // namespace
+
+bool asks_for_json(const std::vector<std::string>& argv) {
+  const auto end = std::ranges::find(argv, "--");
+  return std::find(argv.begin(), end, "--json") != end;
+}
+
+Result<Arguments> parse_arguments(const std::vector<std::string>& argv) {
+  Arguments arguments;
+  Raw raw;
+  Grammar grammar(arguments, raw);
+  CLI::App& app = grammar.app;
+  // What follows -- is kept from the parser, which would read brackets and commas in it.
+  const auto dashes = std::ranges::find(argv, "--");
+  try {
+    app.parse(std::vector<std::string>(std::make_reverse_iterator(dashes), argv.rend() - 1));
+  } catch (const CLI::CallForVersion& version) {
+    return Arguments{.help = fmt::format("{}\n", version.what())};
+  } catch (const CLI::CallForHelp&) {
+    return Arguments{.help = app.help()};
+  } catch (const CLI::ParseError& error) {
+    if (!app.get_subcommands().empty() || argv[1].starts_with('-')) return misuse(error.what(), app);
+    if (argv[1] == "help") return Arguments{.help = app.help()};
+    return misuse(fmt::format("neap has no verb {}", argv[1]), app);
+  }
+  if (app.get_subcommands().empty()) return misuse("a verb is missing, such as init, up, status or down", app);
+  if (dashes != argv.end()) arguments.command.insert(arguments.command.end(), dashes + 1, argv.end());
+  NEAP_TRY(convert(raw, app, arguments));
+  return arguments;
+}
+
+}  // namespace neap::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "spec/spec.h"
+
+namespace neap::cli {
+
+enum class Verb { init, check, plan, up, down, list, status, exec, ssh, logs };
+
+// Where scripts whose address starts with `prefix` are on this machine.
+struct ScriptMap {
+  std::string prefix;
+  std::string directory;
+};
+
+struct InitAnswers {
+  std::optional<std::string> queue;
+  std::optional<std::string> instance_type;
+  std::optional<int> min_nodes;
+  std::optional<int> max_nodes;
+  std::optional<int> login_nodes;
+};
+
+struct Arguments {
+  std::string help;  // if that, or the version, is all that was asked for
+  Verb verb = Verb::list;
+  bool json = false;
+  bool yes = false;
+  std::optional<ProviderKind> provider;
+
+  std::string file;
+  std::string name;
+  std::vector<ScriptMap> maps;
+  bool skip_scripts = false;
+  bool allow_unsupported = false;
+  bool no_wait = false;
+  bool delete_data = false;
+  std::string node;
+  bool as_root = false;
+  std::vector<std::string> command;
+  InitAnswers answers;
+};
+
+Result<Arguments> parse_arguments(const std::vector<std::string>& argv);
+// Also for a command line that cannot be parsed.
+bool asks_for_json(const std::vector<std::string>& argv);
+
+}  // namespace neap::cli

@@ -1,0 +1,84 @@
+#include "cli/cli.h"
+
+#include <nss.h>
+
+#include <csignal>
+
+#include "agent/agent.h"
+#include "base/log.h"
+#include "cli/output.h"
+#include "cli/verbs.h"
+#include "controller/controller.h"
+#include "controller/hooks.h"
+#include "net/identity.h"
+#include "protocol/layout.h"
+
+namespace neap::cli {
+namespace {
+
+constexpr int usage_status = 2;
+
+int run_daemon(Result<> (*daemon)()) {
+  const auto ended = daemon();
+  if (!ended) log("error: {}; {}", ended.error().cause, ended.error().fix);
+  return 1;
+}
+
+// The roles that neap starts itself in. They are no part of the command line's promise.
+std::optional<int> run_internal(const std::vector<std::string>& argv) {
+  const Path called = Path(argv.at(0)).filename();
+  if (called == Path(layout::prolog_hook).filename()) return controller::run_prolog_hook();
+  if (called == Path(layout::power_hook).filename()) return controller::run_power_hook();
+  if (argv.size() < 3 || argv[1] != "internal") return std::nullopt;
+  if (argv[2] == "agent") return run_daemon(agent::run_agent);
+  if (argv[2] == "controller") return run_daemon(controller::run_controller);
+  return provider::run_helper(argv[2], std::span(argv).subspan(3));
+}
+
+Result<Outcome> run_verb(const Arguments& arguments) {
+  switch (arguments.verb) {
+    case Verb::init: return init(arguments);
+    case Verb::check: return check(arguments);
+    case Verb::plan: return plan(arguments);
+    case Verb::up: return up(arguments);
+    case Verb::down: return down(arguments);
+    case Verb::list: return list(arguments);
+    case Verb::status: return status(arguments);
+    case Verb::exec:
+    case Verb::ssh: return visit(arguments);
+    case Verb::logs: return logs(arguments);
+  }
+  std::unreachable();
+}
+
+Result<Outcome> run_guarded(const Arguments& arguments) {
+  try {
+    return run_verb(arguments);
+  } catch (const std::exception& error) {
+    return fail("bug", fmt::format("neap stopped unexpectedly: {}", error.what()), "report this as a bug");
+  }
+}
+
+}  // namespace
+
+int run(const std::vector<std::string>& argv) {
+  __nss_configure_lookup("hosts", "files dns");  // a static program must never load the host's modules
+  net::start_openssl();
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGCHLD, SIG_DFL);  // an inherited "ignore" would hide how children end
+  if (const auto status = run_internal(argv)) return *status;
+
+  const auto parsed = parse_arguments(argv);
+  if (!parsed) {
+    print(failed({to_finding(parsed.error())}), asks_for_json(argv));
+    return usage_status;
+  }
+  if (!parsed->help.empty()) return write_all(1, parsed->help, "the help") ? 0 : 1;
+  const auto ran = run_guarded(*parsed);
+  const Outcome outcome = ran ? *ran : failed({to_finding(ran.error())});
+  const bool printed = print(outcome, parsed->json);
+  if (const auto* command = std::get_if<CommandView>(&outcome.view)) return command->output.exit.status;
+  return outcome.ok && printed ? 0 : 1;
+}
+
+}  // namespace neap::cli

@@ -1,0 +1,57 @@
+#include "base/text.h"
+#include "cli/locate.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "cli/verbs.h"
+
+namespace neap::cli {
+namespace {
+
+bool is_volume(const provider::Found& found) { return found.key == provider::volume_resource; }
+
+std::string describe(const ClusterName& name, const deploy::Teardown& teardown) {
+  std::string text = fmt::format("Plan for {}:\n", name);
+  int nodes = 0;
+  for (const auto& found : teardown.removed) {
+    if (found.nature == provider::Nature::node) {
+      ++nodes;
+      continue;
+    }
+    const char* warning = is_volume(found) ? "  (/home is on it, unless the file put that on shared storage)"
+                          : found.nature == provider::Nature::data ? "  (with all its data)"
+                                                                   : "";
+    text += fmt::format("  delete  {} {}{}\n", found.key.kind, found.key.name, warning);
+  }
+  if (nodes > 0) text += fmt::format("  delete  {}, with any jobs on them\n", counted(nodes, "other node"));
+  for (const auto& found : teardown.kept) text += fmt::format("  keep    {} {}\n", found.key.kind, found.key.name);
+  return text;
+}
+
+}  // namespace
+
+Result<Outcome> down(const Arguments& arguments) {
+  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  const auto teardown = deploy::teardown_of(NEAP_TRY(cluster.resources->find()), arguments.delete_data);
+  if (teardown.removed.empty()) {
+    // No failure: this is also how a `down` that was interrupted at its very end finishes.
+    return Outcome{.findings = {{.code = "no_such_cluster",
+                                 .severity = Severity::note,
+                                 .message = fmt::format("there is no cluster named {} to delete", name),
+                                 .fix = "see the clusters with neap list"}},
+                   .view = ReceiptView{.name = name, .receipt = {.kept = teardown.kept}}};
+  }
+  tell(describe(name, teardown));
+  const bool has_volume = std::ranges::any_of(teardown.removed, is_volume);
+  const std::string question = fmt::format("Delete {}{}?", name, has_volume ? ", and its head's volume with /home" : "");
+  NEAP_TRY(confirm(arguments, question));
+  const Progress progress;
+  const deploy::Receipt receipt = NEAP_TRY(deploy::tear_down(cluster, arguments.delete_data, progress.announcer()));
+  Outcome outcome{.ok = receipt.remaining.empty(), .view = ReceiptView{.name = name, .receipt = receipt}};
+  if (!outcome.ok) {
+    outcome.findings.push_back(to_finding(receipt.failure.value_or(
+        Error{"remaining", "some resources are still listed after they were deleted", "run neap down again"})));
+  }
+  return outcome;
+}
+
+}  // namespace neap::cli

@@ -1,0 +1,62 @@
+#pragma once
+
+// What a verb has to show, before it is text or JSON.
+
+#include <variant>
+
+#include "base/process.h"
+#include "deploy/deployer.h"
+
+namespace neap::cli {
+
+struct FileView {
+  std::string path;
+  std::string format;
+  Spec spec;
+};
+
+struct WrittenView {
+  std::string path;
+};
+
+struct PlanView {
+  ClusterName name;
+  std::vector<deploy::Step> steps;
+};
+
+struct ClusterView {
+  ClusterName name;
+  ProviderKind provider = ProviderKind::local;
+  Status status;
+  std::optional<std::vector<deploy::Step>> steps;  // what `up` has just done
+};
+
+struct ListView {
+  std::vector<ClusterView> clusters;
+};
+
+struct ReceiptView {
+  ClusterName name;
+  deploy::Receipt receipt;
+};
+
+struct LogView {
+  NodeName node;
+  std::string log;
+};
+
+struct CommandView {
+  Output output;
+};
+
+struct Outcome {
+  bool ok = true;
+  std::vector<Finding> findings;
+  std::variant<std::monostate, FileView, WrittenView, PlanView, ClusterView, ListView, ReceiptView, LogView, CommandView> view;
+};
+
+inline Outcome failed(std::vector<Finding> findings) { return {.ok = false, .findings = std::move(findings)}; }
+
+inline constexpr std::string_view reason_for_keeping = "shared storage is kept; the next up adopts it, and down --delete-data deletes it";
+
+}  // namespace neap::cli

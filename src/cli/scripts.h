@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/arguments.h"
+#include "deploy/deployer.h"
+#include "formats/reading.h"
+
+namespace neap::cli {
+
+struct ScriptSources {
+  Path folder;  // of the cluster's file
+  std::vector<ScriptMap> maps;
+  bool skip = false;
+};
+
+// Reads each script that is on this machine into the order. The others are taken out of the spec, with a finding.
+void gather_scripts(deploy::Order& order, const ScriptSources& sources, formats::Reading& reading);
+
+// The map with the longest prefix that ends where a part of the URL does.
+const ScriptMap* map_for(std::string_view url, std::span<const ScriptMap> maps);
+
+}  // namespace neap::cli

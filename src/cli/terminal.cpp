@@ -1,0 +1,45 @@
+#include "cli/terminal.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+
+namespace neap::cli {
+
+void tell(std::string_view text) { std::ignore = write_all(STDERR_FILENO, text, "standard error"); }
+
+bool can_ask() { return isatty(STDIN_FILENO) == 1; }
+
+std::optional<std::string> ask(std::string_view question) {
+  tell(question);
+  std::string answer;
+  for (char c = 0; c != '\n'; answer += c) {
+    if (read(STDIN_FILENO, &c, 1) != 1) return std::nullopt;
+  }
+  return std::string(trim(answer));
+}
+
+Result<> confirm(const Arguments& arguments, std::string_view question) {
+  if (arguments.yes) return {};
+  if (!can_ask()) return fail("not_confirmed", "there is no terminal to ask on, so nothing was changed", "add --yes");
+  const std::string answer = lower_case(ask(fmt::format("{} [y/N] ", question)).value_or(""));
+  if (answer == "y" || answer == "yes") return {};
+  return fail("not_confirmed", "nothing was changed", "answer y, or add --yes");
+}
+
+void Progress::say(std::string_view what) const { tell(fmt::format("[{:5.1f} s] {}\n", (now() - began_) / 1.0s, what)); }
+
+void Progress::update(const std::string& what) {
+  if (what == last_ && !repeat_.passed()) return;
+  say(what);
+  last_ = what;
+  repeat_ = Deadline(15s);
+}
+
+deploy::Announce Progress::announcer() const {
+  return [this](deploy::Action action, const provider::ResourceKey& key) {
+    say(fmt::format("{} {} {}", name_of(action), key.kind, key.kind == key.name ? "" : key.name));
+  };
+}
+
+}  // namespace neap::cli

@@ -1,0 +1,113 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "cli/output.h"
+
+namespace neap::cli {
+namespace {
+
+using Row = std::vector<std::string>;
+
+std::string table(const std::vector<Row>& rows, std::string_view indent = "") {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}  ", row[i], widths[i]);
+    text += fmt::format("{}{}\n", indent, trim(line));
+  }
+  return text;
+}
+
+std::string show(std::monostate) { return {}; }
+
+std::string show(const FileView& file) {
+  std::vector<Row> rows{{"QUEUE", "NODES", "KIND", "INSTANCE TYPE"}};
+  for (const auto& partition : file.spec.scheduling.partitions) {
+    for (const auto& nodeset : partition.nodesets) {
+      for (const auto& [range, kind] : {std::pair(&nodeset.static_nodes, "static"), std::pair(&nodeset.dynamic_nodes, "dynamic")}) {
+        if (range->count == 0) continue;
+        rows.push_back({partition.name + (partition.is_default ? "*" : ""), hostlist_in(*range), kind,
+                        fmt::format("{}", fmt::join(nodeset.machine.instance_types, ","))});
+      }
+    }
+  }
+  std::string text = fmt::format("{} is valid.\n{}", file.path, table(rows));
+  for (const auto& pool : file.spec.login_pools) text += fmt::format("Login pool {}: {}\n", pool.name, counted(pool.count, "node"));
+  for (const auto& mount : file.spec.mounts) text += fmt::format("Shared storage: {} ({})\n", mount.path, mount.kind);
+  return text;
+}
+
+std::string show(const WrittenView& written) {
+  return fmt::format("Wrote {}. Start it with: neap up {}\n", written.path, shell_quote(written.path));
+}
+
+std::string show(const PlanView& plan) { return to_text(plan); }
+
+std::string show(const ClusterView& cluster) {
+  const Status& status = cluster.status;
+  std::string text = fmt::format("{} ({}) is {}: {} of {} usable.\n", cluster.name, name_of(cluster.provider), name_of(status.state),
+                                 status.capacity.usable, counted(status.capacity.configured, "compute node"));
+  std::vector<Row> rows{{"NODE", "ROLE", "CONDITION", "ADDRESS", "SLURM"}};
+  for (const auto& node : status.nodes) {
+    rows.push_back({node.name.text(), std::string(name_of(node.role)),
+                    node.step.empty() ? node.condition : fmt::format("{} ({})", node.condition, node.step), node.address.text(),
+                    node.slurm_state});
+  }
+  if (!status.nodes.empty()) text += table(rows);
+  if (cluster.steps && status.state == ClusterState::ready) {
+    text += fmt::format("Try: neap exec {0} -- srun hostname, or neap ssh {0}\n", cluster.name);
+  }
+  return text;
+}
+
+std::string show(const ListView& list) {
+  if (list.clusters.empty()) return "No clusters.\n";
+  std::vector<Row> rows{{"NAME", "PROVIDER", "STATE", "NODES UP", "USABLE"}};
+  for (const auto& [name, provider, status, steps] : list.clusters) {
+    rows.push_back({name.text(), std::string(name_of(provider)), std::string(name_of(status.state)), std::to_string(status.nodes.size()),
+                    fmt::format("{}/{}", status.capacity.usable, status.capacity.configured)});
+  }
+  return table(rows);
+}
+
+std::string section(std::string_view title, const std::vector<provider::Found>& resources) {
+  std::vector<Row> rows;
+  rows.reserve(resources.size());
+  for (const auto& found : resources) rows.push_back({found.key.kind, found.id});
+  return rows.empty() ? "" : fmt::format("{}:\n{}", title, table(rows, "  "));
+}
+
+std::string show(const ReceiptView& view) {
+  const deploy::Receipt& receipt = view.receipt;
+  const std::string text = section("Deleted", receipt.deleted) + section(fmt::format("Kept ({})", reason_for_keeping), receipt.kept);
+  if (!receipt.remaining.empty()) return text + section("Remaining", receipt.remaining);
+  return fmt::format("{}Nothing {}of {} remains.\n", text, receipt.kept.empty() ? "" : "else ", view.name);
+}
+
+std::string show(const LogView& log) { return log.log; }
+
+std::string show(const CommandView& command) { return command.output.out; }
+
+}  // namespace
+
+std::string to_text(const PlanView& plan) {
+  if (plan.steps.empty()) return fmt::format("{} is as its file says: nothing to change.\n", plan.name);
+  std::vector<Row> rows;
+  rows.reserve(plan.steps.size());
+  for (const auto& step : plan.steps) {
+    rows.push_back({std::string(name_of(step.action)), step.key.kind, step.key.name,
+                    step.action == deploy::Action::create ? "" : fmt::format("({})", step.reason)});
+  }
+  return fmt::format("Plan for {}:\n{}", plan.name, table(rows, "  "));
+}
+
+std::string to_text(const Outcome& outcome) {
+  return std::visit([](const auto& view) { return show(view); }, outcome.view);
+}
+
+}  // namespace neap::cli

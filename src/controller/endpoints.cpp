@@ -1,0 +1,61 @@
+#include "controller/endpoints.h"
+
+#include "base/log.h"
+
+namespace neap::controller {
+namespace {
+
+Failure no_route(const net::Request& request) {
+  return fail("no_route", fmt::format("the controller has no route {} {}", request.method, request.target.substr(0, 80)),
+              "run the same release of neap on every node");
+}
+
+int status_for(const Error& error) {
+  if (error.code == "try_again" || error.code == "system") return 503;
+  if (error.code == "enrolment_refused" || error.code == "not_a_node") return 403;
+  return error.code == "no_route" ? 404 : 400;
+}
+
+void answer_failure(const Result<>& served, const net::Reply& reply) {
+  if (!served) reply.send({.status = status_for(served.error()), .body = encode(served.error())});
+}
+
+Result<> serve_node(Roster& roster, const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
+  if (request.target == route::enrol) {
+    const auto admission = roster.enrol(NEAP_TRY(decode<Enrolment>(request.body)), peer);
+    if (!admission && admission.error().code != "try_again") log("refused {}: {}", peer.address, admission.error().cause);
+    reply.send({.body = encode(NEAP_TRY(admission))});
+    return {};
+  }
+  if (!peer.certified_name) return fail("not_a_node", "only an enrolled node may ask that", "enrol first");
+  const InstanceId instance(*peer.certified_name);
+  if (request.target == route::watch) return roster.watch(instance, NEAP_TRY(decode<Watch>(request.body)), reply);
+  if (request.target != route::report) return no_route(request);
+  NEAP_TRY(roster.report(instance, NEAP_TRY(decode<Report>(request.body))));
+  reply.send({});
+  return {};
+}
+
+Result<> serve_hook(Roster& roster, const net::Request& request, const net::Reply& reply) {
+  if (request.target == route::prolog) return roster.await_nodes(NEAP_TRY(decode<JobStart>(request.body)), reply);
+  if (request.target != route::wake) return no_route(request);
+  roster.wake();
+  reply.send({});
+  return {};
+}
+
+}  // namespace
+
+net::Handler node_endpoint(Roster& roster) {
+  return [&roster](const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
+    answer_failure(serve_node(roster, request, peer, reply), reply);
+  };
+}
+
+net::Handler hook_endpoint(Roster& roster) {
+  return [&roster](const net::Request& request, const net::Peer&, const net::Reply& reply) {
+    answer_failure(serve_hook(roster, request, reply), reply);
+  };
+}
+
+}  // namespace neap::controller

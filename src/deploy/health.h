@@ -1,0 +1,30 @@
+#pragma once
+
+#include "provider/provider.h"
+
+namespace neap::deploy {
+
+struct Health {
+  Spec spec;
+  // The controller's own status while that can be trusted, and else what can be told without it.
+  Status status;
+};
+
+// The error code is "no_such_cluster" if the store holds none.
+Result<Health> examine(provider::Cluster& cluster, const ClusterName& name);
+
+bool has_failed_to_boot(provider::Cluster& cluster, const InstanceId& head);
+
+// What is known of the head node, from outside.
+struct HeadEvidence {
+  Time now;
+  std::optional<provider::Instance> head;  // one that has not been terminated
+  std::optional<Status> published;
+  std::string console;
+  std::optional<ClusterState> operation;  // of whoever holds the lease
+  Duration boot_timeout{};
+};
+
+Status judge(const HeadEvidence& evidence);
+
+}  // namespace neap::deploy

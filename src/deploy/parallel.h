@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "base/error.h"
+
+namespace neap::deploy {
+
+struct Task {
+  std::vector<std::size_t> after;  // positions of other tasks
+  std::function<Result<>()> run;
+};
+
+// Starts each task as soon as those before it are done. After a failure it starts no more, and returns that failure
+// once the running ones have ended.
+Result<> run_in_parallel(const std::vector<Task>& tasks);
+
+}  // namespace neap::deploy

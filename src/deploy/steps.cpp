@@ -1,0 +1,79 @@
+#include "deploy/steps.h"
+
+#include <algorithm>
+#include <set>
+
+namespace neap::deploy {
+namespace {
+
+using provider::Found;
+using provider::Nature;
+using provider::Resource;
+
+std::optional<Step> step_for(const Resource& wanted, const Found* found) {
+  const auto step = [&](Action action, std::string reason) {
+    return Step{action, wanted.key, std::move(reason), wanted, found != nullptr ? std::optional(*found) : std::nullopt};
+  };
+  if (found == nullptr) return step(Action::create, "it does not exist");
+  const bool replaceable = wanted.on_change == provider::OnChange::replace && found->nature != Nature::data;
+  const Action renewal = replaceable ? Action::replace : Action::update;
+  if (!found->fault.empty()) return step(renewal, found->fault);
+  if (found->marks == wanted.marks) return std::nullopt;
+  if (!replaceable && found->marks.incarnation != wanted.marks.incarnation) {
+    return step(Action::adopt, "an earlier cluster of this name left it");
+  }
+  return step(renewal, "the file changed");
+}
+
+}  // namespace
+
+std::vector<Step> steps_between(std::span<const Found> found, std::span<const Resource> wanted) {
+  std::vector<Step> steps;
+  std::set<const Found*> matched;
+  for (const auto& resource : wanted) {
+    // Of several with one name, as a lost reply can leave, the best is kept.
+    const Found* best = nullptr;
+    const auto rank = [&](const Found& each) { return std::pair(each.fault.empty(), each.marks == resource.marks); };
+    for (const auto& each : found) {
+      if (each.key == resource.key && (best == nullptr || rank(each) > rank(*best))) best = &each;
+    }
+    matched.insert(best);
+    if (auto step = step_for(resource, best)) steps.push_back(*std::move(step));
+  }
+  for (const auto& each : found) {
+    if (each.nature != Nature::fixture || matched.contains(&each)) continue;
+    steps.push_back({.action = Action::remove, .key = each.key, .reason = "the cluster does not need it", .found = each});
+  }
+  return steps;
+}
+
+std::optional<Incarnation> incarnation_of(std::span<const Found> found) {
+  if (const auto store = std::ranges::find(found, provider::store_resource, &Found::key); store != found.end()) {
+    return store->marks.incarnation;
+  }
+  const auto live = std::ranges::find_if(
+      found, [](const Found& each) { return each.marks.deletion == Deletion::remove && !each.marks.incarnation.empty(); });
+  return live == found.end() ? std::nullopt : std::optional(live->marks.incarnation);
+}
+
+Teardown teardown_of(std::span<const Found> found, bool delete_data) {
+  Teardown teardown;
+  for (const auto& each : found) {
+    (each.marks.deletion == Deletion::keep && !delete_data ? teardown.kept : teardown.removed).push_back(each);
+  }
+  std::ranges::stable_sort(teardown.removed, std::greater{}, &Found::stage);
+  return teardown;
+}
+
+std::string_view name_of(Action action) {
+  switch (action) {
+    case Action::create: return "create";
+    case Action::adopt: return "adopt";
+    case Action::update: return "update";
+    case Action::replace: return "replace";
+    case Action::remove: return "delete";
+  }
+  std::unreachable();
+}
+
+}  // namespace neap::deploy

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+
+#include "protocol/node_messages.h"
+
+namespace neap::fleet {
+
+// Every node's address, kept so that an agent can be told just what has changed since it last asked.
+class HostsTable {
+ public:
+  explicit HostsTable(std::string epoch) : cursor_{.epoch = std::move(epoch)} {}
+
+  // An empty address withdraws the name.
+  void set(const NodeName& node, const Address& address);
+
+  const HostsCursor& cursor() const { return cursor_; }
+  HostsDelta since(const HostsCursor& cursor) const;
+  // The earliest cursor that has the present address of each of `nodes`.
+  HostsCursor cursor_for(std::span<const NodeName> nodes) const;
+
+ private:
+  struct Entry {
+    Address address;
+    std::int64_t version = 0;
+  };
+
+  HostsCursor cursor_;
+  std::map<NodeName, Entry> entries_;
+  std::map<std::int64_t, NodeName> latest_changes_;  // one for each name
+};
+
+bool has_reached(const HostsCursor& cursor, const HostsCursor& needed);
+
+}  // namespace neap::fleet

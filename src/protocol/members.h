@@ -1,0 +1,18 @@
+#pragma once
+
+// The JSON form of the values that documents of several layers hold.
+
+#include "base/json.h"
+#include "protocol/store_documents.h"
+
+namespace neap {
+
+NEAP_ENUMERATORS(Severity, error, warning, note)
+NEAP_ENUMERATORS(ProviderKind, local, aws, gcp)
+NEAP_ENUMERATORS(Role, head, login, compute)
+NEAP_ENUMERATORS(Deletion, remove, keep)
+
+NEAP_MEMBERS(Error, code, cause, fix)
+NEAP_MEMBERS(BootData, provider, role, controller, fingerprint)
+
+}  // namespace neap

@@ -1,0 +1,112 @@
+#pragma once
+
+// What agents and Slurm's hooks exchange with the controller.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/document.h"
+#include "spec/nodes.h"
+
+namespace neap {
+
+using InstanceId = Name<struct InstanceIdTag>;
+// One life of a cluster's name, from `up` to `down`.
+using Incarnation = Name<struct IncarnationTag>;
+
+// An instance's user data. Anyone on the node may read it, so it holds no secret.
+struct BootData {
+  ProviderKind provider = ProviderKind::local;
+  Role role = Role::compute;
+  Address controller;       // the head knows its own
+  std::string fingerprint;  // of the controller's key; the head has it on its volume
+  bool operator==(const BootData&) const = default;
+};
+
+namespace route {
+inline constexpr std::string_view enrol = "/v1/enrol";    // Enrolment -> Admission; 503 means try again
+inline constexpr std::string_view report = "/v1/report";  // Report -> nothing
+inline constexpr std::string_view watch = "/v1/watch";    // Watch -> Update, once there is news
+inline constexpr std::string_view prolog = "/v1/prolog";  // JobStart -> nothing, once the job may start
+inline constexpr std::string_view wake = "/v1/wake";
+}  // namespace route
+
+struct Enrolment {
+  InstanceId instance;
+  std::string public_key;
+};
+
+struct Admission {
+  NodeName node;
+  std::string certificate;
+};
+
+enum class Phase { booting, ready, failed };
+
+struct AgentState {
+  std::int64_t sequence = 0;  // messages can overtake each other; the highest wins
+  Phase phase = Phase::booting;
+  std::string step;
+  std::optional<Error> failure;
+  bool operator==(const AgentState&) const = default;
+};
+
+// Starts the console line on which an agent repeats its failure as a document, for when no controller can hear it.
+inline constexpr std::string_view console_failure_mark = "neap-boot-failed: ";
+
+// Only the end of a longer boot log is kept.
+inline constexpr std::size_t boot_log_limit = std::size_t{256} << 10;
+
+struct Report {
+  AgentState state;
+  std::string log;  // what the boot log has gained
+};
+
+// How much of the table of addresses an agent has.
+struct HostsCursor {
+  std::string epoch;  // one run of the controller
+  std::int64_t version = 0;
+  bool operator==(const HostsCursor&) const = default;
+};
+
+// Also the agent's receipt for the last Update, and its heartbeat.
+struct Watch {
+  AgentState state;
+  HostsCursor hosts;
+  std::string config_digest;
+};
+
+struct HostsDelta {
+  HostsCursor reaches;
+  bool complete = false;                  // replaces the table, rather than changing it
+  std::map<NodeName, Address> addresses;  // an empty address withdraws the name
+  bool operator==(const HostsDelta&) const = default;
+};
+
+struct Assignment {
+  NodeConfig config;
+  std::string digest;
+  std::string munge_key;
+  std::vector<std::string> node_patterns;  // between them they match every node's name: "q-dy-c-*"
+  bool operator==(const Assignment&) const = default;
+};
+
+struct Update {
+  HostsDelta hosts;
+  std::optional<Assignment> assignment;  // if the agent has none yet
+};
+
+// The longest that the controller holds a Watch without news.
+inline constexpr Duration watch_period = 30s;
+
+struct JobStart {
+  std::string job;
+  int restarts = 0;
+  std::string nodes;  // a hostlist
+};
+
+std::string_view name_of(Phase phase);
+
+}  // namespace neap

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "protocol/node_messages.h"
+
+namespace neap::provider {
+
+enum class InstanceState { running, stopped, terminating, terminated };
+
+struct Instance {
+  InstanceId id;
+  GroupName group;
+  InstanceState state = InstanceState::running;  // from the moment of launch
+  Address address;                               // may be empty at first
+  Time launched;
+  std::string reason;  // why it stopped or ended, if the provider knows
+  bool operator==(const Instance&) const = default;
+};
+
+struct LaunchRequest {
+  GroupName group;
+  int count = 0;
+  std::string token;  // a request that repeats a token gets the first one's instances
+  BootData boot;
+  bool operator==(const LaunchRequest&) const = default;
+};
+
+struct LaunchOutcome {
+  std::vector<InstanceId> launched;
+  std::optional<Error> refusal;  // why there are fewer than asked for
+  bool operator==(const LaunchOutcome&) const = default;
+};
+
+// The machines of one cluster. They are anonymous: node names are bound to them afterwards.
+class Instances {
+ public:
+  virtual ~Instances() = default;
+
+  // Every page or an error. Absence proves nothing; one of `known` that is certainly gone is listed as terminated.
+  virtual Result<std::vector<Instance>> list(std::span<const InstanceId> known) = 0;
+  // An error means that the outcome is unknown: repeat the request with its token.
+  virtual Result<LaunchOutcome> launch(const LaunchRequest& request) = 0;
+  // Repeatable. Only `list` proves that it worked.
+  virtual Result<> terminate(std::span<const InstanceId> ids) = 0;
+  virtual Result<std::string> console_output(const InstanceId& id) = 0;
+};
+
+std::string_view name_of(InstanceState state);
+
+}  // namespace neap::provider

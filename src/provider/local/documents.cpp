@@ -1,0 +1,56 @@
+#include "provider/local/documents.h"
+
+#include "protocol/members.h"
+#include "provider/local/paths.h"
+#include "provider/node_environment.h"
+
+namespace neap::provider {
+
+NEAP_ENUMERATORS(InstanceState, running, stopped, terminating, terminated)
+NEAP_MEMBERS(Instance, id, group, state, address, launched, reason)
+NEAP_MEMBERS(LaunchRequest, group, count, token, boot)
+NEAP_MEMBERS(LaunchOutcome, launched, refusal)
+NEAP_MEMBERS(Marks, incarnation, deletion, digest)
+NEAP_MEMBERS(Service, name, argv, user, environment)
+
+namespace local {
+
+static std::string_view name_of(HostVerb verb) {
+  switch (verb) {
+    case HostVerb::list: return "list";
+    case HostVerb::launch: return "launch";
+    case HostVerb::terminate: return "terminate";
+    case HostVerb::console: return "console";
+    case HostVerb::enter: return "enter";
+  }
+  std::unreachable();
+}
+
+NEAP_ENUMERATORS(HostVerb, list, launch, terminate, console, enter)
+NEAP_MEMBERS(HostConfig, incarnation, image, user, storage)
+NEAP_MEMBERS(FolderMarks, name, marks)
+NEAP_MEMBERS(HostRequest, verb, ids, launch, digest)
+NEAP_MEMBERS(HostInstance, instance, digest)
+NEAP_MEMBERS(HostReply, error, instances, outcome, console)
+
+std::string folder_name(std::string_view name) {
+  std::string escaped;
+  for (const char c : name) {
+    const bool plain = std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_';
+    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return escaped;
+}
+
+}  // namespace local
+}  // namespace neap::provider
+
+namespace neap {
+
+NEAP_DOCUMENT(provider::Service, 1)
+NEAP_DOCUMENT(provider::local::HostConfig, 1)
+NEAP_DOCUMENT(provider::local::FolderMarks, 1)
+NEAP_DOCUMENT(provider::local::HostRequest, 1)
+NEAP_DOCUMENT(provider::local::HostReply, 1)
+
+}  // namespace neap

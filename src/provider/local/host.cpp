@@ -1,0 +1,124 @@
+#include "provider/local/host.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+
+#include "base/log.h"
+#include "provider/local/helpers.h"
+#include "provider/local/host_instances.h"
+#include "provider/local/paths.h"
+#include "sandbox/namespaces.h"
+
+namespace neap::provider::local {
+namespace {
+
+// Two locks on one file stand in for a file with a process id, which could be stale or missing.
+// The first is taken before the host process exists and inherited by it: "it runs, or is about to".
+// The second is its own, so the kernel tells who holds it.
+constexpr flock alive_lock{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1};
+constexpr flock owner_lock{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 1, .l_len = 1};
+
+enum Inherited { listener_fd = 3, lock_fd, log_fd };
+
+std::optional<pid_t> holder_of(flock lock, const Fd& file) {
+  if (fcntl(file.get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
+  return lock.l_pid;
+}
+
+Result<std::vector<sandbox::Layer>> prepare(sandbox::ImageSource& image, const HostConfig& config,
+                                            std::string_view program) {
+  NEAP_TRY(checked(fcntl(lock_fd, F_SETLK, &owner_lock), "lock the cluster"));
+  NEAP_TRY(sandbox::make_mounts_private());
+  NEAP_TRY(sandbox::mount_new("proc", "/proc", MS_NOSUID | MS_NODEV | MS_NOEXEC));
+  NEAP_TRY(sandbox::mount_new("tmpfs", folder::stage, 0, "mode=755"));
+  NEAP_TRY(write_atomically(folder::stage / "neap", program, {.mode = 0755}));
+  NEAP_TRY(sandbox::make_bridge());
+  return image.stage(folder::stage, config.user);
+}
+
+bool folder_is_gone() {
+  struct stat info {};
+  return fstat(lock_fd, &info) == 0 && info.st_nlink == 0;
+}
+
+int serve(HostInstances instances) {
+  dup2(log_fd, STDOUT_FILENO);
+  dup2(log_fd, STDERR_FILENO);
+  rlimit files{};  // one console for each instance
+  if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 8192) {
+    files.rlim_cur = std::min<rlim_t>(files.rlim_max, 8192);
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  const Fd listener(listener_fd);
+  // Someone who deletes NEAP_HOME could no longer stop the cluster, so then it stops itself.
+  while (!folder_is_gone()) {
+    if (!wait_readable(listener.get(), 1s)) {
+      instances.reap();
+    } else if (const auto answered = answer_one(listener, [&](const auto& request) { return instances.answer(request); });
+               !answered) {
+      log("{}", answered.error().cause);
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+Result<> start_host(const Path& cluster, const HostConfig& config) {
+  NEAP_TRY(make_directory(cluster / folder::stage));
+  const Fd lock = NEAP_TRY(open_file(cluster / folder::host_lock, O_RDWR | O_CREAT));
+  NEAP_TRY(checked(fcntl(lock.get(), F_OFD_SETLK, &alive_lock), "lock the cluster"));
+  NEAP_TRY(write_atomically(cluster / folder::host_config, encode(config)));
+  NEAP_TRY(remove_tree(cluster / folder::host_socket));
+  const Fd listener = NEAP_TRY(listen_at(cluster / folder::host_socket));
+  const Fd log = NEAP_TRY(open_file(cluster / folder::host_log, O_WRONLY | O_CREAT | O_APPEND));
+  // The folder is an argument only so that `ps` tells clusters apart.
+  return call_helper({"local-host", cluster}, cluster, {listener.get(), lock.get(), log.get()});
+}
+
+bool host_is_running(const Path& cluster) {
+  const auto lock = open_file(cluster / folder::host_lock, O_RDWR);
+  return lock && holder_of(alive_lock, *lock);
+}
+
+Result<> stop_host(const Path& cluster) {
+  if (!path_exists(cluster / folder::host_lock)) return {};
+  const Fd lock = NEAP_TRY(open_file(cluster / folder::host_lock, O_RDWR));
+  Result<> outcome;
+  const auto stopped = [&] {
+    const auto owner = holder_of(owner_lock, lock);
+    if (!owner || *owner <= 0) return !holder_of(alive_lock, lock);
+    const auto process = sandbox::open_pidfd(*owner);
+    // Asked again, because the id might have passed to another process meanwhile.
+    if (process && holder_of(owner_lock, lock) == owner) outcome = sandbox::kill_and_wait(*process);
+    return !outcome;
+  };
+  if (wait_until(stopped, Deadline(60s))) return outcome;
+  return fail("timeout", fmt::format("the host process of {} cannot be reached from here", cluster),
+              "run neap on the machine, and in the container, where the cluster was started");
+}
+
+Result<> become_host() {
+  for (const int inherited : {listener_fd, lock_fd, log_fd}) fcntl(inherited, F_SETFD, FD_CLOEXEC);
+  const HostConfig config = NEAP_TRY(decode<HostConfig>(NEAP_TRY(read_file(folder::host_config))));
+  // A copy, so that rebuilding or removing neap does not disturb a running cluster.
+  std::string program = NEAP_TRY(read_file(own_program));
+  const sandbox::IdMap ids = sandbox::choose_id_map(sandbox::read_host_ids());
+  auto image = NEAP_TRY(sandbox::ImageSource::open(config.image, ids.mode == sandbox::IdMode::shifted));
+  std::vector<sandbox::Layer> layers;
+  return sandbox::run_isolated({.ids = ids,
+                                .namespaces = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC,
+                                .when_mapped = [&](pid_t child) { image.map_owners(child); },
+                                .prepare = [&]() -> Result<> {
+                                  layers = NEAP_TRY(prepare(image, config, std::exchange(program, {})));
+                                  return {};
+                                },
+                                .serve = [&] { return serve(HostInstances(config, std::move(layers))); }});
+}
+
+}  // namespace neap::provider::local

@@ -1,0 +1,108 @@
+#include "provider/local/init.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/accounts.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "protocol/layout.h"
+#include "provider/local/paths.h"
+
+namespace neap::provider::local {
+namespace {
+
+constexpr Duration restart_pause = 1s;
+constexpr auto agent_name = "agent";
+
+Path definition_of(const std::string& name) { return inside::services / (name + ".json"); }
+Path exit_of(const std::string& name) { return inside::services / (name + ".exit"); }
+
+struct Supervised {
+  pid_t process = 0;
+  Deadline next_start{0s};
+};
+
+Result<pid_t> start(const std::string& name) {
+  const Service service = NEAP_TRY(decode<Service>(NEAP_TRY(read_file(definition_of(name)))));
+  Command command{.argv = service.argv, .environment = service.environment};
+  if (!service.user.empty()) command.user = NEAP_TRY(find_account(service.user));
+  NEAP_TRY(remove_tree(exit_of(name)));
+  if (name == agent_name) return spawn(command, {.out = STDOUT_FILENO, .err = STDERR_FILENO});
+  const Fd output = NEAP_TRY(open_file(log_of(service), O_WRONLY | O_CREAT | O_APPEND, 0600));
+  return spawn(command, {.out = output.get(), .err = output.get()});
+}
+
+void note_exit(const std::string& name, Supervised& service, int status) {
+  service = {.next_start = Deadline(restart_pause)};
+  std::ignore = write_atomically(exit_of(name), std::to_string(status));
+}
+
+void start_what_is_due(std::map<std::string, Supervised>& services) {
+  for (const Path file : list_directory(inside::services).value_or(std::vector<std::string>{})) {
+    if (file.extension() != ".json") continue;
+    const std::string name = file.stem();
+    Supervised& service = services[name];
+    if (service.process != 0 || !service.next_start.passed()) continue;
+    if (const auto started = start(name)) {
+      service.process = *started;
+    } else {
+      log("cannot start {}: {}", name, started.error().cause);
+      note_exit(name, service, 127);
+    }
+  }
+}
+
+// Orphans come here too.
+void reap(std::map<std::string, Supervised>& services) {
+  int status = 0;
+  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (auto& [name, service] : services) {
+      if (service.process == ended) note_exit(name, service, exit_from_wait_status(status).status);
+    }
+  }
+}
+
+Result<> define(const Service& service) {
+  NEAP_TRY(make_directory(inside::services));
+  NEAP_TRY(make_directory(layout::logs));
+  return write_atomically(definition_of(service.name), encode(service));
+}
+
+}  // namespace
+
+int run_init() {
+  sigset_t awaited;
+  sigemptyset(&awaited);
+  sigaddset(&awaited, SIGCHLD);
+  sigaddset(&awaited, SIGHUP);
+  sigprocmask(SIG_BLOCK, &awaited, nullptr);
+  if (const auto defined = define({.name = agent_name, .argv = {layout::program, "internal", "agent"}}); !defined) {
+    log("{}", defined.error().cause);
+    return 1;
+  }
+  std::map<std::string, Supervised> services;
+  while (true) {
+    reap(services);
+    start_what_is_due(services);
+    const bool all_run = std::ranges::all_of(services, [](const auto& item) { return item.second.process != 0; });
+    const timespec pause{.tv_nsec = 250'000'000};
+    sigtimedwait(&awaited, nullptr, all_run ? nullptr : &pause);
+  }
+}
+
+Result<> start_service(const Service& service) {
+  NEAP_TRY(define(service));
+  return checked(kill(1, SIGHUP), fmt::format("start {}", service.name));
+}
+
+std::optional<Exit> service_exit(const std::string& name) {
+  const auto status = parse_integer(read_file(exit_of(name)).value_or(""));
+  if (!status) return std::nullopt;
+  return Exit{.status = static_cast<int>(*status)};
+}
+
+}  // namespace neap::provider::local

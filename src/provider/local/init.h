@@ -1,0 +1,15 @@
+#pragma once
+
+// The first process of a local instance. It does systemd's part: it keeps the agent and the agent's services running.
+
+#include "provider/node_environment.h"
+
+namespace neap::provider::local {
+
+int run_init();
+
+// For the agent.
+Result<> start_service(const Service& service);
+std::optional<Exit> service_exit(const std::string& name);
+
+}  // namespace neap::provider::local

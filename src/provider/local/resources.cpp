@@ -1,0 +1,197 @@
+#include "provider/local/resources.h"
+
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "provider/local/helpers.h"
+#include "provider/local/host.h"
+#include "provider/local/host_socket.h"
+#include "provider/local/paths.h"
+#include "provider/local/preflight.h"
+#include "sandbox/id_map.h"
+
+namespace neap::provider::local {
+namespace {
+
+const ResourceKey network_resource{.kind = "network", .name = "network"};
+constexpr auto storage_kind = "storage";
+constexpr auto debris_kind = "debris";
+
+enum Stage { store_stage, folder_stage, debris_stage, network_stage, node_stage, head_stage };
+
+HostConfig host_config(const Desired& desired) {
+  const Spec& spec = desired.spec;
+  HostConfig config{
+      .incarnation = desired.incarnation, .image = spec.local.image.empty() ? "/" : spec.local.image, .user = spec.user};
+  for (const auto& mount : spec.mounts) config.storage.push_back(mount.name);
+  return config;
+}
+
+Marks marks_of(const HostConfig& config) { return {.incarnation = config.incarnation, .digest = short_digest(encode(config))}; }
+
+Path folder_of(const ResourceKey& key) {
+  if (key == store_resource) return folder::store;
+  return (key == volume_resource ? folder::volumes : folder::storage) / folder_name(key.name);
+}
+
+Found found_folder(const Path& cluster, const ResourceKey& key, Marks marks) {
+  if (key == store_resource) return {.key = key, .id = cluster / folder::store, .marks = std::move(marks), .stage = store_stage};
+  return {.key = key,
+          .id = cluster / folder_of(key) / folder::data,
+          .marks = std::move(marks),
+          .nature = Nature::data,
+          .stage = folder_stage};
+}
+
+Result<> fill_folder(const Path& path, const Resource& resource) {
+  const Owner root = sandbox::choose_id_map(sandbox::read_host_ids()).root();
+  NEAP_TRY(make_directory(path));
+  if (resource.key == store_resource) {
+    NEAP_TRY(make_directory(path / store_key::reports, 0755, root));
+    NEAP_TRY(make_directory(path / store_key::scripts));
+  } else if (resource.key == volume_resource) {
+    NEAP_TRY(make_directory(path / folder::data, 0755, root));
+    NEAP_TRY(make_directory(path / folder::data / "home", 0755, root));
+  } else {
+    NEAP_TRY(make_directory(path / folder::data, 01777, root));
+  }
+  return write_atomically(path / folder::marks, encode(FolderMarks{resource.key.name, resource.marks}), {.durable = true});
+}
+
+Result<> remove_debris(const Path& path) {
+  if (remove_tree(path)) return {};
+  return call_helper({"local-remove", path});
+}
+
+}  // namespace
+
+std::vector<Resource> LocalResources::graph(const Desired& desired) const {
+  const Marks plain{.incarnation = desired.incarnation};
+  std::vector<Resource> all{{.key = store_resource, .marks = plain}, {.key = volume_resource, .marks = plain}};
+  for (const auto& mount : desired.spec.mounts) {
+    all.push_back({.key = {.kind = storage_kind, .name = mount.name},
+                   .marks = {.incarnation = desired.incarnation, .deletion = mount.deletion}});
+  }
+  all.push_back({.key = network_resource, .marks = marks_of(host_config(desired)), .on_change = OnChange::replace});
+  Resource head{.key = head_resource,
+                .marks = {.incarnation = desired.incarnation, .digest = digest_of(desired.spec)},
+                .on_change = OnChange::replace};
+  for (const auto& resource : all) head.needs.push_back(resource.key);
+  all.push_back(std::move(head));
+  return all;
+}
+
+Result<std::vector<Found>> LocalResources::find() {
+  std::vector<Found> all;
+  std::vector<ResourceKey> keys{store_resource, volume_resource};
+  for (const auto& name : NEAP_TRY(list_directory(cluster_ / folder::storage))) {
+    const auto marked = NEAP_TRY(read_document<FolderMarks>(cluster_ / folder::storage / name / folder::marks));
+    if (marked && folder_name(marked->name) == name) keys.push_back({.kind = storage_kind, .name = marked->name});
+  }
+  for (const auto& key : keys) {
+    const auto marked = NEAP_TRY(read_document<FolderMarks>(cluster_ / folder_of(key) / folder::marks));
+    if (marked) all.push_back(found_folder(cluster_, key, marked->marks));
+  }
+  if (path_exists(cluster_ / folder::run)) NEAP_TRY(find_running(all));
+  const bool only_the_shell = all.empty() && path_exists(cluster_) && NEAP_TRY(list_directory(cluster_)).empty();
+  if (only_the_shell || path_exists(cluster_ / folder::debris)) {
+    all.push_back({.key = {.kind = debris_kind, .name = "of an interrupted run"}, .id = cluster_ / folder::debris, .stage = debris_stage});
+  }
+  return all;
+}
+
+Result<> LocalResources::find_running(std::vector<Found>& all) const {
+  const auto config = read_document<HostConfig>(cluster_ / folder::host_config).value_or(std::nullopt);
+  Found network{.key = network_resource,
+                .id = cluster_ / folder::run,
+                .marks = config ? marks_of(*config) : Marks{},
+                .stage = network_stage};
+  const auto listed = ask_host(cluster_ / folder::host_socket, {.verb = HostVerb::list});
+  if (!listed) network.fault = host_is_running(cluster_) ? "its host process does not answer" : "it is not running";
+  all.push_back(network);
+  if (!listed) return {};
+  for (const auto& [instance, digest] : listed->reply.instances) {
+    if (instance.state == InstanceState::terminated) continue;
+    const bool head = instance.group == head_group;
+    all.push_back({.key = {.kind = head_resource.kind, .name = instance.group.text()},
+                   .id = instance.id.text(),
+                   .marks = {.incarnation = network.marks.incarnation, .digest = digest},
+                   .nature = head ? Nature::fixture : Nature::node,
+                   .stage = head ? head_stage : node_stage});
+  }
+  return {};
+}
+
+Result<> LocalResources::preflight(const Desired& desired) {
+  NEAP_TRY(check_programs(host_config(desired).image));
+  return call_helper({"local-probe"});
+}
+
+Result<Found> LocalResources::create(const Resource& resource, const Desired& desired, const Inventory& /*made*/) {
+  if (resource.key == head_resource) return create_head(resource);
+  if (resource.key != network_resource) return create_folder(resource);
+  NEAP_TRY(start_host(cluster_, host_config(desired)));
+  return Found{.key = resource.key, .id = cluster_ / folder::run, .marks = resource.marks, .stage = network_stage};
+}
+
+Result<Found> LocalResources::create_folder(const Resource& resource) {
+  const std::scoped_lock alone(folders_);
+  const Path path = cluster_ / folder_of(resource.key);
+  if (const auto marked = NEAP_TRY(read_document<FolderMarks>(path / folder::marks))) {
+    return found_folder(cluster_, resource.key, marked->marks);
+  }
+  NEAP_TRY(make_directory(cluster_.parent_path(), 0700));
+  const Path draft = cluster_ / folder::debris / random_hex(12);
+  NEAP_TRY(fill_folder(draft, resource));
+  NEAP_TRY(make_directory(path.parent_path()));
+  const auto placed = rename_path(draft, path);
+  if (!placed) NEAP_TRY(remove_tree(draft));
+  rmdir((cluster_ / folder::debris).c_str());
+  // Another operator may have been quicker; the lease settles who goes on.
+  if (const auto marked = NEAP_TRY(read_document<FolderMarks>(path / folder::marks))) {
+    return found_folder(cluster_, resource.key, marked->marks);
+  }
+  return fail("unmarked", fmt::format("{} is in the way, and neap did not make it", path), "move it elsewhere");
+}
+
+Result<Found> LocalResources::create_head(const Resource& resource) {
+  const LaunchRequest request{.group = head_group, .count = 1, .token = random_hex(16), .boot = {.role = Role::head}};
+  const HostAnswer answer = NEAP_TRY(
+      ask_host(cluster_ / folder::host_socket, {.verb = HostVerb::launch, .launch = request, .digest = resource.marks.digest}));
+  const LaunchOutcome& outcome = answer.reply.outcome;
+  if (outcome.refusal) return Failure(*outcome.refusal);
+  return Found{.key = resource.key, .id = outcome.launched.at(0).text(), .marks = resource.marks, .stage = head_stage};
+}
+
+Result<Found> LocalResources::update(const Resource& resource, const Found& /*found*/, const Desired& /*desired*/,
+                                     const Inventory& /*made*/) {
+  NEAP_TRY(write_atomically(cluster_ / folder_of(resource.key) / folder::marks,
+                            encode(FolderMarks{resource.key.name, resource.marks}), {.durable = true}));
+  return found_folder(cluster_, resource.key, resource.marks);
+}
+
+Result<> LocalResources::remove(const Found& found) {
+  if (found.key.kind == head_resource.kind) {
+    const auto asked = ask_host(cluster_ / folder::host_socket, {.verb = HostVerb::terminate, .ids = {InstanceId(found.id)}});
+    return asked || asked.error().code == "not_running" ? Result<>{} : Failure(asked.error());
+  }
+  if (found.key == network_resource) NEAP_TRY(stop_host(cluster_));
+  if (found.key.kind == debris_kind) return remove_folder(folder::debris);
+  return remove_folder(found.key == network_resource ? folder::run : folder_of(found.key));
+}
+
+Result<> LocalResources::remove_folder(const Path& path) {
+  const std::scoped_lock alone(folders_);
+  const Path debris = cluster_ / folder::debris;
+  if (path != folder::debris && path_exists(cluster_ / path)) {
+    NEAP_TRY(make_directory(debris));
+    NEAP_TRY(rename_path(cluster_ / path, debris / random_hex(12)));
+  }
+  // These go only when they are empty. The debris goes after them, so that an interrupted run still finds something.
+  for (const Path& parent : {folder::volumes, folder::storage}) rmdir((cluster_ / parent).c_str());
+  NEAP_TRY(remove_debris(debris));
+  rmdir(cluster_.c_str());
+  return {};
+}
+
+}  // namespace neap::provider::local

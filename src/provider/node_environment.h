@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "protocol/node_messages.h"
+
+namespace neap::provider {
+
+struct NodeIdentity {
+  InstanceId instance;
+  Address address;
+};
+
+// A daemon that stays in the foreground. It outlives the agent, and is restarted whenever it ends.
+struct Service {
+  std::string name;
+  std::vector<std::string> argv;
+  std::string user;  // root if empty
+  Environment environment;
+  bool operator==(const Service&) const = default;
+};
+
+// Where a service's standard output and error go.
+Path log_of(const Service& service);
+
+// What the agent cannot do in the same way everywhere. Every call is safe to repeat.
+class NodeEnvironment {
+ public:
+  virtual ~NodeEnvironment() = default;
+
+  virtual Result<NodeIdentity> identity() = 0;
+  // It has cgroups, a boot time of its own, and the CPUs and memory of its instance type.
+  virtual bool is_real_machine() const = 0;
+
+  // On the head: makes the state volume appear at layout::volume.
+  virtual Result<> mount_volume() = 0;
+  // /home and the file's storage.
+  virtual Result<> mount_shared(const NodeConfig& config) = 0;
+  virtual Result<std::vector<Path>> gpu_devices(int count) = 0;
+  virtual Result<std::string> fetch_script(const Script& script) = 0;
+
+  // The SSH server to start; none where the image runs its own.
+  virtual Result<std::optional<Service>> ssh_server() = 0;
+
+  // One that already runs is left running; a changed definition counts from its next start.
+  virtual Result<> start_service(const Service& service) = 0;
+  // How it last ended, if it is not running now.
+  virtual std::optional<Exit> service_exit(const std::string& name) = 0;
+};
+
+}  // namespace neap::provider

@@ -1,0 +1,50 @@
+#include "provider/provider.h"
+
+#include "protocol/layout.h"
+#include "provider/local/local.h"
+
+namespace neap::provider {
+
+Result<> check_available(ProviderKind provider) {
+  if (provider == ProviderKind::local) return {};
+  return fail("unsupported", fmt::format("this release of neap cannot run clusters on {}", name_of(provider)),
+              "add --provider local to run the cluster on this machine");
+}
+
+std::string_view name_of(InstanceState state) {
+  switch (state) {
+    case InstanceState::running: return "running";
+    case InstanceState::stopped: return "stopped";
+    case InstanceState::terminating: return "terminating";
+    case InstanceState::terminated: return "terminated";
+  }
+  std::unreachable();
+}
+
+Path log_of(const Service& service) { return Path(layout::logs) / (service.name + ".log"); }
+
+Result<Cluster> open_cluster(const Location& location, const ClusterName& name) {
+  NEAP_TRY(check_available(location.provider));
+  return local::open_cluster(location.home, name);
+}
+
+Result<std::vector<ClusterName>> list_clusters(const Location& location) {
+  NEAP_TRY(check_available(location.provider));
+  return local::list_clusters(location.home);
+}
+
+Result<HeadView> open_head_view(const BootData& boot) {
+  NEAP_TRY(check_available(boot.provider));
+  return local::open_head_view();
+}
+
+Result<std::unique_ptr<NodeEnvironment>> open_node_environment(const BootData& boot) {
+  NEAP_TRY(check_available(boot.provider));
+  return local::open_node_environment();
+}
+
+std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments) {
+  return local::run_helper(name, arguments);
+}
+
+}  // namespace neap::provider

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+
+#include "provider/ec2_shapes.h"
+#include "provider/instances.h"
+#include "provider/node_environment.h"
+#include "provider/object_store.h"
+#include "provider/resources.h"
+
+namespace neap::provider {
+
+class Catalogue {
+ public:
+  virtual ~Catalogue() = default;
+  // None if there is no such type.
+  virtual Result<std::optional<KnownShape>> shape_of(const std::string& instance_type) = 0;
+};
+
+struct Visit {
+  NodeStatus node;
+  InstanceId head;
+  std::string user;
+  bool as_root = false;
+  std::vector<std::string> argv;
+};
+
+// How the operator reaches a node: as commands for the operator's own machine.
+class Access {
+ public:
+  virtual ~Access() = default;
+  // Runs `visit.argv` exactly, in a login environment.
+  virtual Result<Command> exec(const Visit& visit) = 0;
+  // An SSH session. Any `visit.argv` are read by the remote shell, as ssh has it.
+  virtual Result<Command> ssh(const Visit& visit) = 0;
+};
+
+// One cluster, as its operator sees it. Opening it changes nothing.
+struct Cluster {
+  std::unique_ptr<ObjectStore> store;
+  std::unique_ptr<Instances> instances;
+  std::unique_ptr<Resources> resources;
+  std::unique_ptr<Catalogue> catalogue;
+  std::unique_ptr<Access> access;
+};
+
+// The same from its head node, with the controller's rights.
+struct HeadView {
+  std::unique_ptr<ObjectStore> store;
+  std::unique_ptr<Instances> instances;
+};
+
+struct Location {
+  ProviderKind provider = ProviderKind::local;
+  Path home;  // NEAP_HOME
+};
+
+// The only functions that ask which provider it is.
+Result<> check_available(ProviderKind provider);
+Result<Cluster> open_cluster(const Location& location, const ClusterName& name);
+// Every name that has anything there, if only kept data.
+Result<std::vector<ClusterName>> list_clusters(const Location& location);
+Result<HeadView> open_head_view(const BootData& boot);
+Result<std::unique_ptr<NodeEnvironment>> open_node_environment(const BootData& boot);
+
+// Runs one of a provider's own helper processes: `neap internal NAME ARGUMENTS...`. None if it has no such name.
+std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments);
+
+}  // namespace neap::provider

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "protocol/store_documents.h"
+
+namespace neap::provider {
+
+// A resource's logical name within its cluster.
+struct ResourceKey {
+  std::string kind;
+  std::string name;
+  auto operator<=>(const ResourceKey&) const = default;
+};
+
+// The kinds that every provider has.
+inline const ResourceKey store_resource{.kind = "store", .name = "store"};
+inline const ResourceKey head_resource{.kind = "instance", .name = "head"};
+inline const ResourceKey volume_resource{.kind = "volume", .name = "head"};
+
+// What a resource carries from the call that creates it.
+struct Marks {
+  Incarnation incarnation;
+  Deletion deletion = Deletion::remove;
+  std::string digest;  // of the settings that it was made with
+  bool operator==(const Marks&) const = default;
+};
+
+enum class OnChange { update, replace };
+
+struct Resource {
+  ResourceKey key;
+  Marks marks;
+  OnChange on_change = OnChange::update;
+  std::vector<ResourceKey> needs;
+};
+
+enum class Nature {
+  fixture,  // follows the file
+  data,     // only `down` may delete it
+  node,     // the controller's to launch and retire
+};
+
+struct Found {
+  ResourceKey key;
+  std::string id;
+  Marks marks;
+  Nature nature = Nature::fixture;
+  std::string fault;  // why it cannot serve as it is
+  int stage = 0;      // higher stages are deleted first
+  bool operator==(const Found&) const = default;
+};
+
+using Inventory = std::map<ResourceKey, Found>;
+
+// What surrounds the nodes of one cluster, and its head node. All but `find` may run on several threads at once.
+class Resources {
+ public:
+  virtual ~Resources() = default;
+
+  // Pure.
+  virtual std::vector<Resource> graph(const Desired& desired) const = 0;
+  // By marks alone. All of them or an error.
+  virtual Result<std::vector<Found>> find() = 0;
+  // Whatever can be known to fail, before anything is made.
+  virtual Result<> preflight(const Desired& desired) = 0;
+
+  // Each is safe to repeat, and returns once its work has taken hold. `made` holds all that the resource needs.
+  virtual Result<Found> create(const Resource& resource, const Desired& desired, const Inventory& made) = 0;
+  virtual Result<Found> update(const Resource& resource, const Found& found, const Desired& desired,
+                               const Inventory& made) = 0;
+  virtual Result<> remove(const Found& found) = 0;
+};
+
+}  // namespace neap::provider

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+namespace neap::sandbox {
+
+struct AccountFiles {
+  std::string passwd;
+  std::string group;
+  std::string shadow;
+};
+
+// An image's system accounts, without its people, and with those that a cloud's Slurm image has: slurm, munge, sshd
+// and the default user. With a single id, all of those are root under other names.
+AccountFiles sandbox_accounts(std::string_view passwd, std::string_view group, const std::string& user, bool single_id);
+
+}  // namespace neap::sandbox

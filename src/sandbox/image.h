@@ -1,0 +1,48 @@
+#pragma once
+
+// What a sandbox sees of the host, or of the root directory that stands in for it: its programs and its settings.
+
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace neap::sandbox {
+
+// A directory at the top of every sandbox's root.
+struct Layer {
+  Path path;                 // relative: "usr"
+  Path link;                 // if it is only a link
+  std::vector<Path> lowers;  // else what it is made of, from the top down
+  bool read_only = false;    // something is mounted inside it, which an overlay would hide
+};
+
+// Takes hold of an image outside the user namespace, where its path may be out of reach.
+class ImageSource {
+ public:
+  // `privileged`: the caller is the host's root.
+  static Result<ImageSource> open(const Path& root, bool privileged);
+
+  // Makes the image's files belong to the root of `process`'s user namespace, where the file system can do that.
+  void map_owners(pid_t process) const;
+
+  // Inside the new user and mount namespaces: mounts it below `stage`, with an /etc of its own.
+  Result<std::vector<Layer>> stage(const Path& stage, const std::string& user);
+
+ private:
+  struct Tree {
+    Path path;
+    Path link;
+    Fd mount;  // detached
+    bool has_mounts = false;
+  };
+  Result<> attach(Tree& tree, const Path& target) const;
+
+  Path root_;
+  std::vector<Tree> trees_;
+};
+
+// Whether /proc/self/mountinfo has a mount point strictly inside `directory`.
+bool has_mounts_inside(std::string_view mountinfo, const Path& directory);
+
+}  // namespace neap::sandbox

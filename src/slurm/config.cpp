@@ -1,0 +1,214 @@
+#include "slurm/config.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "protocol/layout.h"
+
+namespace neap::slurm {
+namespace {
+
+constexpr std::string_view banner = "# Written by neap, which overwrites it. Use CustomSlurmSettings in the cluster's file.\n";
+constexpr std::string_view prolog_key = "PrologSlurmctld";
+
+// Lists of options in which neap's own must survive the user's.
+constexpr auto option_lists = std::to_array<std::string_view>(
+    {"SlurmctldParameters", "SchedulerParameters", "SlurmdParameters", "CommunicationParameters", "PrivateData", "GresTypes"});
+
+std::string merge_options(std::string_view ours, std::string_view theirs) {
+  auto options = split(ours, ',');
+  for (const auto option : split(theirs, ',')) {
+    std::erase_if(options, [&](auto other) { return equal_ignoring_case(split(other, '=')[0], split(option, '=')[0]); });
+    options.push_back(option);
+  }
+  return fmt::format("{}", fmt::join(options, ","));
+}
+
+// False if `settings` has no such key.
+bool override_setting(SlurmSettings& settings, const SlurmSetting& theirs) {
+  const auto same_key = [&](std::string_view key) { return equal_ignoring_case(key, theirs.key); };
+  const auto ours = std::ranges::find_if(settings, same_key, &SlurmSetting::key);
+  if (ours == settings.end()) return false;
+  ours->value = std::ranges::any_of(option_lists, same_key) ? merge_options(ours->value, theirs.value) : theirs.value;
+  return true;
+}
+
+std::string render_line(SlurmSettings settings, const SlurmSettings& overrides = {}) {
+  for (const auto& setting : overrides) {
+    if (!override_setting(settings, setting)) settings.push_back(setting);
+  }
+  std::vector<std::string> words;
+  for (const auto& [key, value] : settings) {
+    // The one directive that is not Key=value.
+    words.push_back(fmt::format("{}{}{}", key, equal_ignoring_case(key, "Include") ? " " : "=", quote_value(value)));
+  }
+  return fmt::format("{}\n", fmt::join(words, " "));
+}
+
+std::string seconds(Duration duration) { return std::to_string(duration / 1s); }
+
+bool has_gpus(const Scheduling& scheduling) {
+  return std::ranges::any_of(scheduling.partitions, [](const Partition& partition) {
+    return std::ranges::any_of(partition.nodesets, [](const Nodeset& nodeset) { return nodeset.shape.gpus > 0; });
+  });
+}
+
+std::string static_nodes(const Scheduling& scheduling) {
+  std::vector<std::string> lists;
+  for (const auto& partition : scheduling.partitions) {
+    for (const auto& nodeset : partition.nodesets) {
+      if (nodeset.static_nodes.count > 0) lists.push_back(hostlist_in(nodeset.static_nodes));
+    }
+  }
+  return fmt::format("{}", fmt::join(lists, ","));
+}
+
+std::string controller_parameters(const Scheduling& scheduling, Version version) {
+  std::string parameters = "idle_on_node_suspend";
+  if (version < Version{23, 11}) parameters += ",cloud_reg_addrs";
+  if (scheduling.fast_start) parameters += ",power_save_interval=1,power_save_min_interval=0";
+  return parameters;
+}
+
+SlurmSettings global_settings(const ClusterName& cluster, const Scheduling& scheduling, const Site& site) {
+  const bool old = site.version < Version{23, 11};
+  const bool fast = scheduling.fast_start;
+  // Slurm turns power saving off altogether for a negative SuspendTime, and then starts no node.
+  const Duration idle_time = scheduling.idle_time.value_or(std::chrono::years(50));
+  SlurmSettings settings{
+      {"ClusterName", lower_case(cluster.text())},
+      {"SlurmctldHost", fmt::format("{}({})", head_node, site.head)},
+      {"SlurmctldPort", std::to_string(layout::slurmctld_port)},
+      {"SlurmUser", "slurm"},
+      {"AuthType", "auth/munge"},
+      {"StateSaveLocation", layout::slurm_state},
+      {"SlurmdSpoolDir", slurmd_spool},
+      {"SlurmctldPidFile", "/run/slurmctld.pid"},
+      {"SlurmdPidFile", slurmd_pid_file},
+      {"SlurmctldLogFile", slurmctld_log},
+      {"SlurmdLogFile", slurmd_log},
+      {"MailProg", "/bin/true"},
+      {"ProctrackType", site.real_machines ? "proctrack/cgroup" : "proctrack/linuxproc"},
+      {"TaskPlugin", site.real_machines ? "task/affinity,task/cgroup" : ""},
+      {"SlurmdParameters", site.real_machines ? "" : "config_overrides"},
+      {"SelectType", "select/cons_tres"},
+      {"SelectTypeParameters", scheduling.by_memory ? "CR_CPU_Memory" : "CR_CPU"},
+      {"GresTypes", has_gpus(scheduling) ? "gpu" : ""},
+      {"JobCompType", "jobcomp/filetxt"},
+      {"JobCompLoc", fmt::format("{}/completed-jobs.txt", layout::slurm_state)},
+      {"ReturnToService", "1"},
+      {"PrivateData", site.version < Version{23, 2} ? "cloud" : ""},
+      // An old slurmd cannot relay a message to a peer whose address it lacks.
+      {"TreeWidth", old ? "65533" : ""},
+      {"CommunicationParameters", old ? "NoAddrCache" : ""},
+      {"SlurmctldParameters", controller_parameters(scheduling, site.version)},
+      {"SchedulerParameters", fast ? "batch_sched_delay=0" : ""},
+      {std::string(prolog_key), fast ? layout::prolog_hook : ""},
+      {"ResumeProgram", layout::power_hook},
+      {"SuspendProgram", layout::power_hook},
+      {"ResumeFailProgram", layout::power_hook},
+      {"ResumeRate", fast ? "0" : ""},
+      {"SuspendRate", fast ? "0" : ""},
+      // Slurm keeps this in 16 bits, of which the top values mean "unset".
+      {"ResumeTimeout", seconds(std::min<Duration>(scheduling.boot_timeout, 65533s))},
+      {"SuspendTimeout", "120"},
+      {"SuspendTime", seconds(std::min<Duration>(idle_time, std::chrono::years(50)))},
+      {"SuspendExcNodes", static_nodes(scheduling)},
+  };
+  std::erase_if(settings, [](const SlurmSetting& setting) { return setting.value.empty(); });
+  return settings;
+}
+
+std::string render_range(const Nodeset& nodeset, const NodeRange& range) {
+  const Shape& shape = nodeset.shape;
+  auto features = range.features;
+  if (shape.gpus > 0 && std::ranges::find(features, "gpu") == features.end()) features.emplace_back("gpu");
+  const int memory = nodeset.schedulable_memory_mib.value_or(static_cast<int>(std::int64_t{shape.memory_mib} * 95 / 100));
+  SlurmSettings settings{
+      {"NodeName", hostlist_in(range)},
+      {"CPUs", std::to_string(nodeset.multithreading ? shape.vcpus : shape.vcpus / shape.threads_per_core)},
+      {"RealMemory", std::to_string(memory)},
+      {"State", "CLOUD"},
+      {"Weight", std::to_string(range.weight)},
+  };
+  if (!features.empty()) settings.push_back({"Feature", fmt::format("{}", fmt::join(features, ","))});
+  if (shape.gpus > 0) settings.push_back({"Gres", fmt::format("gpu:{}:{}", shape.gpu_model, shape.gpus)});
+  SlurmSettings overrides = nodeset.settings;
+  for (auto& setting : overrides) {
+    if (equal_ignoring_case(setting.key, "Features")) setting.key = "Feature";  // two spellings of one key
+  }
+  return render_line(settings, overrides);
+}
+
+std::string render_partition(const Partition& partition) {
+  std::string text = "\n";
+  std::vector<std::string> lists;
+  for (const auto& nodeset : partition.nodesets) {
+    for (const NodeRange* range : {&nodeset.static_nodes, &nodeset.dynamic_nodes}) {
+      if (range->count == 0) continue;
+      text += render_range(nodeset, *range);
+      lists.push_back(hostlist_in(*range));
+    }
+  }
+  const std::string set = partition.name + "_nodes";
+  text += render_line({{"NodeSet", set}, {"Nodes", fmt::format("{}", fmt::join(lists, ","))}});
+  SlurmSettings settings{{"PartitionName", partition.name}, {"Nodes", set}, {"MaxTime", "INFINITE"}, {"State", "UP"}};
+  if (partition.is_default) settings.push_back({"Default", "YES"});
+  if (partition.exclusive) settings.push_back({"OverSubscribe", "EXCLUSIVE"});
+  return text + render_line(settings, partition.settings);
+}
+
+bool is_hooked_prolog(const Scheduling& scheduling, const SlurmSettings& line) {
+  return scheduling.fast_start && line.size() == 1 && equal_ignoring_case(line[0].key, prolog_key);
+}
+
+}  // namespace
+
+std::string render_slurm_conf(const ClusterName& cluster, const Scheduling& scheduling, const Site& site) {
+  SlurmSettings globals = global_settings(cluster, scheduling, site);
+  // Last, because they may name neap's nodes.
+  std::string own_lines;
+  for (const auto& line : scheduling.settings) {
+    if (is_hooked_prolog(scheduling, line)) continue;
+    if (line.size() != 1 || !override_setting(globals, line[0])) own_lines += render_line(line);
+  }
+  std::string text(banner);
+  for (const auto& setting : globals) text += render_line({setting});
+  for (const auto& partition : scheduling.partitions) text += render_partition(partition);
+  return own_lines.empty() ? text : fmt::format("{}\n{}", text, own_lines);
+}
+
+std::string render_cgroup_conf(const Scheduling& scheduling, const Site& site) {
+  if (site.real_machines) {
+    return fmt::format("{}ConstrainCores=yes\nConstrainDevices=yes\nConstrainRAMSpace={}\n", banner,
+                       scheduling.by_memory ? "yes" : "no");
+  }
+  // Before it could be turned off, the v1 plugin was the one that needs no cgroup until it is used.
+  return fmt::format("{}CgroupPlugin={}\n", banner, site.version < Version{24, 5} ? "cgroup/v1" : "disabled");
+}
+
+std::string render_gres_conf(const Shape& shape, const std::vector<Path>& gpu_devices) {
+  std::string text(banner);
+  for (const auto& device : gpu_devices) text += render_line({{"Name", "gpu"}, {"Type", shape.gpu_model}, {"File", device}});
+  return text;
+}
+
+std::vector<std::string> user_prologs(const Scheduling& scheduling) {
+  std::vector<std::string> programs;
+  for (const auto& line : scheduling.settings) {
+    if (is_hooked_prolog(scheduling, line)) programs.push_back(line[0].value);
+  }
+  return programs;
+}
+
+std::string quote_value(std::string_view value) {
+  std::string escaped;
+  for (const char c : value) {
+    if (c == '\\' || c == '#') escaped += '\\';
+    escaped += c;
+  }
+  return value.empty() || value.contains(' ') ? fmt::format("\"{}\"", escaped) : escaped;
+}
+
+}  // namespace neap::slurm

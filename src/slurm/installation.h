@@ -1,0 +1,37 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+
+namespace neap::slurm {
+
+// The release: 22.05 is {22, 5}.
+struct Version {
+  int year = 0;
+  int month = 0;
+  auto operator<=>(const Version&) const = default;
+};
+
+inline constexpr Version oldest_supported{22, 5};
+
+// From "slurm-wlm 22.05.8".
+std::optional<Version> parse_version(std::string_view text);
+
+// A Slurm on this machine.
+struct Installation {
+  Path prefix;
+  Path config_directory;  // where its clients look without SLURM_CONF
+
+  Path config_file() const { return config_directory / "slurm.conf"; }
+  // `program` is relative to the prefix: "bin/sinfo".
+  Command command(std::string_view program, std::vector<std::string> arguments) const;
+};
+
+// Looks in /opt/slurm, /usr/local and /usr below `root`.
+Result<Installation> find_installation(const Path& root = "/");
+
+}  // namespace neap::slurm

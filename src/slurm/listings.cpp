@@ -1,0 +1,42 @@
+#include "slurm/listings.h"
+
+#include "base/hostlist.h"
+#include "base/text.h"
+
+namespace neap::slurm {
+namespace {
+
+Failure unreadable(std::string_view program, std::string_view line) {
+  return fail("slurm_output", fmt::format("{} printed a line that neap cannot read: {}", program, line.substr(0, 200)),
+              "report this as a bug, with Slurm's version");
+}
+
+}  // namespace
+
+Result<NodeStates> parse_node_listing(std::string_view text) {
+  NodeStates nodes;
+  for (const auto line : lines_of(text)) {
+    const auto fields = split(trim(line), '|');
+    if (fields.size() != 2) return unreadable("sinfo", line);
+    const NodeState state(fields[0]);
+    for (auto& name : NEAP_TRY(expand_hostlist(fields[1]))) nodes.insert_or_assign(NodeName(std::move(name)), state);
+  }
+  return nodes;
+}
+
+Result<std::vector<Job>> parse_job_listing(std::string_view text) {
+  std::vector<Job> jobs;
+  for (const auto line : lines_of(text)) {
+    const auto fields = split(trim(line), '|');
+    const auto restarts = fields.size() == 4 ? parse_integer(fields[2]) : std::nullopt;
+    if (!restarts) return unreadable("squeue", line);
+    const auto partitions = split(fields[3], ',');
+    jobs.push_back({.id = std::string(fields[0]),
+                    .state = std::string(fields[1]),
+                    .restarts = static_cast<int>(*restarts),
+                    .partitions = {partitions.begin(), partitions.end()}});
+  }
+  return jobs;
+}
+
+}  // namespace neap::slurm

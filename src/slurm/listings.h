@@ -1,0 +1,31 @@
+#pragma once
+
+// Reads what sinfo and squeue print. The formats hold no text that a user or an operator chose, so none can be forged.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "slurm/node_state.h"
+#include "spec/spec.h"
+
+namespace neap::slurm {
+
+using NodeStates = std::map<NodeName, NodeState>;
+
+inline constexpr auto node_listing_format = "StateComplete:0|,NodeList:0";
+Result<NodeStates> parse_node_listing(std::string_view text);
+
+struct Job {
+  std::string id;
+  std::string state;  // PENDING, CONFIGURING, RUNNING, ...
+  int restarts = 0;
+  std::vector<std::string> partitions;
+  bool operator==(const Job&) const = default;
+};
+
+inline constexpr auto job_listing_format = "JobID:0|,State:0|,RestartCnt:0|,Partition:0";
+Result<std::vector<Job>> parse_job_listing(std::string_view text);
+
+}  // namespace neap::slurm

@@ -1,0 +1,62 @@
+#include "slurm/node_state.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "base/text.h"
+
+namespace neap::slurm {
+namespace {
+
+constexpr auto bases = std::to_array<std::pair<std::string_view, Base>>(
+    {{"IDLE", Base::idle}, {"ALLOCATED", Base::allocated}, {"MIXED", Base::mixed}, {"DOWN", Base::down}});
+
+constexpr auto flags = std::to_array<std::pair<std::string_view, Flag>>({
+    {"CLOUD", Flag::cloud},
+    {"POWERED_DOWN", Flag::powered_down},
+    {"POWER_UP", Flag::power_up},
+    {"POWERING_UP", Flag::powering_up},
+    {"POWER_DOWN", Flag::power_down},
+    {"POWERING_DOWN", Flag::powering_down},
+    {"NOT_RESPONDING", Flag::not_responding},
+    {"DRAIN", Flag::drain},
+    {"FAIL", Flag::fail},
+    {"COMPLETING", Flag::completing},
+    {"INVALID_REG", Flag::invalid_reg},
+    {"RESERVED", Flag::reserved},
+    {"MAINTENANCE", Flag::maintenance},
+    {"PLANNED", Flag::planned},
+    {"REBOOT_REQUESTED", Flag::reboot_requested},
+    {"REBOOT_ISSUED", Flag::reboot_issued},
+    {"DYNAMIC_NORM", Flag::harmless},
+    {"DYNAMIC_FUTURE", Flag::harmless},
+    {"PERFCTRS", Flag::harmless},
+    {"BLOCKED", Flag::harmless},
+});
+
+template <class Table, class Value>
+Value look_up(const Table& table, std::string_view token, Value otherwise) {
+  const auto found = std::ranges::find(table, token, &Table::value_type::first);
+  return found == table.end() ? otherwise : found->second;
+}
+
+}  // namespace
+
+NodeState::NodeState(std::string_view text) : text_(text) {
+  for (char& c : text_) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  for (const auto token : split(text_, '+')) {
+    const Base base = look_up(bases, token, Base::other);
+    if (base != Base::other && base_ == Base::other) {
+      base_ = base;
+    } else {
+      flags_ |= bit(look_up(flags, token, Flag::unknown));
+    }
+  }
+}
+
+bool NodeState::has_any(std::initializer_list<Flag> wanted) const {
+  return std::ranges::any_of(wanted, [this](Flag flag) { return has(flag); });
+}
+
+}  // namespace neap::slurm

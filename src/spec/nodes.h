@@ -1,0 +1,57 @@
+#pragma once
+
+// The nodes of a spec, and each one's own configuration.
+
+#include <string>
+#include <vector>
+
+#include "spec/spec.h"
+
+namespace neap {
+
+// Nodes that are launched alike: "head", "login:<pool>" or "<partition>/<nodeset>".
+using GroupName = Name<struct GroupNameTag>;
+
+inline const NodeName head_node{"head"};
+inline const GroupName head_group{"head"};
+
+struct Group {
+  GroupName name;
+  Role role = Role::compute;
+  Machine machine;
+  Shape shape;  // of compute nodes
+  std::vector<NodeName> static_nodes;
+  std::vector<NodeName> dynamic_nodes;
+};
+
+// All that an agent needs to set its node up, but for secrets and addresses.
+struct NodeConfig {
+  ClusterName cluster;
+  Role role = Role::compute;
+  std::string user;
+  bool user_has_sudo = true;
+  Machine machine;
+  Shape shape;
+  Duration boot_timeout{};
+  std::vector<Mount> mounts;
+  Scheduling scheduling;  // without any group's machine
+  bool operator==(const NodeConfig&) const = default;
+};
+
+// The head, then login pools, then nodesets.
+std::vector<Group> groups_of(const Spec& spec);
+NodeConfig config_of(const Spec& spec, const Group& group);
+
+// Those with at least one node.
+std::vector<NodeRange> ranges_in(const Scheduling& scheduling);
+std::vector<NodeName> names_in(const NodeRange& range);
+// Always with brackets: "q-dy-c-[1-1]".
+std::string hostlist_in(const NodeRange& range);
+
+// Shell patterns that between them match every node's name.
+std::vector<std::string> node_patterns(const Spec& spec);
+
+// The head's, each pool's and each nodeset's.
+std::vector<Machine*> machines_in(Spec& spec);
+
+}  // namespace neap
