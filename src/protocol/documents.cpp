@@ -21,8 +21,8 @@ NEAP_MEMBERS(Scheduling, partitions, idle_time, boot_timeout, by_memory, fast_st
 NEAP_MEMBERS(LoginPool, name, count, machine)
 NEAP_MEMBERS(Mount, name, path, kind, deletion)
 NEAP_MEMBERS(LocalSettings, image)
-NEAP_MEMBERS(Spec, name, provider, user, user_has_sudo, head, head_boot_timeout, login_pools, scheduling, mounts, local)
-NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, machine, shape, boot_timeout, mounts, scheduling)
+NEAP_MEMBERS(Spec, name, provider, user, user_has_sudo, head, head_metadata_secured, head_boot_timeout, login_pools, scheduling, mounts, local)
+NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, machine, shape, boot_timeout, mounts, scheduling)
 
 NEAP_MEMBERS(Enrolment, instance, public_key)
 NEAP_MEMBERS(Admission, node, certificate)

@@ -22,6 +22,10 @@ struct BootData {
   Role role = Role::compute;
   Address controller;       // the head knows its own
   std::string fingerprint;  // of the controller's key; the head has it on its volume
+  std::string program;      // SHA-256 of the binary, where the node has to fetch it
+  // Only for a head in a cloud, which has nobody to ask.
+  ClusterName cluster;
+  std::string volume;  // the provider's id of the state volume
   bool operator==(const BootData&) const = default;
 };
 
@@ -29,6 +33,7 @@ namespace route {
 inline constexpr std::string_view enrol = "/v1/enrol";    // Enrolment -> Admission; 503 means try again
 inline constexpr std::string_view report = "/v1/report";  // Report -> nothing
 inline constexpr std::string_view watch = "/v1/watch";    // Watch -> Update, once there is news
+inline constexpr std::string_view program = "/v1/program";  // GET, for anyone: the binary
 inline constexpr std::string_view prolog = "/v1/prolog";  // JobStart -> nothing, once the job may start
 inline constexpr std::string_view wake = "/v1/wake";
 }  // namespace route

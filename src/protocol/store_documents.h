@@ -19,6 +19,11 @@ inline constexpr auto status = "reports/status.json";
 inline std::string boot_log(const NodeName& node) { return fmt::format("{}/logs/{}.log", reports, node); }
 inline constexpr auto scripts = "scripts";
 inline std::string script(std::string_view digest) { return fmt::format("{}/{}", scripts, digest); }
+inline std::string program(std::string_view digest) { return fmt::format("programs/{}", digest); }
+// Public SSH keys of operators, which the head admits as the cluster's user.
+inline constexpr auto operator_keys = "operator-keys";
+// The head's public SSH host keys, one to a line.
+inline constexpr auto host_keys = "reports/host-keys";
 }  // namespace store_key
 
 struct Desired {

@@ -28,6 +28,7 @@ NodeConfig config_of(const Spec& spec, const Group& group) {
                     .role = group.role,
                     .user = spec.user,
                     .user_has_sudo = spec.user_has_sudo,
+                    .metadata_secured = group.role == Role::head && spec.head_metadata_secured,
                     .machine = group.machine,
                     .shape = group.shape,
                     .boot_timeout = group.role == Role::head ? spec.head_boot_timeout : spec.scheduling.boot_timeout,

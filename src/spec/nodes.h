@@ -30,6 +30,7 @@ struct NodeConfig {
   Role role = Role::compute;
   std::string user;
   bool user_has_sudo = true;
+  bool metadata_secured = false;
   Machine machine;
   Shape shape;
   Duration boot_timeout{};

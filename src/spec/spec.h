@@ -127,6 +127,7 @@ struct Spec {
   std::string user;  // the default user of the image
   bool user_has_sudo = true;
   Machine head;
+  bool head_metadata_secured = true;  // only root, Slurm and the default user reach the head's metadata service
   Duration head_boot_timeout = 35min;
   std::vector<LoginPool> login_pools;
   Scheduling scheduling;
