@@ -1,0 +1,1 @@
+"""A strict stand-in for a cloud's API, whose instances can really boot."""

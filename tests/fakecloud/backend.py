@@ -1,0 +1,121 @@
+"""The seam between the API's records and the machines that run behind them.
+
+The `machines` package offers `start(cloud: Cloud) -> Backend`.
+"""
+
+import socket
+from dataclasses import dataclass
+from ipaddress import IPv4Network
+from pathlib import Path
+from typing import Protocol
+
+# Every private address comes from here, except the first four, which are the backend's to use.
+PRIVATE_NETWORK = IPv4Network("10.77.0.0/16")
+# Loopback, so that the operator's side can reach a public address without a route.
+PUBLIC_NETWORK = IPv4Network("127.77.0.0/16")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """An instance to boot."""
+
+    id: str
+    image_id: str
+    image_name: str
+    root: Path | None
+    private_address: str
+    user_data: bytes
+    public_key: str | None
+
+
+class Backend(Protocol):
+    """Runs instances.
+
+    Calls come from many threads, never under the API's lock, so they may block and may call `Cloud`.
+    Those that change one instance come one at a time, in order. An exception from `boot` ends the instance.
+    """
+
+    def boot(self, instance: Machine) -> None:
+        """Start the instance; after `stop`, on the same disk. Need not wait for the guest."""
+
+    def stop(self, instance_id: str) -> None:
+        """Power off and keep the disk and attached volumes. Also follows `Cloud.powered_off`."""
+
+    def reboot(self, instance_id: str) -> None: ...
+
+    def terminate(self, instance_id: str) -> None:
+        """Power off, drop the disk and let go of volumes. The instance may be stopped, or never have booted."""
+
+    def attach_volume(self, instance_id: str, volume_id: str, device: str) -> None:
+        """The instance may be stopped. A volume's first attachment finds it blank."""
+
+    def detach_volume(self, instance_id: str, volume_id: str) -> None: ...
+
+    def delete_volume(self, volume_id: str) -> None:
+        """The volume may never have been attached."""
+
+    def console(self, instance_id: str) -> str: ...
+
+    def publish(self, instance_id: str, public_address: str) -> None:
+        """Make the running instance reachable at this address. Repeated after each boot."""
+
+    def unpublish(self, instance_id: str, public_address: str) -> None: ...
+
+    def connect(self, instance_id: str, port: int) -> socket.socket:
+        """Reach a port as the instance's own SSM agent would, whatever its security groups say; or raise OSError."""
+
+    def close(self) -> None:
+        """End every instance and remove what the backend made."""
+
+
+class Cloud(Protocol):
+    """What the machines may ask of the API."""
+
+    def serve(self, listener: socket.socket) -> None:
+        """Serve the API and metadata on a listening socket, with the peer's address as the source. Returns at once."""
+
+    def allows(self, source_address: str, instance_id: str, port: int) -> bool:
+        """Whether the instance's security groups admit TCP from there."""
+
+    def powered_off(self, instance_id: str) -> None:
+        """The guest shut itself down: stop or terminate it, as its launch asked. Returns at once."""
+
+
+class NullBackend:
+    """Instances are records only."""
+
+    def boot(self, instance: Machine) -> None:
+        pass
+
+    def stop(self, instance_id: str) -> None:
+        pass
+
+    def reboot(self, instance_id: str) -> None:
+        pass
+
+    def terminate(self, instance_id: str) -> None:
+        pass
+
+    def attach_volume(self, instance_id: str, volume_id: str, device: str) -> None:
+        pass
+
+    def detach_volume(self, instance_id: str, volume_id: str) -> None:
+        pass
+
+    def delete_volume(self, volume_id: str) -> None:
+        pass
+
+    def console(self, instance_id: str) -> str:
+        return ""
+
+    def publish(self, instance_id: str, public_address: str) -> None:
+        pass
+
+    def unpublish(self, instance_id: str, public_address: str) -> None:
+        pass
+
+    def connect(self, instance_id: str, port: int) -> socket.socket:
+        raise ConnectionRefusedError(f"{instance_id} is only a record")
+
+    def close(self) -> None:
+        pass
