@@ -18,7 +18,7 @@ std::string without_dos_marks(std::string content) {
 }
 
 Result<Command> install(Boot& boot, const Script& script, const Path& file) {
-  const std::string content = without_dos_marks(NEAP_TRY(boot.environment.fetch_script(script)));
+  const std::string content = without_dos_marks(NEAP_TRY(boot.environment.fetch_script(boot.config(), script)));
   NEAP_TRY(write_atomically(file, content, {.mode = 0700}));
   Command command{.argv = {file}, .environment = login_environment(NEAP_TRY(find_account("root"))), .directory = "/"};
   if (content.starts_with("#!")) {

@@ -121,6 +121,11 @@ Result<> run_agent() {
   while (true) {
     std::this_thread::sleep_for(1min);
     trim_logs();
+    // One that never got a link has already waited out its boot.
+    if (data.role == Role::compute && (!link || link->has_lost_the_head()) && !runs_a_job()) {
+      journal.say("powering off: the head node is silent, and no job runs here");
+      NEAP_TRY(environment->power_off());
+    }
   }
 }
 

@@ -15,10 +15,16 @@ Result<Assignment> Link::await_assignment(Deadline deadline) {
   return Failure(last_error_);
 }
 
+bool Link::has_lost_the_head() const {
+  const std::scoped_lock lock(mutex_);
+  return patience_.passed();
+}
+
 void Link::follow(const std::stop_token& stop) {
   const auto watched = [&] {
     const auto outcome = watch_once();
     const std::scoped_lock lock(mutex_);
+    if (outcome) patience_ = Deadline(longest_silence);
     if (!outcome && outcome.error() != last_error_) {
       log("{}", outcome.error().cause);
       last_error_ = outcome.error();

@@ -7,6 +7,9 @@
 
 namespace neap::agent {
 
+// After this long without the controller, a compute node with no job powers itself off, so that it costs nothing.
+inline constexpr Duration longest_silence = 1h;
+
 // Watches the controller on a thread of its own, and is the only writer of the node names in /etc/hosts.
 class Link {
  public:
@@ -14,6 +17,8 @@ class Link {
 
   // Once it has come and the names are written.
   Result<Assignment> await_assignment(Deadline deadline);
+
+  bool has_lost_the_head() const;
 
  private:
   void follow(const std::stop_token& stop);
@@ -25,7 +30,8 @@ class Link {
   std::map<NodeName, Address> addresses_;
   std::vector<NodeName> always_resolved_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  Deadline patience_{longest_silence};
   std::condition_variable assigned_;
   std::optional<Assignment> assignment_;
   Error last_error_{"timeout", "the controller sent no configuration", "read /var/log/neap/controller.log on the head node"};

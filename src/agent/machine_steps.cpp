@@ -29,7 +29,7 @@ Result<> check_image(Boot& boot) {
   boot.slurm_version = NEAP_TRY(slurm::read_version(boot.slurm));
   if (!find_program("munged")) return fail("boot_failed", "the image lacks munged", "use an image with munge");
   for (const char* user : {"slurm", "munge"}) NEAP_TRY(find_account(user));
-  return {};
+  return boot.environment.take_over(boot.config());
 }
 
 Result<> set_host_name(Boot& boot) {

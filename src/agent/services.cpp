@@ -52,6 +52,15 @@ bool is_listening(std::uint16_t port) {
          lists_listener(read_file("/proc/net/tcp6").value_or(""), port);
 }
 
+bool runs_a_job() {
+  const auto processes = list_directory("/proc");
+  return !processes || std::ranges::any_of(*processes, [](const std::string& process) {
+    // With cgroup v2, one slurmstepd without a job keeps the daemons' scope alive.
+    const std::string title = read_file(Path("/proc") / process / "cmdline").value_or("");
+    return title.starts_with("slurmstepd: [");
+  });
+}
+
 void trim_logs() {
   std::vector<Path> logs{slurm::slurmctld_log, slurm::slurmd_log};
   for (const auto& name : list_directory(layout::logs).value_or(std::vector<std::string>{})) {

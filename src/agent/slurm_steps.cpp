@@ -49,8 +49,8 @@ Result<> start_munge(Boot& boot) {
 
 Result<> configure_slurm(Boot& boot) {
   const NodeConfig& config = boot.config();
-  const slurm::Site site{
-      .version = boot.slurm_version, .head = boot.data.controller, .real_machines = boot.environment.is_real_machine()};
+  const provider::Traits traits = boot.environment.traits();
+  const slurm::Site site{.version = boot.slurm_version, .head = boot.data.controller, .has_cgroups = traits.has_cgroups, .has_own_hardware = traits.has_own_hardware};
   const auto gpus = NEAP_TRY(boot.environment.gpu_devices(config.shape.gpus));
   const Path& directory = boot.slurm.config_directory;
   NEAP_TRY(make_directory(directory));
@@ -75,7 +75,7 @@ Result<> start_slurmd(Boot& boot) {
   NEAP_TRY(make_directory(slurm::slurmd_spool));
   const auto running = [] { return path_exists(slurm::slurmd_pid_file); };
   const provider::Service service = slurm_daemon(boot, "slurmd", {"-N", boot.node.text()});
-  if (boot.environment.is_real_machine()) return start_and_await(boot, service, running, settings_fix);
+  if (boot.environment.traits().has_own_boot_time) return start_and_await(boot, service, running, settings_fix);
 
   // Slurm ignores a node that booted, in whole seconds, before it was asked for. A sandbox has its host's boot time,
   // so -b makes slurmd give its own start instead. A restarted slurmd must not: Slurm would take it for a reboot.

@@ -14,6 +14,13 @@ struct NodeIdentity {
   Address address;
 };
 
+// What a real machine has, and a container lacks.
+struct Traits {
+  bool has_cgroups = false;
+  bool has_own_hardware = false;  // the CPUs, memory and GPUs of its instance type
+  bool has_own_boot_time = false;
+};
+
 // A daemon that stays in the foreground. It outlives the agent, and is restarted whenever it ends.
 struct Service {
   std::string name;
@@ -32,15 +39,17 @@ class NodeEnvironment {
   virtual ~NodeEnvironment() = default;
 
   virtual Result<NodeIdentity> identity() = 0;
-  // It has cgroups, a boot time of its own, and the CPUs and memory of its instance type.
-  virtual bool is_real_machine() const = 0;
+  virtual Traits traits() const = 0;
+  // Stops whatever in the image would get in neap's way.
+  virtual Result<> take_over(const NodeConfig& config) = 0;
+  virtual Result<> power_off() = 0;
 
   // On the head: makes the state volume appear at layout::volume.
   virtual Result<> mount_volume() = 0;
   // /home and the file's storage.
   virtual Result<> mount_shared(const NodeConfig& config) = 0;
   virtual Result<std::vector<Path>> gpu_devices(int count) = 0;
-  virtual Result<std::string> fetch_script(const Script& script) = 0;
+  virtual Result<std::string> fetch_script(const NodeConfig& config, const Script& script) = 0;
 
   // The SSH server to start; none where the image runs its own.
   virtual Result<std::optional<Service>> ssh_server() = 0;

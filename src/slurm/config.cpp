@@ -89,9 +89,9 @@ SlurmSettings global_settings(const ClusterName& cluster, const Scheduling& sche
       {"SlurmctldLogFile", slurmctld_log},
       {"SlurmdLogFile", slurmd_log},
       {"MailProg", "/bin/true"},
-      {"ProctrackType", site.real_machines ? "proctrack/cgroup" : "proctrack/linuxproc"},
-      {"TaskPlugin", site.real_machines ? "task/affinity,task/cgroup" : ""},
-      {"SlurmdParameters", site.real_machines ? "" : "config_overrides"},
+      {"ProctrackType", site.has_cgroups ? "proctrack/cgroup" : "proctrack/linuxproc"},
+      {"TaskPlugin", site.has_cgroups ? "task/affinity,task/cgroup" : ""},
+      {"SlurmdParameters", site.has_own_hardware ? "" : "config_overrides"},
       {"SelectType", "select/cons_tres"},
       {"SelectTypeParameters", scheduling.by_memory ? "CR_CPU_Memory" : "CR_CPU"},
       {"GresTypes", has_gpus(scheduling) ? "gpu" : ""},
@@ -180,7 +180,7 @@ std::string render_slurm_conf(const ClusterName& cluster, const Scheduling& sche
 }
 
 std::string render_cgroup_conf(const Scheduling& scheduling, const Site& site) {
-  if (site.real_machines) {
+  if (site.has_cgroups) {
     return fmt::format("{}ConstrainCores=yes\nConstrainDevices=yes\nConstrainRAMSpace={}\n", banner,
                        scheduling.by_memory ? "yes" : "no");
   }

@@ -14,7 +14,8 @@ namespace neap::slurm {
 struct Site {
   Version version;
   Address head;
-  bool real_machines = false;  // with cgroups, and the CPUs and memory that they claim
+  bool has_cgroups = false;
+  bool has_own_hardware = false;  // else a node may claim any size
 };
 
 inline constexpr auto slurmctld_log = "/var/log/slurmctld.log";

@@ -2,6 +2,8 @@
 
 #include "formats/parallelcluster/setting.h"
 
+#include "spec/spec.h"
+
 namespace neap::formats::parallelcluster {
 
 // Reports everything in the file that the key tables do not allow.

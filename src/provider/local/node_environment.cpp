@@ -1,3 +1,5 @@
+#include <sys/reboot.h>
+
 #include "base/text.h"
 #include "protocol/layout.h"
 #include "provider/local/init.h"
@@ -24,7 +26,13 @@ class LocalNode final : public NodeEnvironment {
     return NodeIdentity{.instance = InstanceId(std::string(words[0])), .address = Address(std::string(words[1]))};
   }
 
-  bool is_real_machine() const override { return false; }
+  Traits traits() const override { return {}; }
+
+  // None of the image's services runs in a sandbox.
+  Result<> take_over(const NodeConfig& /*config*/) override { return {}; }
+
+  // In a PID namespace of its own, this ends just that namespace.
+  Result<> power_off() override { return checked(reboot(RB_POWER_OFF), "power off"); }
 
   Result<> mount_volume() override { return bind_once(inside::volume, layout::volume); }
 
@@ -46,7 +54,7 @@ class LocalNode final : public NodeEnvironment {
     return devices;
   }
 
-  Result<std::string> fetch_script(const Script& script) override {
+  Result<std::string> fetch_script(const NodeConfig& /*config*/, const Script& script) override {
     return read_file(inside::store / store_key::script(script.digest));
   }
 
