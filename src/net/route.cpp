@@ -13,8 +13,7 @@ Result<Stream> open_pinned(const PinnedServer& server, Deadline deadline) {
   const SourcePort source = server.from_privileged_port ? SourcePort::privileged : SourcePort::any;
   Stream stream(NEAP_TRY(connect_tcp(server.address, server.port, source, deadline)));
   NEAP_TRY(stream.start_tls(context.get()));
-  const Progress progress = NEAP_TRY(drive(stream, [&] { return stream.handshake(); }, deadline));
-  if (progress == Progress::ended) return fail("unreachable", "it hung up during the TLS handshake", "try again");
+  NEAP_TRY(shake_hands(stream, deadline));
   return stream;
 }
 
@@ -40,6 +39,12 @@ Result<Progress> drive(const Stream& stream, const std::function<Result<Progress
     NEAP_TRY(await_socket(stream.fd(), progress == Progress::needs_readable ? POLLIN : POLLOUT, deadline));
   }
   return timed_out();
+}
+
+Result<> shake_hands(Stream& stream, Deadline deadline) {
+  const Progress progress = NEAP_TRY(drive(stream, [&] { return stream.handshake(); }, deadline));
+  if (progress == Progress::ended) return fail("unreachable", "it hung up during the TLS handshake", "try again");
+  return {};
 }
 
 }  // namespace neap::net

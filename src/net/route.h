@@ -21,5 +21,6 @@ Route route_to(UnixServer server);
 
 // Repeats one of the stream's calls, waiting in between, until it gives `made` or `ended`.
 Result<Progress> drive(const Stream& stream, const std::function<Result<Progress>()>& call, Deadline deadline);
+Result<> shake_hands(Stream& stream, Deadline deadline);
 
 }  // namespace neap::net

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <memory>
 #include <system_error>
 
 namespace neap::net {
@@ -21,6 +23,9 @@ namespace {
 constexpr std::uint16_t lowest_source_port = 600;
 constexpr std::uint16_t highest_source_port = 1017;
 constexpr std::uint16_t lustre_port = 988;
+
+// Lets a lost first packet be sent again, and still leaves time for a name's other addresses.
+constexpr Duration patience_per_address = 2s;
 
 Result<Fd> make_socket(int family) {
   Fd made(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
@@ -91,6 +96,33 @@ Failure not_connected(int number) {
                                : "check that the server is running and that this machine can reach it");
 }
 
+Result<Fd> establish(Fd socket, const sockaddr* target, socklen_t target_size, Deadline deadline) {
+  tune_tcp(socket);
+  int number = connect(socket.get(), target, target_size) == 0 ? 0 : errno;
+  if (number == EINPROGRESS) {
+    NEAP_TRY(await_socket(socket.get(), POLLOUT, deadline));
+    socklen_t size = sizeof number;
+    getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &number, &size);
+  }
+  if (number != 0) return not_connected(number);
+  return socket;
+}
+
+Result<Fd> connect_to_one(const addrinfo& address, Deadline deadline) {
+  return establish(NEAP_TRY(make_socket(address.ai_family)), address.ai_addr, address.ai_addrlen, deadline);
+}
+
+// Families take turns, so that a network which swallows IPv6 costs one wait.
+std::vector<const addrinfo*> in_order_of_trying(const addrinfo* first) {
+  std::vector<const addrinfo*> order;
+  for (const addrinfo* address = first; address; address = address->ai_next) order.push_back(address);
+  for (auto at = order.begin(); at != order.end() && at + 1 != order.end(); ++at) {
+    const auto other = std::find_if(at, order.end(), [&](auto* one) { return one->ai_family != (*at)->ai_family; });
+    if (other != order.end()) std::rotate(at + 1, other, other + 1);
+  }
+  return order;
+}
+
 bool is_stale_socket(const Path& path, const sockaddr_un& address) {
   struct stat status{};
   if (lstat(path.c_str(), &status) != 0 || !S_ISSOCK(status.st_mode)) return false;
@@ -109,15 +141,25 @@ Result<> bind_listener(const Fd& socket, const auto& address, std::string_view a
 Result<Fd> connect_tcp(const Address& address, std::uint16_t port, SourcePort source, Deadline deadline) {
   const sockaddr_in target = NEAP_TRY(tcp_address(address, port));
   Fd socket = NEAP_TRY(make_socket(AF_INET));
-  tune_tcp(socket);
   if (source == SourcePort::privileged) NEAP_TRY(bind_privileged_port(socket));
-  int number = connect_to(socket, target);
-  if (number == EINPROGRESS) {
-    NEAP_TRY(await_socket(socket.get(), POLLOUT, deadline));
-    socklen_t size = sizeof number;
-    getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &number, &size);
+  return establish(std::move(socket), reinterpret_cast<const sockaddr*>(&target), sizeof target, deadline);
+}
+
+Result<Fd> connect_by_name(const std::string& host, std::uint16_t port, Deadline deadline) {
+  const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int status = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found); status != 0) {
+    return fail("unreachable", fmt::format("the name {} does not resolve ({})", host, gai_strerror(status)),
+                "check the name, and this machine's network and DNS");
   }
-  if (number != 0) return not_connected(number);
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
+  const auto order = in_order_of_trying(found);
+  Result<Fd> socket = timed_out();
+  for (const addrinfo* address : order) {
+    const bool is_last = address == order.back();
+    socket = connect_to_one(*address, is_last ? deadline : Deadline(std::min(patience_per_address, deadline.left())));
+    if (socket || deadline.passed()) break;
+  }
   return socket;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Sockets, all non-blocking and close-on-exec. No name is ever looked up.
+// Sockets, all non-blocking and close-on-exec.
 
 #include <cstdint>
 #include <optional>
@@ -14,6 +14,8 @@ enum class SourcePort { any, privileged };
 
 // The causes leave it to the caller to name the server.
 Result<Fd> connect_tcp(const Address& address, std::uint16_t port, SourcePort source, Deadline deadline);
+// The only call here that looks a name up. That takes as long as resolv.conf allows, whatever the deadline.
+Result<Fd> connect_by_name(const std::string& host, std::uint16_t port, Deadline deadline);
 Result<Fd> connect_unix(const Path& path, Deadline deadline);
 // `events` as for poll().
 Result<> await_socket(int socket, short events, Deadline deadline);

@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <system_error>
 
 #include "net/tls.h"
+#include "net/url.h"
 
 namespace neap::net {
 namespace {
@@ -63,13 +65,19 @@ Result<Progress> plain_outcome(ssize_t returned, Progress if_blocked) {
   return broken(errno);
 }
 
-Failure tls_failure() {
+Failure distrust(long verdict) {
+  if (verdict == X509_V_ERR_CERT_REJECTED) {
+    return fail("untrusted", "its key is not the expected one", "check that the address still belongs to that server");
+  }
+  return fail("untrusted", fmt::format("its certificate is not trusted ({})", X509_verify_cert_error_string(verdict)),
+              "check the URL and this machine's date; for a private authority, name its bundle in SSL_CERT_FILE");
+}
+
+Failure tls_failure(const SSL* tls) {
   const int reason = ERR_GET_REASON(ERR_peek_last_error());
   const std::string words = take_openssl_reason();
   switch (reason) {
-    case SSL_R_CERTIFICATE_VERIFY_FAILED:
-      return fail("untrusted", "its key is not the expected one",
-                  "check that the address still belongs to that server");
+    case SSL_R_CERTIFICATE_VERIFY_FAILED: return distrust(SSL_get_verify_result(tls));
     case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE:
     case SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED:
     case SSL_R_SSLV3_ALERT_CERTIFICATE_UNKNOWN:
@@ -100,6 +108,16 @@ Result<> Stream::start_tls(SSL_CTX* context) {
   SSL_set_mode(tls.get(), SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ENABLE_PARTIAL_WRITE);
   (SSL_is_server(tls.get()) ? SSL_set_accept_state : SSL_set_connect_state)(tls.get());
   tls_ = std::move(tls);
+  return {};
+}
+
+Result<> Stream::expect_host(const std::string& host) {
+  SSL* tls = tls_.get();
+  SSL_set_hostflags(tls, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS | X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
+  const bool set = is_ip_address(host)
+                       ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host.c_str()) == 1
+                       : SSL_set_tlsext_host_name(tls, host.c_str()) == 1 && SSL_set1_host(tls, host.c_str()) == 1;
+  if (!set) return openssl_failure(fmt::format("ask for a certificate for {}", host));
   return {};
 }
 
@@ -152,7 +170,7 @@ Result<Progress> Stream::tls_outcome(int returned) {
     case SSL_ERROR_WANT_WRITE: return Progress::needs_writable;
     case SSL_ERROR_ZERO_RETURN: return Progress::ended;
     case SSL_ERROR_SYSCALL: return broken(number);
-    default: return tls_failure();
+    default: return tls_failure(tls_.get());
   }
 }
 

@@ -22,6 +22,8 @@ class Stream {
 
   // The context decides which side this is.
   Result<> start_tls(SSL_CTX* context);
+  // Before the handshake: asks for that name or address, and accepts a certificate for no other.
+  Result<> expect_host(const std::string& host);
   // `made` once it is complete; at once without TLS.
   Result<Progress> handshake();
   std::optional<std::string> peer_name() const;

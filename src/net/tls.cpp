@@ -2,8 +2,22 @@
 
 #include <openssl/ssl.h>
 
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "base/process.h"
+
 namespace neap::net {
 namespace {
+
+constexpr std::array system_bundles{
+    "/etc/ssl/certs/ca-certificates.crt",  // Debian
+    "/etc/pki/tls/certs/ca-bundle.crt",    // Red Hat
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+    "/etc/ssl/ca-bundle.pem",  // SUSE
+    "/etc/ssl/cert.pem",       // Alpine
+};
 
 Result<Owned<SSL_CTX>> strict_context(const SSL_METHOD* method) {
   Owned<SSL_CTX> context(SSL_CTX_new(method));
@@ -31,6 +45,27 @@ int check_pin(X509_STORE_CTX* chain, void* pin) {
   return 0;
 }
 
+Result<Path> default_bundle() {
+  if (const auto named = environment_variable("SSL_CERT_FILE")) return *named;
+  for (const char* path : system_bundles) {
+    if (path_exists(path)) return path;
+  }
+  return fail("bad_ca_bundle", "this machine has no bundle of certificate authorities",
+              "install the package ca-certificates, or name a bundle in SSL_CERT_FILE");
+}
+
+Result<Owned<SSL_CTX>> context_trusting(const Path& bundle) {
+  auto context = NEAP_TRY(strict_context(TLS_client_method()));
+  if (SSL_CTX_load_verify_file(context.get(), bundle.c_str()) != 1) {
+    take_openssl_reason();
+    return fail("bad_ca_bundle", fmt::format("cannot read any certificate from {}", bundle),
+                "name a readable file of PEM certificates as the CA bundle");
+  }
+  // A company's bundle often holds only its intermediate authority.
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.get()), X509_V_FLAG_PARTIAL_CHAIN);
+  return context;
+}
+
 }  // namespace
 
 Result<Owned<SSL_CTX>> server_context(const Identity& authority) {
@@ -52,6 +87,17 @@ Result<Owned<SSL_CTX>> pinned_context(const Fingerprint& pin, const std::optiona
   }
   SSL_CTX_set_cert_verify_callback(context.get(), check_pin, const_cast<Fingerprint*>(&pin));
   return context;
+}
+
+Result<SSL_CTX*> public_context(const Path& ca_bundle) {
+  const Path bundle = ca_bundle.empty() ? NEAP_TRY(default_bundle()) : ca_bundle;
+  static std::mutex mutex;
+  // Never destroyed: at exit another thread may still be using one.
+  static auto& contexts = *new std::map<Path, Owned<SSL_CTX>>;
+  const std::lock_guard lock(mutex);
+  auto& context = contexts[bundle];
+  if (!context) context = NEAP_TRY(context_trusting(bundle));
+  return context.get();
 }
 
 std::optional<std::string> certified_name(const SSL* tls) {

@@ -47,7 +47,7 @@ Result<std::string> to_wire(const Request& request, std::string_view host) {
   std::string bytes = fmt::format("{} {} HTTP/1.1\r\n", request.method, request.target);
   if (!request.headers.contains("host")) NEAP_TRY(append_headers(bytes, {{"host", std::string(host)}}));
   NEAP_TRY(append_headers(bytes, request.headers));
-  if (!request.body.empty() || (request.method != "GET" && request.method != "HEAD")) {
+  if (!request.body.empty() || (request.method != "GET" && request.method != "HEAD" && request.method != "CONNECT")) {
     bytes += fmt::format("content-length: {}\r\n", request.body.size());
   }
   bytes.append("\r\n").append(request.body);
