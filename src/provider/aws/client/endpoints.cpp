@@ -1,0 +1,97 @@
+#include "provider/aws/client/endpoints.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "net/encoding.h"
+#include "provider/aws/client/lookup.h"
+#include "provider/aws/client/partitions.h"
+
+namespace neap::provider::aws::client {
+namespace {
+
+struct Override {
+  std::string origin;  // for messages
+  std::string url;
+};
+
+bool is_dns_label(std::string_view text) {
+  return !text.empty() && text.size() <= 63 && !text.starts_with('-') && !text.ends_with('-') &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+}
+
+std::string upper_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return text;
+}
+
+std::optional<Override> find_override(const Settings& settings, const std::string& service) {
+  if (settings.is_on("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls")) return std::nullopt;
+  const std::string variable = "AWS_ENDPOINT_URL_" + upper_case(service);
+  const auto section = settings.services.find(settings.in_profile("services"));
+  const Override candidates[] = {
+      {variable, settings.variable(variable)},
+      {"AWS_ENDPOINT_URL", settings.variable("AWS_ENDPOINT_URL")},
+      {"the profile's services section",
+       section == settings.services.end() ? "" : value_in(section->second, service + ".endpoint_url")},
+      {"the profile's endpoint_url", settings.in_profile("endpoint_url")},
+  };
+  for (const Override& candidate : candidates) {
+    if (!candidate.url.empty()) return candidate;
+  }
+  return std::nullopt;
+}
+
+Result<net::Url> url_of(const Override& chosen) {
+  auto url = net::parse_url(chosen.url);
+  if (!url) return fail("bad_endpoint", fmt::format("in {}, {}", chosen.origin, url.error().cause), url.error().fix);
+  url->target = url->target.substr(0, url->target.find('?'));
+  url->target.erase(url->target.find_last_not_of('/') + 1);
+  return url;
+}
+
+}  // namespace
+
+ServiceFacts facts_of(ApiService service) {
+  switch (service) {
+    case ApiService::ec2: return {"ec2", "2016-11-15"};
+    case ApiService::iam: return {"iam", "2010-05-08"};
+    case ApiService::sts: return {"sts", "2011-06-15"};
+    case ApiService::s3: return {"s3", ""};
+    case ApiService::ssm: return {"ssm", "AmazonSSM"};
+  }
+  std::unreachable();
+}
+
+bool is_region_name(std::string_view text) { return is_dns_label(text); }
+
+std::string public_host(ApiService service, std::string_view region, bool fips) {
+  const Partition& partition = partition_of(region);
+  std::string host = service == ApiService::iam ? std::string(partition.iam_host)
+                                                : fmt::format("{}.{}", facts_of(service).name, region);
+  if (fips && (service == ApiService::s3 || !partition.always_fips))
+    host.insert(facts_of(service).name.size(), "-fips");
+  return fmt::format("{}.{}", host, partition.dns_suffix);
+}
+
+Result<Endpoint> endpoint_for(const Settings& settings, ApiService service, const std::string& region,
+                              const std::string& bucket) {
+  if (!is_region_name(region)) {
+    return fail("no_region", fmt::format("'{}' is not the name of an AWS region", region), "write it like eu-west-1");
+  }
+  const std::string name(facts_of(service).name);
+  const auto chosen = find_override(settings, name);
+  const bool fips = settings.is_on("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint");
+  net::Url url =
+      chosen ? NEAP_TRY(url_of(*chosen)) : net::Url{.host = public_host(service, region, fips), .target = ""};
+  // S3's wildcard certificate covers no name with a dot in it.
+  if (!chosen && is_dns_label(bucket)) {
+    url.host.insert(0, bucket + ".");
+  } else if (!bucket.empty()) {
+    url.target += "/" + net::url_encode(bucket);
+  }
+  const std::string signing_region = service == ApiService::iam ? std::string(partition_of(region).iam_region) : region;
+  return Endpoint{.url = std::move(url), .scope = {.region = signing_region, .service = name}};
+}
+
+}  // namespace neap::provider::aws::client
