@@ -1,0 +1,91 @@
+#include "provider/aws/node/home.h"
+
+#include "base/accounts.h"
+#include "base/text.h"
+#include "provider/aws/node/mount_table.h"
+#include "provider/aws/node/systemd.h"
+#include "provider/aws/node/volume.h"
+
+namespace neap::provider::aws {
+namespace {
+
+constexpr auto home = "/home";
+constexpr auto nfs_server = "nfs-server.service";
+// It stands for the device in file handles, so those that clients hold stay good on a rebuilt head.
+constexpr int export_id = 6830;
+
+// As the user, who owns all that these paths lead to.
+Result<> admit_keys(const Account& user, std::string_view keys) {
+  constexpr auto script = R"sh(
+    umask 077
+    mkdir -p .ssh
+    file=.ssh/authorized_keys
+    [ -z "$(tail -c 1 $file 2>/dev/null)" ] || echo >>$file
+    while IFS= read -r key; do
+      [ -z "$key" ] || grep -qsxF -e "$key" $file || printf '%s\n' "$key" >>$file || exit
+    done)sh";
+  NEAP_TRY(make_directory(user.home, 0750, user.ids));
+  NEAP_TRY(
+      output_of({.argv = {"sh", "-c", script}, .user = user, .directory = user.home}, 60s, fmt::format("{}\n", keys)));
+  return {};
+}
+
+Result<> require_program(const std::string& name) {
+  if (find_program(name)) return {};
+  return fail("boot_failed", fmt::format("the image lacks {}, which sharing /home needs", name),
+              "use an image with nfs-utils (on Ubuntu, nfs-kernel-server)");
+}
+
+}  // namespace
+
+std::string render_exports(std::span<const std::string_view> networks) {
+  std::string line = home;
+  for (const auto network : networks) {
+    line += fmt::format(" {}(rw,sync,no_root_squash,no_subtree_check,fsid={})", network, export_id);
+  }
+  return line + "\n";
+}
+
+Result<> bind_home(const std::string& user, const InstanceId& instance) {
+  std::error_code absent;
+  if (equivalent(volume_home, home, absent)) return {};
+  const Account account = NEAP_TRY(find_account(user));
+  // Once in an instance's life, so that a key which the user has removed does not come back at a reboot.
+  const Path done = Path(layout::agent_state) / instance.text() / "keys-admitted";
+  const std::string keys = path_exists(done) ? "" : read_file(account.home / ".ssh/authorized_keys").value_or("");
+  NEAP_TRY(output_of({.argv = {"mount", "--bind", volume_home, home}}, 60s));
+  if (keys.empty()) return {};
+  NEAP_TRY(admit_keys(account, keys));
+  NEAP_TRY(make_directory(done.parent_path(), 0700));
+  return write_atomically(done, "");
+}
+
+Result<> export_home(std::span<const std::string_view> networks) {
+  NEAP_TRY(require_program("exportfs"));
+  // A server that started at the next boot, before the volume is back, would tell clients that their files are stale.
+  NEAP_TRY(systemctl({"--no-reload", "disable", nfs_server}));
+  NEAP_TRY(make_directory("/etc/exports.d"));
+  NEAP_TRY(write_atomically("/etc/exports.d/neap.exports", render_exports(networks)));
+  NEAP_TRY(systemctl({"start", nfs_server}));
+  NEAP_TRY(output_of({.argv = {"exportfs", "-ra"}}, 60s));
+  // The default of 8 threads is too few for a cluster, but works.
+  const Path threads = "/proc/fs/nfsd/threads";
+  if (parse_integer(trim(read_file(threads).value_or(""))) == 8) std::ignore = write_in_place(threads, "64\n");
+  return {};
+}
+
+Result<> mount_home(const Address& head, Duration patience) {
+  NEAP_TRY(require_program("mount.nfs4"));
+  if (NEAP_TRY(type_mounted_at(home)).value_or("").starts_with("nfs")) return {};
+  // Hard, so that jobs wait for a head that is being rebuilt rather than lose their writes.
+  const Command mount{
+      .argv = {"mount", "-t", "nfs4", "-o", "hard,noatime,retry=0", fmt::format("{}:{}", head, home), home}};
+  Result<std::string> mounted;
+  const auto attempt = [&] { return (mounted = output_of(mount, std::min<Duration>(patience, 30s))).has_value(); };
+  if (wait_until(attempt, Deadline(patience), 3s)) return {};
+  return fail("boot_failed", fmt::format("cannot mount /home from the head at {}: {}", head, mounted.error().cause),
+              "let the node reach the head on TCP port 2049 (check security groups and network ACLs), from an address "
+              "of the head's VPC");
+}
+
+}  // namespace neap::provider::aws

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "provider/node_environment.h"
+
+namespace neap::provider::aws {
+
+Result<std::string> systemctl(std::vector<std::string> arguments);
+// Whether the image has a unit file of that name.
+bool has_unit(std::string_view name);
+
+// Runs services as units below /run, so a reboot forgets them and the agent decides again when each starts.
+class Units {
+ public:
+  Result<> start(const Service& service);
+  // May be late by a moment: it asks systemd only a few times a second.
+  std::optional<Exit> exit_of(const std::string& name);
+
+ private:
+  Deadline next_question_{0ms};
+};
+
+}  // namespace neap::provider::aws

@@ -1,0 +1,46 @@
+#include "provider/aws/node/take_over.h"
+
+#include <algorithm>
+#include <array>
+
+#include "provider/aws/node/metadata_guard.h"
+#include "provider/aws/node/systemd.h"
+
+namespace neap::provider::aws {
+namespace {
+
+// Upgrades restart daemons under running jobs. Only their timers are here: one that has begun had better finish.
+constexpr std::array rival_units{
+    "munge.service",       "slurmctld.service",           "slurmd.service",  "slurmdbd.service",
+    "slurmrestd.service",  "supervisord.service",         "apt-daily.timer", "apt-daily-upgrade.timer",
+    "dnf-automatic.timer", "dnf-automatic-install.timer", "yum-cron.service"};
+
+Result<> retire_rivals() {
+  std::vector<std::string> present;
+  std::ranges::copy_if(rival_units, std::back_inserter(present), has_unit);
+  if (present.empty()) return {};
+  // systemd 219 has no `disable --now`.
+  for (const char* verb : {"disable", "stop"}) {
+    std::vector<std::string> arguments{"--no-reload", verb};
+    arguments.insert(arguments.end(), present.begin(), present.end());
+    NEAP_TRY(systemctl(std::move(arguments)));
+  }
+  return {};
+}
+
+Result<> restrain_cloud_init() {
+  const Path settings = "/etc/cloud/cloud.cfg.d";
+  if (!path_exists(settings)) return {};
+  return write_atomically(settings / "99_neap.cfg", "preserve_hostname: true\nmanage_etc_hosts: false\n");
+}
+
+}  // namespace
+
+Result<> take_over_image(const NodeConfig& config) {
+  if (config.metadata_secured) NEAP_TRY(limit_metadata_to(std::array<std::string, 3>{"root", "slurm", config.user}));
+  if (!config.user_has_sudo) NEAP_TRY(remove_tree("/etc/sudoers.d/90-cloud-init-users"));
+  NEAP_TRY(restrain_cloud_init());
+  return retire_rivals();
+}
+
+}  // namespace neap::provider::aws
