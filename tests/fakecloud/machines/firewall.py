@@ -1,0 +1,60 @@
+"""Security groups between instances, as rules on the bridge that drop the opening packet of a TCP connection.
+
+The cloud answers for one port at a time. So it is asked about those that a cluster uses, and about one for the rest.
+"""
+
+import itertools
+import threading
+from collections.abc import Callable
+
+from ..backend import Cloud, Machine
+from .host import Host
+
+NAMED_PORTS = (22, 2049, 6818, 6820, 6830)
+OTHER_PORT = 50000
+SELECTORS = {port: str(port) for port in NAMED_PORTS} | {OTHER_PORT: f"!= {{ {', '.join(map(str, NAMED_PORTS))} }}"}
+REFRESH_SECONDS = 0.5
+
+EMPTY_CHAIN = """\
+add table bridge groups
+add chain bridge groups forward { type filter hook forward priority 0; }
+flush chain bridge groups forward
+"""
+
+
+def render(cloud: Cloud, machines: list[Machine]) -> str:
+    return EMPTY_CHAIN + "".join(
+        f"add rule bridge groups forward ip saddr {source.private_address} ip daddr {target.private_address} "
+        f"tcp dport {selector} tcp flags & (syn | ack) == syn drop\n"
+        for source, target in itertools.permutations(machines, 2)
+        for port, selector in SELECTORS.items()
+        if not cloud.allows(source.private_address, target.id, port)
+    )
+
+
+class Firewall:
+    def __init__(self, cloud: Cloud, host: Host, machines: Callable[[], list[Machine]]) -> None:
+        self._cloud = cloud
+        self._host = host
+        self._machines = machines
+        self._loaded = EMPTY_CHAIN
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+        self._thread.start()
+
+    def refresh(self) -> None:
+        with self._lock:
+            rules = render(self._cloud, self._machines())
+            if rules != self._loaded:
+                self._host.load_firewall(rules)
+                self._loaded = rules
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join()
+
+    def _follow(self) -> None:
+        # The questions grow with the square of the instances, so a large cloud is asked less often.
+        while not self._closed.wait(max(REFRESH_SECONDS, len(self._machines()) ** 2 / 200)):
+            self.refresh()
