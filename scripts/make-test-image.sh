@@ -3,7 +3,11 @@
 set -euo pipefail
 
 target=${1:?usage: make-test-image.sh DIRECTORY}
-[[ -d $target ]] && exit 0
+packages=(slurmctld slurmd slurm-client munge openssh-server openssh-client curl ca-certificates procps sudo systemd dbus
+  nftables)
+
+is_complete() { dpkg-query --admindir="$target/var/lib/dpkg" --status "${packages[@]}" >/dev/null 2>&1; }
+[[ -d $target ]] && is_complete && exit 0
 
 # The machine's own Debian mirror.
 # shellcheck disable=SC2016 # $(REPO_URI) is apt's syntax
@@ -17,12 +21,22 @@ proxy=
 eval "$(apt-config shell proxy Acquire::http::Proxy)"
 [[ -z $proxy ]] || export http_proxy=$proxy
 
+# An image from before a package joined the list.
+if [[ -d $target ]]; then
+  echo "completing the Debian 13 image in $target" >&2
+  chroot "$target" apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive chroot "$target" apt-get install -qq --no-install-recommends --no-upgrade \
+    "${packages[@]}" >/dev/null
+  chroot "$target" apt-get clean
+  exit 0
+fi
+
 echo "making a Debian 13 image in $target" >&2
 mkdir -p "$(dirname "$target")"
 rm -rf --one-file-system "$target.partial"
 # In a mount namespace of its own, an interrupted debootstrap leaves nothing mounted.
 unshare --mount debootstrap --variant=minbase \
-  --include=slurmctld,slurmd,slurm-client,munge,openssh-server,openssh-client,curl,ca-certificates,procps,sudo,systemd,dbus \
+  --include="$(IFS=,; echo "${packages[*]}")" \
   trixie "$target.partial" "$mirror" >"$target.log" 2>&1 || { tail "$target.log" >&2; exit 1; }
 rm -f "$target.log" "$target.partial"/var/cache/apt/archives/*.deb
 mv "$target.partial" "$target"
