@@ -24,7 +24,8 @@ Result<Command> install(Boot& boot, const Script& script, const Path& file) {
   if (content.starts_with("#!")) {
     const auto words = words_of(std::string_view(content).substr(2, content.find('\n') - 2));
     if (!words.empty() && !path_exists(words[0])) {
-      return fail("boot_failed", fmt::format("{} needs the interpreter {}, which the image lacks", script.source, words[0]),
+      return fail("boot_failed",
+                  fmt::format("{} needs the interpreter {}, which the image lacks", script.source, words[0]),
                   "change the script's first line, or use an image that has it");
     }
   } else if (!content.starts_with("\177ELF")) {
@@ -41,7 +42,8 @@ Result<> run_script(Boot& boot, const Script& script, const Command& command) {
   const off_t begin = journal.log_size();
   const pid_t child = NEAP_TRY(spawn(command, {.out = journal.log().get(), .err = journal.log().get()}));
   std::optional<Exit> exit;
-  while (!wait_until([&] { return (exit = poll_exit(child)).has_value(); }, Deadline(std::min<Duration>(1s, boot.deadline.left())))) {
+  while (!wait_until([&] { return (exit = poll_exit(child)).has_value(); },
+                     Deadline(std::min<Duration>(1s, boot.deadline.left())))) {
     if (boot.deadline.passed()) {
       exit = kill_for_timeout(child);
       break;
@@ -70,7 +72,8 @@ Result<> run_actions(Boot& boot, std::string_view name, std::span<const Script> 
   NEAP_TRY(make_directory(folder, 0700));
   // All are fetched before any runs.
   std::vector<Command> commands;
-  for (const auto& script : scripts) commands.push_back(NEAP_TRY(install(boot, script, folder / std::to_string(commands.size() + 1))));
+  for (const auto& script : scripts)
+    commands.push_back(NEAP_TRY(install(boot, script, folder / std::to_string(commands.size() + 1))));
   for (std::size_t i = 0; i < scripts.size(); ++i) NEAP_TRY(run_script(boot, scripts[i], commands[i]));
   return write_atomically(folder / "done", "", {.durable = true});
 }

@@ -24,7 +24,8 @@ Path outcome_file() { return Path(layout::runtime) / "boot-outcome.json"; }
 
 Result<> start_controller(Boot& boot) {
   const provider::Service service{.name = "controller", .argv = {layout::program, "internal", "controller"}};
-  NEAP_TRY(start_and_await(boot, service, [] { return path_exists(layout::controller_fingerprint); }, "run neap up again"));
+  NEAP_TRY(
+      start_and_await(boot, service, [] { return path_exists(layout::controller_fingerprint); }, "run neap up again"));
   boot.data.controller = boot.self.address;
   boot.data.fingerprint = NEAP_TRY(read_file(layout::controller_fingerprint));
   return {};
@@ -55,10 +56,13 @@ std::vector<Step> first_steps(Role role, std::optional<Link>& link) {
 std::vector<Step> later_steps(const NodeConfig& config) {
   std::vector<Step> steps{{"image", check_image}, {"name", set_host_name}};
   const auto add_actions = [&](const std::string& name, const std::vector<Script>& scripts) {
-    if (!scripts.empty()) steps.push_back({name, [name, scripts](Boot& boot) { return run_actions(boot, name, scripts); }});
+    if (!scripts.empty())
+      steps.push_back({name, [name, scripts](Boot& boot) { return run_actions(boot, name, scripts); }});
   };
   add_actions("OnNodeStart", config.machine.actions.on_start);
-  steps.insert(steps.end(), {{"storage", mount_storage}, {"user", set_up_user}, {"munge", start_munge}, {"slurm-config", configure_slurm}});
+  steps.insert(
+      steps.end(),
+      {{"storage", mount_storage}, {"user", set_up_user}, {"munge", start_munge}, {"slurm-config", configure_slurm}});
   if (config.role == Role::head) steps.push_back({"slurmctld", start_slurmctld});
   add_actions("OnNodeConfigured", config.machine.actions.on_configured);
   steps.push_back({"sshd", start_sshd});

@@ -49,7 +49,7 @@ void Journal::say(std::string_view line) {
 }
 
 off_t Journal::log_size() const {
-  struct stat info {};
+  struct stat info{};
   return fstat(log_.get(), &info) == 0 ? info.st_size : 0;
 }
 

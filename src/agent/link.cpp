@@ -7,7 +7,9 @@
 namespace neap::agent {
 
 Link::Link(net::PinnedServer controller, const Journal& journal)
-    : controller_(std::move(controller)), journal_(journal), thread_([this](const std::stop_token& stop) { follow(stop); }) {}
+    : controller_(std::move(controller)),
+      journal_(journal),
+      thread_([this](const std::stop_token& stop) { follow(stop); }) {}
 
 Result<Assignment> Link::await_assignment(Deadline deadline) {
   std::unique_lock lock(mutex_);
@@ -36,13 +38,14 @@ void Link::follow(const std::stop_token& stop) {
 
 Result<> Link::watch_once() {
   // Only this thread writes the assignment, so it may read it unlocked.
-  const Watch watch{.state = journal_.state(), .hosts = cursor_, .config_digest = assignment_ ? assignment_->digest : ""};
+  const Watch watch{
+      .state = journal_.state(), .hosts = cursor_, .config_digest = assignment_ ? assignment_->digest : ""};
   Update update = NEAP_TRY(decode<Update>(NEAP_TRY(ask(controller_, route::watch, encode(watch), watch_period + 15s))));
   if (update.assignment && update.assignment->config.role == Role::head) {
     // slurmctld stalls for 10 s on each name that does not resolve.
     always_resolved_.clear();
-    for (const auto& range : ranges_in(update.assignment->config.scheduling)) {
-      for (auto& node : names_in(range)) always_resolved_.push_back(std::move(node));
+    for (const auto& each : ranges_in(update.assignment->config.scheduling)) {
+      for (auto& node : names_in(*each.range)) always_resolved_.push_back(std::move(node));
     }
   }
   if (update.hosts.complete) addresses_.clear();

@@ -34,7 +34,8 @@ class Link {
   Deadline patience_{longest_silence};
   std::condition_variable assigned_;
   std::optional<Assignment> assignment_;
-  Error last_error_{"timeout", "the controller sent no configuration", "read /var/log/neap/controller.log on the head node"};
+  Error last_error_{"timeout", "the controller sent no configuration",
+                    "read /var/log/neap/controller.log on the head node"};
   std::jthread thread_;
 };
 

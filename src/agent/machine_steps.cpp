@@ -53,13 +53,15 @@ Result<> set_up_user(Boot& boot) {
   }
   if (boot.config().user_has_sudo) {
     NEAP_TRY(make_directory("/etc/sudoers.d", 0750));
-    NEAP_TRY(write_atomically("/etc/sudoers.d/neap", fmt::format("{} ALL=(ALL) NOPASSWD:ALL\n", user.name), {.mode = 0440}));
+    NEAP_TRY(
+        write_atomically("/etc/sudoers.d/neap", fmt::format("{} ALL=(ALL) NOPASSWD:ALL\n", user.name), {.mode = 0440}));
   }
   // A node's name comes back on a new machine with a new host key.
-  return keep_block("/etc/ssh/ssh_config",
-                    fmt::format("Host {}\n  StrictHostKeyChecking no\n  UserKnownHostsFile /dev/null\n  LogLevel ERROR\n",
-                                fmt::join(boot.assignment.node_patterns, " ")),
-                    Position::last);
+  return keep_block(
+      "/etc/ssh/ssh_config",
+      fmt::format("Host {}\n  StrictHostKeyChecking no\n  UserKnownHostsFile /dev/null\n  LogLevel ERROR\n",
+                  fmt::join(boot.assignment.node_patterns, " ")),
+      Position::last);
 }
 
 Result<> start_sshd(Boot& boot) {

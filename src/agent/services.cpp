@@ -22,21 +22,25 @@ std::string complaint_in(std::string_view log) {
     if (complains && std::ranges::find(telling, line) == telling.end()) telling.push_back(line);
   }
   if (telling.empty()) telling = all;
-  return fmt::format("{}", fmt::join(telling.end() - std::min<std::ptrdiff_t>(std::ssize(telling), 4), telling.end(), "\n"));
+  return fmt::format("{}",
+                     fmt::join(telling.end() - std::min<std::ptrdiff_t>(std::ssize(telling), 4), telling.end(), "\n"));
 }
 
-Result<> start_and_await(Boot& boot, const provider::Service& service, const std::function<bool()>& works, std::string fix) {
+Result<> start_and_await(Boot& boot, const provider::Service& service, const std::function<bool()>& works,
+                         std::string fix) {
   NEAP_TRY(boot.environment.start_service(service));
   std::optional<Exit> exit;
   const Duration patience = std::min(start_timeout, boot.deadline.left());
-  const bool settled = wait_until([&] { return works() || (exit = boot.environment.service_exit(service.name)); }, Deadline(patience), 20ms);
+  const bool settled = wait_until([&] { return works() || (exit = boot.environment.service_exit(service.name)); },
+                                  Deadline(patience), 20ms);
   if (settled && !exit) return {};
   const std::string log = read_file(provider::log_of(service)).value_or("");
   boot.journal.say(fmt::format("the log of {} ends with:\n{}", service.name, last_lines(log, 40)));
-  return fail("boot_failed",
-              exit ? fmt::format("{} exited with status {}: {}", service.name, exit->status, complaint_in(log))
-                   : fmt::format("{} did not start within {}: {}", service.name, format_duration(patience), complaint_in(log)),
-              std::move(fix));
+  return fail(
+      "boot_failed",
+      exit ? fmt::format("{} exited with status {}: {}", service.name, exit->status, complaint_in(log))
+           : fmt::format("{} did not start within {}: {}", service.name, format_duration(patience), complaint_in(log)),
+      std::move(fix));
 }
 
 bool lists_listener(std::string_view table, std::uint16_t port) {

@@ -5,7 +5,8 @@
 namespace neap::agent {
 
 // Starts it and waits until it `works`. If it ends first, the error quotes its log and offers `fix`.
-Result<> start_and_await(Boot& boot, const provider::Service& service, const std::function<bool()>& works, std::string fix);
+Result<> start_and_await(Boot& boot, const provider::Service& service, const std::function<bool()>& works,
+                         std::string fix);
 
 bool is_listening(std::uint16_t port);
 // The same from the text of /proc/net/tcp.

@@ -5,6 +5,7 @@
 #include "agent/boot.h"
 #include "agent/services.h"
 #include "base/accounts.h"
+#include "base/text.h"
 #include "protocol/layout.h"
 #include "slurm/commands.h"
 #include "slurm/config.h"
@@ -17,7 +18,7 @@ constexpr auto settings_fix = "correct what it names; see the file's CustomSlurm
 // The ids of a user differ between images, and the state volume outlives images.
 Result<> make_owned_directory(const Path& path, mode_t mode, const Account& owner) {
   NEAP_TRY(make_directory(path, mode, owner.ids));
-  struct stat info {};
+  struct stat info{};
   if (stat(path.c_str(), &info) == 0 && info.st_uid == owner.ids.user) return {};
   NEAP_TRY(output_of({.argv = {"chown", "-R", fmt::format("{}:{}", owner.ids.user, owner.ids.group), path}}, 5min));
   return {};
@@ -29,8 +30,23 @@ provider::Service slurm_daemon(const Boot& boot, const std::string& name, std::v
   return {.name = name, .argv = std::move(command.argv), .environment = std::move(command.environment)};
 }
 
+Result<> prepare_gpus(int count, const slurm::Site& site) {
+  // NVIDIA's driver makes its device files when it is first used.
+  if (count > 0 && site.has_own_hardware) std::ignore = run({.argv = {"nvidia-smi", "--list-gpus"}}, 2min);
+  for (int i = 0; i < count; ++i) {
+    const Path device = fmt::format("{}{}", slurm::gpu_device_prefix(site), i);
+    if (!site.has_own_hardware) NEAP_TRY(make_symlink("null", device));
+    if (path_exists(device)) continue;
+    return fail("boot_failed",
+                fmt::format("the instance type has {}, but there is no {}", counted(count, "GPU"), device),
+                "use an image whose NVIDIA driver fits its kernel and this GPU");
+  }
+  return {};
+}
+
 Result<> install_hooks(const Scheduling& scheduling) {
-  for (const char* hook : {layout::prolog_hook, layout::power_hook}) NEAP_TRY(make_symlink(Path(layout::program).filename(), hook));
+  for (const char* hook : {layout::prolog_hook, layout::power_hook})
+    NEAP_TRY(make_symlink(Path(layout::program).filename(), hook));
   return write_atomically(layout::user_prologs, fmt::format("{}\n", fmt::join(slurm::user_prologs(scheduling), "\n")));
 }
 
@@ -38,25 +54,32 @@ Result<> install_hooks(const Scheduling& scheduling) {
 
 Result<> start_munge(Boot& boot) {
   const Account munge = NEAP_TRY(find_account("munge"));
-  for (const char* path : {"/etc/munge", "/var/lib/munge", "/var/log/munge"}) NEAP_TRY(make_owned_directory(path, 0700, munge));
+  for (const char* path : {"/etc/munge", "/var/lib/munge", "/var/log/munge"})
+    NEAP_TRY(make_owned_directory(path, 0700, munge));
   NEAP_TRY(make_owned_directory("/run/munge", 0755, munge));
   NEAP_TRY(write_atomically("/etc/munge/munge.key", boot.assignment.munge_key, {.mode = 0400, .owner = munge.ids}));
   // --force takes over the socket of one that was killed.
-  const provider::Service service{.name = "munged", .argv = {*find_program("munged"), "--foreground", "--force"}, .user = munge.name};
+  const provider::Service service{
+      .name = "munged", .argv = {*find_program("munged"), "--foreground", "--force"}, .user = munge.name};
   return start_and_await(
-      boot, service, [] { return output_of({.argv = {"munge", "--no-input"}}, 30s).has_value(); }, "check the image's munge");
+      boot, service, [] { return output_of({.argv = {"munge", "--no-input"}}, 30s).has_value(); },
+      "check the image's munge");
 }
 
 Result<> configure_slurm(Boot& boot) {
   const NodeConfig& config = boot.config();
   const provider::Traits traits = boot.environment.traits();
-  const slurm::Site site{.version = boot.slurm_version, .head = boot.data.controller, .has_cgroups = traits.has_cgroups, .has_own_hardware = traits.has_own_hardware};
-  const auto gpus = NEAP_TRY(boot.environment.gpu_devices(config.shape.gpus));
+  const slurm::Site site{.version = boot.slurm_version,
+                         .head = boot.data.controller,
+                         .has_cgroups = traits.has_cgroups,
+                         .has_own_hardware = traits.has_own_hardware};
+  NEAP_TRY(prepare_gpus(config.shape.gpus, site));
   const Path& directory = boot.slurm.config_directory;
   NEAP_TRY(make_directory(directory));
   NEAP_TRY(write_atomically(directory / "cgroup.conf", slurm::render_cgroup_conf(config.scheduling, site)));
-  NEAP_TRY(write_atomically(directory / "gres.conf", slurm::render_gres_conf(config.shape, gpus)));
-  NEAP_TRY(write_atomically(boot.slurm.config_file(), slurm::render_slurm_conf(config.cluster, config.scheduling, site)));
+  NEAP_TRY(write_atomically(directory / "gres.conf", slurm::render_gres_conf(config.scheduling, site)));
+  NEAP_TRY(
+      write_atomically(boot.slurm.config_file(), slurm::render_slurm_conf(config.cluster, config.scheduling, site)));
   NEAP_TRY(make_directory("/etc/profile.d"));
   return write_atomically("/etc/profile.d/neap.sh",
                           fmt::format("export SLURM_CONF={0}\ncase :$PATH: in *:{1}:*) ;; *) PATH={1}:$PATH ;; esac\n",

@@ -11,7 +11,8 @@ std::optional<Account> parse_account(std::string_view line) {
   const auto group = parse_integer(fields[3]);
   if (!user || !group) return std::nullopt;
   const Owner ids{.user = static_cast<uid_t>(*user), .group = static_cast<gid_t>(*group)};
-  return Account{.name = std::string(fields[0]), .ids = ids, .groups = {ids.group}, .home = fields[5], .shell = fields[6]};
+  return Account{
+      .name = std::string(fields[0]), .ids = ids, .groups = {ids.group}, .home = fields[5], .shell = fields[6]};
 }
 
 Result<Account> find_account(const std::string& user) {

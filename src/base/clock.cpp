@@ -21,7 +21,7 @@ std::string format_time(Time time) {
 std::string format_duration(Duration duration) {
   if (duration >= 2min) return fmt::format("{} min", duration / 1min);
   if (duration >= 10s || duration % 1s == 0s) return fmt::format("{} s", duration / 1s);
-  return fmt::format("{:.1f} s", duration / 1.0s);
+  return fmt::format("{:.1f} s", std::chrono::duration<double>(duration).count());
 }
 
 Duration Deadline::left() const {

@@ -73,15 +73,15 @@ Enum enumerator_named(const Json& name, std::initializer_list<Enum> all) {
 
 // A member that has its default is left out, so adding one changes no stored document and no digest.
 // For the same reason a released member's default never changes.
-#define NEAP_MEMBERS(Type, ...)                                                \
-  [[maybe_unused]] inline void to_json(::neap::Json& out, const Type& value) { \
-    const Type defaults{};                                                     \
-    out = ::neap::Json::object();                                              \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NEAP_PUT_MEMBER, __VA_ARGS__))    \
-  }                                                                            \
+#define NEAP_MEMBERS(Type, ...)                                                 \
+  [[maybe_unused]] inline void to_json(::neap::Json& out, const Type& value) {  \
+    const Type defaults{};                                                      \
+    out = ::neap::Json::object();                                               \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NEAP_PUT_MEMBER, __VA_ARGS__))     \
+  }                                                                             \
   [[maybe_unused]] inline void from_json(const ::neap::Json& in, Type& value) { \
-    const auto& members = in.get_ref<const ::neap::Json::object_t&>();         \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NEAP_GET_MEMBER, __VA_ARGS__))    \
+    const auto& members = in.get_ref<const ::neap::Json::object_t&>();          \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NEAP_GET_MEMBER, __VA_ARGS__))     \
   }
 #define NEAP_PUT_MEMBER(member) \
   if (!(value.member == defaults.member)) out[#member] = value.member;
@@ -89,29 +89,29 @@ Enum enumerator_named(const Json& name, std::initializer_list<Enum> all) {
   if (const auto found = members.find(#member); found != members.end()) found->second.get_to(value.member);
 
 // Written as name_of() gives them.
-#define NEAP_ENUMERATORS(Type, ...)                                                     \
+#define NEAP_ENUMERATORS(Type, ...)                                                             \
   [[maybe_unused]] inline void to_json(::neap::Json& out, Type value) { out = name_of(value); } \
-  [[maybe_unused]] inline void from_json(const ::neap::Json& in, Type& value) {         \
-    using enum Type;                                                                    \
-    value = ::neap::enumerator_named(in, {__VA_ARGS__});                                \
+  [[maybe_unused]] inline void from_json(const ::neap::Json& in, Type& value) {                 \
+    using enum Type;                                                                            \
+    value = ::neap::enumerator_named(in, {__VA_ARGS__});                                        \
   }
 
 // In namespace neap.
-#define NEAP_DOCUMENT(Type, format)                          \
-  template <>                                                \
-  std::string encode(const Type& document) {                 \
-    Json json = document;                                    \
-    json["format"] = format;                                 \
-    return to_text(json);                                    \
-  }                                                          \
-  template <>                                                \
-  Result<Type> decode(std::string_view text) {               \
+#define NEAP_DOCUMENT(Type, format)                           \
+  template <>                                                 \
+  std::string encode(const Type& document) {                  \
+    Json json = document;                                     \
+    json["format"] = format;                                  \
+    return to_text(json);                                     \
+  }                                                           \
+  template <>                                                 \
+  Result<Type> decode(std::string_view text) {                \
     const Json json = NEAP_TRY(parse_document(text, format)); \
-    try {                                                    \
-      return json.get<Type>();                               \
-    } catch (const std::exception& error) {                  \
-      return malformed_document(error);                      \
-    }                                                        \
+    try {                                                     \
+      return json.get<Type>();                                \
+    } catch (const std::exception& error) {                   \
+      return malformed_document(error);                       \
+    }                                                         \
   }
 
 // NOLINTEND(bugprone-macro-parentheses)

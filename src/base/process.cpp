@@ -20,7 +20,7 @@ namespace {
 
 Environment full_environment(const Command& command) {
   Environment all = command.environment;
-  for (char** entry = environ; command.inherit_environment && *entry != nullptr; ++entry) {
+  for (char** entry = environ; command.inherit_environment && entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const auto equals = text.find('=');
     if (equals != std::string_view::npos) all.emplace(text.substr(0, equals), text.substr(equals + 1));
@@ -106,7 +106,8 @@ bool drain(const Pipe& out, const Pipe& err, Output& output, Deadline deadline) 
   std::array<char, 65536> buffer;
   while (open[0].fd >= 0 || open[1].fd >= 0) {
     if (deadline.passed()) return false;
-    if (poll(open.data(), open.size(), static_cast<int>(std::min<Duration>(deadline.left(), 1h).count())) <= 0) continue;
+    if (poll(open.data(), open.size(), static_cast<int>(std::min<Duration>(deadline.left(), 1h).count())) <= 0)
+      continue;
     for (std::size_t i = 0; i < open.size(); ++i) {
       if (open[i].revents == 0) continue;
       const auto got = TEMP_FAILURE_RETRY(read(open[i].fd, buffer.data(), buffer.size()));
@@ -139,7 +140,7 @@ std::optional<Path> find_program(const std::string& name, std::optional<std::str
   if (!search_path) search_path = fmt::format("{}:{}", environment_variable("PATH").value_or(""), system_path);
   for (const auto directory : split(*search_path, ':')) {
     const Path candidate = Path(directory) / name;
-    struct stat info {};
+    struct stat info{};
     if (!directory.empty() && stat(candidate.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
         access(candidate.c_str(), X_OK) == 0) {
       return candidate;
@@ -215,8 +216,8 @@ Result<Output> run(const Command& command, Duration timeout, std::string_view in
 Result<Output> run_with_input(const Command& command, Duration timeout, int input) {
   Pipe out = NEAP_TRY(make_pipe());
   Pipe err = NEAP_TRY(make_pipe());
-  const pid_t child =
-      NEAP_TRY(spawn(command, {.in = input, .out = out.writer.get(), .err = err.writer.get(), .ends_with_parent = true}));
+  const pid_t child = NEAP_TRY(
+      spawn(command, {.in = input, .out = out.writer.get(), .err = err.writer.get(), .ends_with_parent = true}));
   out.writer.close();
   err.writer.close();
   Output output;

@@ -37,8 +37,8 @@ struct Wiring {
   int in = -1;
   int out = -1;
   int err = -1;
-  std::vector<int> extra;        // become 3, 4, ...
-  bool own_session = true;       // else it shares our terminal and its signals
+  std::vector<int> extra;   // become 3, 4, ...
+  bool own_session = true;  // else it shares our terminal and its signals
   bool ends_with_parent = false;
 };
 

@@ -19,7 +19,8 @@ class Grammar {
     app.require_subcommand(0, 1);
     app.footer(
         "Examples:\n  neap init hello.yaml\n  neap up hello.yaml\n  neap exec hello -- srun -N2 hostname\n"
-        "  neap down hello\n\nneap VERB --help tells more. Local clusters live in NEAP_HOME (default ~/.local/state/neap).");
+        "  neap down hello\n\nneap VERB --help tells more. Local clusters live in NEAP_HOME (default "
+        "~/.local/state/neap).");
     add_common(app);
     add_file_verbs();
     add_name_verbs();
@@ -62,7 +63,8 @@ class Grammar {
     InitAnswers& answers = arguments_.answers;
     init.add_option("FILE", arguments_.file, "The file to write (default: cluster.yaml)")->type_name("");
     init.add_option("--queue", answers.queue, "The queue's name (default: batch)")->type_name("NAME");
-    init.add_option("--instance-type", answers.instance_type, "Of the compute nodes (default: c5.large)")->type_name("TYPE");
+    init.add_option("--instance-type", answers.instance_type, "Of the compute nodes (default: c5.large)")
+        ->type_name("TYPE");
     init.add_option("--min-nodes", answers.min_nodes, "Nodes that are always up (default: 0)")->type_name("N");
     init.add_option("--max-nodes", answers.max_nodes, "Nodes in all (default: 8)")->type_name("N");
     init.add_option("--login-nodes", answers.login_nodes, "Login nodes (default: 0)")->type_name("N");
@@ -70,11 +72,13 @@ class Grammar {
     with_file(add_verb(Verb::check, "check", "Validate a file; it calls no network",
                        "  neap check cluster.yaml\n  neap check cluster.yaml --provider local --json"));
     with_file(add_verb(Verb::plan, "plan", "Show what up would do; it changes nothing", "  neap plan cluster.yaml"));
-    CLI::App& up = with_file(add_verb(Verb::up, "up", "Create a cluster, or bring it in line with its file",
-                                      "  neap up hello.yaml\n  neap up prod.yaml --provider local --skip-scripts --yes\n"
-                                      "  neap up prod.yaml --provider local --map s3://my-bucket=./scripts"));
+    CLI::App& up =
+        with_file(add_verb(Verb::up, "up", "Create a cluster, or bring it in line with its file",
+                           "  neap up hello.yaml\n  neap up prod.yaml --provider local --skip-scripts --yes\n"
+                           "  neap up prod.yaml --provider local --map s3://my-bucket=./scripts"));
     up.add_flag("--no-wait", arguments_.no_wait, "Return without waiting for the nodes to boot");
-    up.add_flag("--allow-unsupported", arguments_.allow_unsupported, "Go on without the settings that cannot be honoured");
+    up.add_flag("--allow-unsupported", arguments_.allow_unsupported,
+                "Go on without the settings that cannot be honoured");
   }
 
   void add_name_verbs() {
@@ -106,7 +110,8 @@ class Grammar {
 
 Failure misuse(std::string cause, const CLI::App& app) {
   const auto verbs = app.get_subcommands();
-  return fail("usage", std::move(cause), fmt::format("see neap {}--help", verbs.empty() ? "" : verbs[0]->get_name() + " "));
+  return fail("usage", std::move(cause),
+              fmt::format("see neap {}--help", verbs.empty() ? "" : verbs[0]->get_name() + " "));
 }
 
 Result<> convert(const Raw& raw, const CLI::App& app, Arguments& arguments) {

@@ -35,8 +35,8 @@ void resolve_shapes(Spec& spec, formats::Reading& reading) {
     reading.findings.push_back(
         {.code = "estimated_shape",
          .severity = Severity::warning,
-         .message = fmt::format("neap does not know the family of {}, so a local node gets {} vCPUs, {} MiB and no GPU", type,
-                                known->shape.vcpus, known->shape.memory_mib),
+         .message = fmt::format("neap does not know the family of {}, so a local node gets {} vCPUs, {} MiB and no GPU",
+                                type, known->shape.vcpus, known->shape.memory_mib),
          .fix = "check the spelling; if it is right, CustomSlurmSettings can give the node another size",
          .place = place});
   }
@@ -66,7 +66,9 @@ ClusterFile interpret(const Arguments& arguments, std::string_view content) {
     }
   }
   file.findings = std::move(reading.findings);
-  std::ranges::stable_sort(file.findings, {}, [](const Finding& finding) { return std::pair(!finding.place, finding.place); });
+  std::ranges::sort(file.findings, {}, [](const Finding& each) {
+    return std::tuple(!each.place, each.place, each.severity, each.message);
+  });
   if (has_errors(file.findings)) file.order.reset();
   return file;
 }

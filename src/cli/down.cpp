@@ -20,10 +20,10 @@ std::string describe(const ClusterName& name, const deploy::Teardown& teardown) 
     const char* warning = is_volume(found) ? "  (/home is on it, unless the file put that on shared storage)"
                           : found.nature == provider::Nature::data ? "  (with all its data)"
                                                                    : "";
-    text += fmt::format("  delete  {} {}{}\n", found.key.kind, found.key.name, warning);
+    text += fmt::format("  delete  {}{}\n", label_of(found.key), warning);
   }
   if (nodes > 0) text += fmt::format("  delete  {}, with any jobs on them\n", counted(nodes, "other node"));
-  for (const auto& found : teardown.kept) text += fmt::format("  keep    {} {}\n", found.key.kind, found.key.name);
+  for (const auto& found : teardown.kept) text += fmt::format("  keep    {}\n", label_of(found.key));
   return text;
 }
 
@@ -42,7 +42,8 @@ Result<Outcome> down(const Arguments& arguments) {
   }
   tell(describe(name, teardown));
   const bool has_volume = std::ranges::any_of(teardown.removed, is_volume);
-  const std::string question = fmt::format("Delete {}{}?", name, has_volume ? ", and its head's volume with /home" : "");
+  const std::string question =
+      fmt::format("Delete {}{}?", name, has_volume ? ", and its head's volume with /home" : "");
   NEAP_TRY(confirm(arguments, question));
   const Progress progress;
   const deploy::Receipt receipt = NEAP_TRY(deploy::tear_down(cluster, arguments.delete_data, progress.announcer()));

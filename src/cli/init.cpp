@@ -78,7 +78,8 @@ std::string compose(const InitAnswers& given, const Interview& interview) {
 Result<Outcome> init(const Arguments& arguments) {
   NEAP_TRY(provider::check_available(arguments.provider.value_or(ProviderKind::local)));
   const std::string path = arguments.file.empty() ? "cluster.yaml" : arguments.file;
-  if (path_exists(path)) return fail("file_exists", fmt::format("{} exists already", path), "name another file, or remove it");
+  if (path_exists(path))
+    return fail("file_exists", fmt::format("{} exists already", path), "name another file, or remove it");
   const std::string content = compose(arguments.answers, Interview(can_ask() && !arguments.yes && !arguments.json));
   ClusterFile file = interpret({.file = path}, content);
   if (!file.order) {

@@ -20,7 +20,8 @@ Result<NodeName> node_named(const Arguments& arguments, const Spec& spec) {
     all.insert(all.end(), group.dynamic_nodes.begin(), group.dynamic_nodes.end());
   }
   if (std::ranges::count(all, node) > 0) return node;
-  return fail("no_such_node", fmt::format("{} has no node {}", spec.name, node), fmt::format("name one of {}", hostlist_of(all)));
+  return fail("no_such_node", fmt::format("{} has no node {}", spec.name, node),
+              fmt::format("name one of {}", hostlist_of(all)));
 }
 
 Finding remains_of(const ClusterName& name, std::span<const provider::Found> found) {
@@ -93,9 +94,13 @@ Result<Outcome> visit(const Arguments& arguments) {
     return fail("no_instance", fmt::format("{} is not up", node),
                 fmt::format("a job starts it, as in: neap exec {} -- srun -w {} hostname", name, node));
   }
-  const provider::Visit visit{
-      .node = *live, .head = health.status.head, .user = health.spec.user, .as_root = arguments.as_root, .argv = arguments.command};
-  const Command command = NEAP_TRY(arguments.verb == Verb::ssh ? cluster.access->ssh(visit) : cluster.access->exec(visit));
+  const provider::Visit visit{.node = *live,
+                              .head = health.status.head,
+                              .user = health.spec.user,
+                              .as_root = arguments.as_root,
+                              .argv = arguments.command};
+  const Command command =
+      NEAP_TRY(arguments.verb == Verb::ssh ? cluster.access->ssh(visit) : cluster.access->exec(visit));
   if (!arguments.json) return replace_process(command);
   const Output output = NEAP_TRY(run_with_input(command, std::chrono::years(1), STDIN_FILENO));
   return Outcome{.ok = output.exit.succeeded(), .view = CommandView{.output = output}};

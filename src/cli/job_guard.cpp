@@ -9,7 +9,9 @@ namespace neap::cli {
 
 std::vector<std::string> jobs_at_risk(std::span<const slurm::Job> jobs, const Spec& before, const Spec& next) {
   const auto is_removed = [&](const std::string& name) {
-    const auto has_it = [&](const Spec& spec) { return std::ranges::count(spec.scheduling.partitions, name, &Partition::name) > 0; };
+    const auto has_it = [&](const Spec& spec) {
+      return std::ranges::count(spec.scheduling.partitions, name, &Partition::name) > 0;
+    };
     return has_it(before) && !has_it(next);
   };
   std::vector<std::string> ids;
@@ -27,7 +29,8 @@ Result<> check_no_job_is_at_risk(provider::Cluster& cluster, const deploy::Propo
   const auto head = std::ranges::find(health->status.nodes, head_node, &NodeStatus::name);
   // Nothing may stand between a broken head and the file that mends it.
   if (head == health->status.nodes.end() || head->condition != "ready") return {};
-  provider::Visit visit{.node = *head, .head = head->instance, .user = health->spec.user, .argv = slurm::job_listing_arguments()};
+  provider::Visit visit{
+      .node = *head, .head = head->instance, .user = health->spec.user, .argv = slurm::job_listing_arguments()};
   visit.as_root = true;
   visit.argv.insert(visit.argv.begin(), "squeue");
   const auto listed = output_of(NEAP_TRY(cluster.access->exec(visit)), 60s);

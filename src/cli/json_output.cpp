@@ -17,8 +17,12 @@ Document array_of(const Items& items, Describe describe) {
 }
 
 Document describe_finding(const Finding& finding) {
-  Document out{{"code", finding.code}, {"severity", name_of(finding.severity)}, {"message", finding.message}, {"fix", finding.fix}};
-  if (finding.place) out.update({{"path", finding.place->path}, {"line", finding.place->line}, {"column", finding.place->column}});
+  Document out{{"code", finding.code},
+               {"severity", name_of(finding.severity)},
+               {"message", finding.message},
+               {"fix", finding.fix}};
+  if (finding.place)
+    out.update({{"path", finding.place->path}, {"line", finding.place->line}, {"column", finding.place->column}});
   if (finding.count > 0) out.update({{"nodes", finding.nodes}, {"count", finding.count}});
   return out;
 }
@@ -28,11 +32,16 @@ Document describe_nodeset(const Nodeset& nodeset) {
   for (const NodeRange* range : {&nodeset.static_nodes, &nodeset.dynamic_nodes}) {
     if (range->count > 0) hostlists.push_back(hostlist_in(*range));
   }
-  return {{"name", nodeset.name}, {"static", nodeset.static_nodes.count}, {"dynamic", nodeset.dynamic_nodes.count}, {"hostlists", hostlists}};
+  return {{"name", nodeset.name},
+          {"static", nodeset.static_nodes.count},
+          {"dynamic", nodeset.dynamic_nodes.count},
+          {"hostlists", hostlists}};
 }
 
 Document describe_partition(const Partition& partition) {
-  return {{"name", partition.name}, {"default", partition.is_default}, {"nodesets", array_of(partition.nodesets, describe_nodeset)}};
+  return {{"name", partition.name},
+          {"default", partition.is_default},
+          {"nodesets", array_of(partition.nodesets, describe_nodeset)}};
 }
 
 Document describe_step(const deploy::Step& step) {
@@ -65,13 +74,17 @@ Document fields(std::monostate) { return Document::object(); }
 Document fields(const FileView& file) {
   return {{"format", file.format},
           {"partitions", array_of(file.spec.scheduling.partitions, describe_partition)},
-          {"mounts", array_of(file.spec.mounts, [](const Mount& mount) { return Document{{"path", mount.path}, {"kind", mount.kind}}; })}};
+          {"mounts", array_of(file.spec.mounts, [](const Mount& mount) {
+             return Document{{"path", mount.path}, {"kind", mount.kind}};
+           })}};
 }
 
 Document fields(const WrittenView& written) { return {{"path", written.path}}; }
 
 // `up` refuses a change that would touch a job.
-Document fields(const PlanView& plan) { return {{"jobs_affected", Document::array()}, {"steps", array_of(plan.steps, describe_step)}}; }
+Document fields(const PlanView& plan) {
+  return {{"jobs_affected", Document::array()}, {"steps", array_of(plan.steps, describe_step)}};
+}
 
 Document fields(const ClusterView& cluster) {
   Document out = describe_cluster(cluster);

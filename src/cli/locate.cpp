@@ -16,7 +16,8 @@ std::optional<Path> neap_home() {
 
 Result<provider::Location> location_of(ProviderKind provider) {
   const auto home = neap_home();
-  if (!home) return fail("no_home", "none of NEAP_HOME, XDG_STATE_HOME and HOME is set", "set NEAP_HOME to a directory");
+  if (!home)
+    return fail("no_home", "none of NEAP_HOME, XDG_STATE_HOME and HOME is set", "set NEAP_HOME to a directory");
   std::error_code error;
   const Path whole = absolute(*home, error).lexically_normal();
   if (error) return system_failure(fmt::format("find {}", *home), error.value());
@@ -29,16 +30,19 @@ Result<ClusterName> to_cluster_name(const std::string& text) {
   if (!text.empty() && text.size() <= 60 && is_letter_or_digit(text[0]) && std::ranges::all_of(text, is_allowed)) {
     return ClusterName(text);
   }
-  return fail("bad_name",
-              fmt::format("'{}' cannot be a cluster's name, which has at most 60 letters, digits, - and _, and starts with a "
-                          "letter or a digit", text),
-              "give a cluster's name as neap list shows it; name a new one with --name");
+  return fail(
+      "bad_name",
+      fmt::format("'{}' cannot be a cluster's name, which has at most 60 letters, digits, - and _, and starts with a "
+                  "letter or a digit",
+                  text),
+      "give a cluster's name as neap list shows it; name a new one with --name");
 }
 
 Result<NamedCluster> open_named(const Arguments& arguments) {
   const ClusterName name = NEAP_TRY(to_cluster_name(arguments.name));
   const auto location = NEAP_TRY(location_of(arguments.provider.value_or(ProviderKind::local)));
-  return NamedCluster{.name = name, .provider = location.provider, .cluster = NEAP_TRY(provider::open_cluster(location, name))};
+  return NamedCluster{
+      .name = name, .provider = location.provider, .cluster = NEAP_TRY(provider::open_cluster(location, name))};
 }
 
 }  // namespace neap::cli

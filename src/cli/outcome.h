@@ -52,11 +52,14 @@ struct CommandView {
 struct Outcome {
   bool ok = true;
   std::vector<Finding> findings;
-  std::variant<std::monostate, FileView, WrittenView, PlanView, ClusterView, ListView, ReceiptView, LogView, CommandView> view;
+  std::variant<std::monostate, FileView, WrittenView, PlanView, ClusterView, ListView, ReceiptView, LogView,
+               CommandView>
+      view;
 };
 
 inline Outcome failed(std::vector<Finding> findings) { return {.ok = false, .findings = std::move(findings)}; }
 
-inline constexpr std::string_view reason_for_keeping = "shared storage is kept; the next up adopts it, and down --delete-data deletes it";
+inline constexpr std::string_view reason_for_keeping =
+    "shared storage is kept; the next up adopts it, and down --delete-data deletes it";
 
 }  // namespace neap::cli

@@ -9,6 +9,8 @@ std::string to_json(const Outcome& outcome);
 std::string to_text(const Outcome& outcome);
 std::string to_text(const PlanView& plan);
 
+std::string label_of(const provider::ResourceKey& key);
+
 // As a compiler would. `source_line` is the line that its place names, if known.
 std::string to_text(const Finding& finding, std::string_view source_line);
 void print_findings(std::span<const Finding> findings);

@@ -19,18 +19,20 @@ Finding not_rehearsed(std::string message, std::string fix) {
 }
 
 std::expected<std::string, Finding> read_script(const std::string& source, const ScriptSources& sources) {
-  if (sources.skip) return std::unexpected(not_rehearsed(source + " is not run, because of --skip-scripts", "leave the flag out"));
+  if (sources.skip)
+    return std::unexpected(not_rehearsed(source + " is not run, because of --skip-scripts", "leave the flag out"));
   const ScriptMap* map = map_for(source, sources.maps);
   if (map == nullptr && source.contains("://")) {
     const std::string flag = fmt::format("--map {}=DIR", source.substr(0, source.find('/', source.find("://") + 3)));
-    return std::unexpected(not_rehearsed(fmt::format("{} is not run, as no {} says where it is", source, flag), "add " + flag));
+    return std::unexpected(
+        not_rehearsed(fmt::format("{} is not run, as no {} says where it is", source, flag), "add " + flag));
   }
   auto content = read_file(map != nullptr ? mapped_path(source, *map) : sources.folder / source, largest_script);
   if (content) return *std::move(content);
-  return std::unexpected(Finding{
-      .code = "missing_script",
-      .message = content.error().cause,
-      .fix = map != nullptr ? "put the script there, or change --map" : "give the script's path from the folder of this file"});
+  return std::unexpected(Finding{.code = "missing_script",
+                                 .message = content.error().cause,
+                                 .fix = map != nullptr ? "put the script there, or change --map"
+                                                       : "give the script's path from the folder of this file"});
 }
 
 }  // namespace
@@ -39,7 +41,8 @@ const ScriptMap* map_for(std::string_view url, std::span<const ScriptMap> maps) 
   const ScriptMap* best = nullptr;
   for (const auto& map : maps) {
     const std::string& prefix = map.prefix;
-    const bool fits = url.starts_with(prefix) && (prefix.ends_with('/') || url.size() == prefix.size() || url[prefix.size()] == '/');
+    const bool fits =
+        url.starts_with(prefix) && (prefix.ends_with('/') || url.size() == prefix.size() || url[prefix.size()] == '/');
     if (fits && (best == nullptr || prefix.size() > best->prefix.size())) best = &map;
   }
   return best;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/output.h"
 
 namespace neap::cli {
 
@@ -27,7 +28,9 @@ Result<> confirm(const Arguments& arguments, std::string_view question) {
   return fail("not_confirmed", "nothing was changed", "answer y, or add --yes");
 }
 
-void Progress::say(std::string_view what) const { tell(fmt::format("[{:5.1f} s] {}\n", (now() - began_) / 1.0s, what)); }
+void Progress::say(std::string_view what) const {
+  tell(fmt::format("[{:5.1f} s] {}\n", std::chrono::duration<double>(now() - began_).count(), what));
+}
 
 void Progress::update(const std::string& what) {
   if (what == last_ && !repeat_.passed()) return;
@@ -38,7 +41,7 @@ void Progress::update(const std::string& what) {
 
 deploy::Announce Progress::announcer() const {
   return [this](deploy::Action action, const provider::ResourceKey& key) {
-    say(fmt::format("{} {} {}", name_of(action), key.kind, key.kind == key.name ? "" : key.name));
+    say(fmt::format("{} {}", name_of(action), label_of(key)));
   };
 }
 

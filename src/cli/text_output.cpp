@@ -29,7 +29,8 @@ std::string show(const FileView& file) {
   std::vector<Row> rows{{"QUEUE", "NODES", "KIND", "INSTANCE TYPE"}};
   for (const auto& partition : file.spec.scheduling.partitions) {
     for (const auto& nodeset : partition.nodesets) {
-      for (const auto& [range, kind] : {std::pair(&nodeset.static_nodes, "static"), std::pair(&nodeset.dynamic_nodes, "dynamic")}) {
+      for (const auto& [range, kind] :
+           {std::pair(&nodeset.static_nodes, "static"), std::pair(&nodeset.dynamic_nodes, "dynamic")}) {
         if (range->count == 0) continue;
         rows.push_back({partition.name + (partition.is_default ? "*" : ""), hostlist_in(*range), kind,
                         fmt::format("{}", fmt::join(nodeset.machine.instance_types, ","))});
@@ -37,7 +38,8 @@ std::string show(const FileView& file) {
     }
   }
   std::string text = fmt::format("{} is valid.\n{}", file.path, table(rows));
-  for (const auto& pool : file.spec.login_pools) text += fmt::format("Login pool {}: {}\n", pool.name, counted(pool.count, "node"));
+  for (const auto& pool : file.spec.login_pools)
+    text += fmt::format("Login pool {}: {}\n", pool.name, counted(pool.count, "node"));
   for (const auto& mount : file.spec.mounts) text += fmt::format("Shared storage: {} ({})\n", mount.path, mount.kind);
   return text;
 }
@@ -50,13 +52,14 @@ std::string show(const PlanView& plan) { return to_text(plan); }
 
 std::string show(const ClusterView& cluster) {
   const Status& status = cluster.status;
-  std::string text = fmt::format("{} ({}) is {}: {} of {} usable.\n", cluster.name, name_of(cluster.provider), name_of(status.state),
-                                 status.capacity.usable, counted(status.capacity.configured, "compute node"));
+  std::string text =
+      fmt::format("{} ({}) is {}: {} of {} usable.\n", cluster.name, name_of(cluster.provider), name_of(status.state),
+                  status.capacity.usable, counted(status.capacity.configured, "compute node"));
   std::vector<Row> rows{{"NODE", "ROLE", "CONDITION", "ADDRESS", "SLURM"}};
   for (const auto& node : status.nodes) {
     rows.push_back({node.name.text(), std::string(name_of(node.role)),
-                    node.step.empty() ? node.condition : fmt::format("{} ({})", node.condition, node.step), node.address.text(),
-                    node.slurm_state});
+                    node.step.empty() ? node.condition : fmt::format("{} ({})", node.condition, node.step),
+                    node.address.text(), node.slurm_state});
   }
   if (!status.nodes.empty()) text += table(rows);
   if (cluster.steps && status.state == ClusterState::ready) {
@@ -69,7 +72,8 @@ std::string show(const ListView& list) {
   if (list.clusters.empty()) return "No clusters.\n";
   std::vector<Row> rows{{"NAME", "PROVIDER", "STATE", "NODES UP", "USABLE"}};
   for (const auto& [name, provider, status, steps] : list.clusters) {
-    rows.push_back({name.text(), std::string(name_of(provider)), std::string(name_of(status.state)), std::to_string(status.nodes.size()),
+    rows.push_back({name.text(), std::string(name_of(provider)), std::string(name_of(status.state)),
+                    std::to_string(status.nodes.size()),
                     fmt::format("{}/{}", status.capacity.usable, status.capacity.configured)});
   }
   return table(rows);
@@ -84,7 +88,8 @@ std::string section(std::string_view title, const std::vector<provider::Found>& 
 
 std::string show(const ReceiptView& view) {
   const deploy::Receipt& receipt = view.receipt;
-  const std::string text = section("Deleted", receipt.deleted) + section(fmt::format("Kept ({})", reason_for_keeping), receipt.kept);
+  const std::string text =
+      section("Deleted", receipt.deleted) + section(fmt::format("Kept ({})", reason_for_keeping), receipt.kept);
   if (!receipt.remaining.empty()) return text + section("Remaining", receipt.remaining);
   return fmt::format("{}Nothing {}of {} remains.\n", text, receipt.kept.empty() ? "" : "else ", view.name);
 }
@@ -95,12 +100,16 @@ std::string show(const CommandView& command) { return command.output.out; }
 
 }  // namespace
 
+std::string label_of(const provider::ResourceKey& key) {
+  return key.kind == key.name ? key.kind : fmt::format("{} {}", key.kind, key.name);
+}
+
 std::string to_text(const PlanView& plan) {
   if (plan.steps.empty()) return fmt::format("{} is as its file says: nothing to change.\n", plan.name);
   std::vector<Row> rows;
   rows.reserve(plan.steps.size());
   for (const auto& step : plan.steps) {
-    rows.push_back({std::string(name_of(step.action)), step.key.kind, step.key.name,
+    rows.push_back({std::string(name_of(step.action)), label_of(step.key),
                     step.action == deploy::Action::create ? "" : fmt::format("({})", step.reason)});
   }
   return fmt::format("Plan for {}:\n{}", plan.name, table(rows, "  "));

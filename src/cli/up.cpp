@@ -55,11 +55,13 @@ Result<Status> await_cluster(provider::Cluster& cluster, const Spec& spec, Progr
     return false;
   };
   const Duration patience = spec.head_boot_timeout + spec.scheduling.boot_timeout + 1min;
-  const bool in_time = wait_until(settled, Deadline(std::min<Duration>(5s, patience))) || wait_until(settled, Deadline(patience), 1s);
+  const bool in_time =
+      wait_until(settled, Deadline(std::min<Duration>(5s, patience))) || wait_until(settled, Deadline(patience), 1s);
   Status status = NEAP_TRY(health).status;
   if (!in_time) {
     status.findings.push_back({.code = "timeout",
-                               .message = fmt::format("the cluster is not ready after {}: {}", format_duration(patience), waiting_for(status)),
+                               .message = fmt::format("the cluster is not ready after {}: {}",
+                                                      format_duration(patience), waiting_for(status)),
                                .fix = "see neap status and neap logs"});
   }
   return status;
@@ -74,9 +76,10 @@ Result<Outcome> bring_up(const Arguments& arguments, deploy::Order order) {
   if (!proposal.steps.empty()) NEAP_TRY(deploy::converge(cluster, wanted, proposal, progress.announcer()));
   const Status status = arguments.no_wait ? NEAP_TRY(deploy::examine(cluster, spec.name)).status
                                           : NEAP_TRY(await_cluster(cluster, spec, progress));
-  return Outcome{.ok = !has_errors(status.findings),
-                 .findings = status.findings,
-                 .view = ClusterView{.name = spec.name, .provider = spec.provider, .status = status, .steps = proposal.steps}};
+  return Outcome{
+      .ok = !has_errors(status.findings),
+      .findings = status.findings,
+      .view = ClusterView{.name = spec.name, .provider = spec.provider, .status = status, .steps = proposal.steps}};
 }
 
 Outcome with_findings(std::vector<Finding> findings, const Result<Outcome>& result) {
@@ -91,7 +94,8 @@ Result<Outcome> check(const Arguments& arguments) {
   if (!arguments.name.empty()) NEAP_TRY(to_cluster_name(arguments.name));
   const ClusterFile file = NEAP_TRY(load_cluster_file(arguments));
   if (!file.order) return failed(file.findings);
-  return Outcome{.findings = file.findings, .view = FileView{.path = arguments.file, .format = file.format, .spec = file.order->spec}};
+  return Outcome{.findings = file.findings,
+                 .view = FileView{.path = arguments.file, .format = file.format, .spec = file.order->spec}};
 }
 
 Result<Outcome> plan(const Arguments& arguments) {
@@ -99,7 +103,8 @@ Result<Outcome> plan(const Arguments& arguments) {
   if (!file.order) return failed(file.findings);
   const auto prepared = prepare(arguments, *file.order);
   if (!prepared) return with_findings(file.findings, Failure(prepared.error()));
-  return Outcome{.findings = file.findings, .view = PlanView{.name = prepared->order.spec.name, .steps = prepared->proposal.steps}};
+  return Outcome{.findings = file.findings,
+                 .view = PlanView{.name = prepared->order.spec.name, .steps = prepared->proposal.steps}};
 }
 
 Result<Outcome> up(const Arguments& arguments) {

@@ -6,7 +6,8 @@ namespace neap::controller {
 namespace {
 
 Failure no_route(const net::Request& request) {
-  return fail("no_route", fmt::format("the controller has no route {} {}", request.method, request.target.substr(0, 80)),
+  return fail("no_route",
+              fmt::format("the controller has no route {} {}", request.method, request.target.substr(0, 80)),
               "run the same release of neap on every node");
 }
 
@@ -23,7 +24,8 @@ void answer_failure(const Result<>& served, const net::Reply& reply) {
 Result<> serve_node(Roster& roster, const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
   if (request.target == route::enrol) {
     const auto admission = roster.enrol(NEAP_TRY(decode<Enrolment>(request.body)), peer);
-    if (!admission && admission.error().code != "try_again") log("refused {}: {}", peer.address, admission.error().cause);
+    if (!admission && admission.error().code != "try_again")
+      log("refused {}: {}", peer.address, admission.error().cause);
     reply.send({.body = encode(NEAP_TRY(admission))});
     return {};
   }

@@ -50,10 +50,10 @@ int run_user_prologs() {
 
 int run_prolog_hook() {
   if (const int status = run_user_prologs(); status != 0) return status;
-  const JobStart start{
-      .job = environment_variable("SLURM_JOB_ID").value_or(""),
-      .restarts = static_cast<int>(parse_integer(environment_variable("SLURM_JOB_RESTART_COUNT").value_or("")).value_or(0)),
-      .nodes = environment_variable("SLURM_JOB_NODELIST").value_or("")};
+  const JobStart start{.job = environment_variable("SLURM_JOB_ID").value_or(""),
+                       .restarts = static_cast<int>(
+                           parse_integer(environment_variable("SLURM_JOB_RESTART_COUNT").value_or("")).value_or(0)),
+                       .nodes = environment_variable("SLURM_JOB_NODELIST").value_or("")};
   tell_controller(route::prolog, encode(start), longest_wait);
   return 0;
 }

@@ -31,7 +31,7 @@ Path file_of(const NodeName& node) { return node.text() + ".json"; }
 Path file_of(const GroupName& group) { return short_digest(group.text()) + ".json"; }
 
 template <class Key, class Record>
-Result<> load(const Path& folder, std::map<Key, Record>& records, Key Record::*key) {
+Result<> load(const Path& folder, std::map<Key, Record>& records, Key Record::* key) {
   NEAP_TRY(make_directory(folder, 0700));
   for (const auto& name : NEAP_TRY(list_directory(folder))) {
     if (name.starts_with('.')) continue;
@@ -65,16 +65,24 @@ Result<LedgerFiles> LedgerFiles::open(const Path& directory) {
   return files;
 }
 
-Result<> LedgerFiles::save(const fleet::Binding& binding) { return put(directory_ / bindings, ledger_.bindings, binding.node, binding); }
+Result<> LedgerFiles::save(const fleet::Binding& binding) {
+  return put(directory_ / bindings, ledger_.bindings, binding.node, binding);
+}
 
-Result<> LedgerFiles::save(const fleet::Setback& setback) { return put(directory_ / setbacks, ledger_.setbacks, setback.node, setback); }
+Result<> LedgerFiles::save(const fleet::Setback& setback) {
+  return put(directory_ / setbacks, ledger_.setbacks, setback.node, setback);
+}
 
-Result<> LedgerFiles::save(const fleet::PendingLaunch& launch) { return put(directory_ / launches, ledger_.launches, launch.group, launch); }
+Result<> LedgerFiles::save(const fleet::PendingLaunch& launch) {
+  return put(directory_ / launches, ledger_.launches, launch.group, launch);
+}
 
 Result<> LedgerFiles::drop_binding(const NodeName& node) { return drop(directory_ / bindings, ledger_.bindings, node); }
 
 Result<> LedgerFiles::drop_setback(const NodeName& node) { return drop(directory_ / setbacks, ledger_.setbacks, node); }
 
-Result<> LedgerFiles::drop_launch(const GroupName& group) { return drop(directory_ / launches, ledger_.launches, group); }
+Result<> LedgerFiles::drop_launch(const GroupName& group) {
+  return drop(directory_ / launches, ledger_.launches, group);
+}
 
 }  // namespace neap::controller

@@ -48,7 +48,8 @@ Duration Loop::pass() {
   const auto nodes = fleet::assess(world, goals_);
   const fleet::Plan plan = fleet::plan(world, nodes);
   act(plan);
-  for (const auto& wanted : plan.launches) attempt("launch_failed", "cannot launch nodes", launch(wanted, world, nodes));
+  for (const auto& wanted : plan.launches)
+    attempt("launch_failed", "cannot launch nodes", launch(wanted, world, nodes));
   roster_.expire();
   if (world.slurm) release_abandoned_jobs();
   report(world, nodes);
@@ -98,7 +99,8 @@ void Loop::act(const fleet::Plan& plan) {
       log("{}", changed.error().cause);
     }
   }
-  if (!plan.terminations.empty()) attempt("terminate_failed", "cannot terminate instances", instances_.terminate(plan.terminations));
+  if (!plan.terminations.empty())
+    attempt("terminate_failed", "cannot terminate instances", instances_.terminate(plan.terminations));
 }
 
 Result<> Loop::launch(const fleet::Launch& launch, const fleet::World& world, std::span<const fleet::Assessed> nodes) {
@@ -106,10 +108,12 @@ Result<> Loop::launch(const fleet::Launch& launch, const fleet::World& world, st
   if (goal == goals_.end()) return roster_.end_launch(launch.group);  // any instances of it are orphans now
   const auto* unsettled = fleet::find_in(world.ledger.launches, launch.group);
   const fleet::PendingLaunch pending =
-      unsettled != nullptr ? *unsettled : fleet::PendingLaunch{launch.group, static_cast<int>(launch.nodes.size()), random_hex(32)};
+      unsettled != nullptr ? *unsettled
+                           : fleet::PendingLaunch{launch.group, static_cast<int>(launch.nodes.size()), random_hex(32)};
   NEAP_TRY(roster_.begin_launch(pending));
   log("launching {} for {}", counted(pending.count, "instance"), launch.group);
-  provider::LaunchRequest request{.group = pending.group, .count = pending.count, .token = pending.token, .boot = boot_};
+  provider::LaunchRequest request{
+      .group = pending.group, .count = pending.count, .token = pending.token, .boot = boot_};
   request.boot.role = goal->group.role;
   const fleet::Plan settlement = fleet::settle(launch, NEAP_TRY(instances_.launch(request)), world, nodes);
   NEAP_TRY(roster_.record({.setbacks = settlement.setbacks, .bindings = settlement.bindings}));

@@ -178,7 +178,8 @@ void Roster::drop_instance(const InstanceId& instance) {
 
 Result<> Roster::save_binding(Binding binding) {
   const Binding* before = find_in(files_.ledger().bindings, binding.node);
-  const InstanceId replaced = before != nullptr && before->instance != binding.instance ? before->instance : InstanceId();
+  const InstanceId replaced =
+      before != nullptr && before->instance != binding.instance ? before->instance : InstanceId();
   // It may have enrolled since the plan was made.
   if (before != nullptr && replaced.empty()) binding.key = before->key;
   NEAP_TRY(files_.save(binding));

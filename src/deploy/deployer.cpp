@@ -37,7 +37,7 @@ Result<> write_configuration(provider::ObjectStore& store, const Order& order, c
 // Stage by stage, and all of one stage at once. Adds to `removed` as it goes.
 Result<> remove_all(Cluster& cluster, std::vector<Found> doomed, const Lease* lease, const Announce& announce,
                     std::vector<Found>& removed) {
-  std::ranges::stable_sort(doomed, std::greater{}, &Found::stage);
+  sort_for_removal(doomed);
   std::mutex mutex;
   for (auto next = doomed.begin(); next != doomed.end();) {
     std::vector<Task> tasks;
@@ -119,15 +119,18 @@ Result<> sweep(Cluster& cluster, bool delete_data, const Announce& announce, Rec
 
 Result<Proposal> propose(Cluster& cluster, const Spec& spec) {
   Proposal proposal{.found = NEAP_TRY(cluster.resources->find())};
-  proposal.desired = {.incarnation = incarnation_of(proposal.found).value_or(Incarnation(random_hex(12))), .spec = spec};
+  proposal.desired = {.incarnation = incarnation_of(proposal.found).value_or(Incarnation(random_hex(12))),
+                      .spec = spec};
   for (auto& found : proposal.found) {
     // A head that failed to boot would stay failed, although the cause may have passed.
-    if (found.key == provider::head_resource && found.fault.empty() && has_failed_to_boot(cluster, InstanceId(found.id))) {
+    if (found.key == provider::head_resource && found.fault.empty() &&
+        has_failed_to_boot(cluster, InstanceId(found.id))) {
       found.fault = "it failed to boot";
     }
   }
   proposal.steps = steps_between(proposal.found, cluster.resources->graph(proposal.desired));
-  if (auto step = NEAP_TRY(configuration_step(*cluster.store, proposal.desired))) proposal.steps.push_back(*std::move(step));
+  if (auto step = NEAP_TRY(configuration_step(*cluster.store, proposal.desired)))
+    proposal.steps.push_back(*std::move(step));
   return proposal;
 }
 

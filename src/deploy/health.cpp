@@ -47,19 +47,25 @@ Status judge(const HeadEvidence& evidence) {
     return {.state = *evidence.operation, .capacity = headless.capacity};
   }
   if (!evidence.head || evidence.head->state != InstanceState::running) {
-    return with_head_problem(headless, ClusterState::failed,
-                             {"head_missing", "it is not running", "bring it back with neap up, or remove the cluster with neap down"});
+    return with_head_problem(
+        headless, ClusterState::failed,
+        {"head_missing", "it is not running", "bring it back with neap up, or remove the cluster with neap down"});
   }
   const provider::Instance& head = *evidence.head;
   if (evidence.published && evidence.published->head == head.id) {
     const Duration silence = evidence.now - evidence.published->written;
     if (silence <= longest_silence) return *evidence.published;
-    return with_head_problem(*evidence.published, ClusterState::degraded,
-                             {"controller_silent", fmt::format("its controller last reported {} ago", format_duration(silence)),
-                              "read /var/log/neap/controller.log on the head node"});
+    return with_head_problem(
+        *evidence.published, ClusterState::degraded,
+        {"controller_silent", fmt::format("its controller last reported {} ago", format_duration(silence)),
+         "read /var/log/neap/controller.log on the head node"});
   }
   Status booting{.head = head.id,
-                 .nodes = {{.name = head_node, .role = Role::head, .condition = "booting", .instance = head.id, .address = head.address}}};
+                 .nodes = {{.name = head_node,
+                            .role = Role::head,
+                            .condition = "booting",
+                            .instance = head.id,
+                            .address = head.address}}};
   auto failure = failure_on(evidence.console);
   if (!failure && evidence.now - head.launched > evidence.boot_timeout) {
     failure = Error{"boot_timeout",
@@ -75,12 +81,15 @@ Status judge(const HeadEvidence& evidence) {
 Result<Health> examine(provider::Cluster& cluster, const ClusterName& name) {
   const auto stored = NEAP_TRY(cluster.store->get(store_key::desired));
   if (!stored) {
-    return fail("no_such_cluster", fmt::format("there is no cluster named {}", name), "see the clusters with neap list");
+    return fail("no_such_cluster", fmt::format("there is no cluster named {}", name),
+                "see the clusters with neap list");
   }
   Health health{.spec = NEAP_TRY(decode<Desired>(stored->content)).spec};
-  HeadEvidence evidence{.published = NEAP_TRY(published_status(*cluster.store)), .boot_timeout = health.spec.head_boot_timeout};
+  HeadEvidence evidence{.published = NEAP_TRY(published_status(*cluster.store)),
+                        .boot_timeout = health.spec.head_boot_timeout};
   for (auto& instance : NEAP_TRY(cluster.instances->list({}))) {
-    if (instance.group == head_group && instance.state != InstanceState::terminated) evidence.head = std::move(instance);
+    if (instance.group == head_group && instance.state != InstanceState::terminated)
+      evidence.head = std::move(instance);
   }
   if (const auto lease = NEAP_TRY(current_lease(*cluster.store))) evidence.operation = lease->purpose;
   if (evidence.head && (!evidence.published || evidence.published->head != evidence.head->id)) {

@@ -34,7 +34,8 @@ LeaseRecord own_record(ClusterState purpose, Duration term) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   const std::string process = std::to_string(getpid());
-  return {.holder = fmt::format("{}@{} (process {})", environment_variable("USER").value_or("someone"), host.data(), process),
+  return {.holder =
+              fmt::format("{}@{} (process {})", environment_variable("USER").value_or("someone"), host.data(), process),
           .process = fmt::format("{} {} {}", process_space(), process, start_time_of(process)),
           .expires = now() + term,
           .purpose = purpose};
@@ -54,13 +55,15 @@ Result<std::optional<LeaseRecord>> current_lease(provider::ObjectStore& store) {
 
 Result<std::unique_ptr<Lease>> Lease::take(provider::ObjectStore& store, ClusterState purpose, Duration term) {
   const auto busy = [&](std::string_view holder) {
-    return fail("busy", fmt::format("{} is changing this cluster", holder),
-                fmt::format("wait until that ends; the lease of a neap that died lapses within {}", format_duration(term)));
+    return fail(
+        "busy", fmt::format("{} is changing this cluster", holder),
+        fmt::format("wait until that ends; the lease of a neap that died lapses within {}", format_duration(term)));
   };
   const auto stored = NEAP_TRY(store.get(store_key::lease));
   if (const auto other = in_force(stored)) return busy(other->holder);
   const LeaseRecord record = own_record(purpose, term);
-  const auto version = NEAP_TRY(store.put_if(store_key::lease, encode(record), stored ? stored->version : provider::ObjectVersion()));
+  const auto version =
+      NEAP_TRY(store.put_if(store_key::lease, encode(record), stored ? stored->version : provider::ObjectVersion()));
   if (!version) return busy("another neap");
   return std::make_unique<Lease>(store, record, *version, term);
 }

@@ -20,7 +20,8 @@ class Run {
     std::unique_lock lock(mutex_);
     while (outcome_ && has(Progress::waiting)) {
       const auto next = next_ready();
-      if (!next && !has(Progress::running)) outcome_ = fail("bug", "resources wait for each other", "report this as a bug");
+      if (!next && !has(Progress::running))
+        outcome_ = fail("bug", "resources wait for each other", "report this as a bug");
       if (!next) {
         if (outcome_) changed_.wait(lock);
         continue;

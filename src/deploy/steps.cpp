@@ -42,7 +42,8 @@ std::vector<Step> steps_between(std::span<const Found> found, std::span<const Re
   }
   for (const auto& each : found) {
     if (each.nature != Nature::fixture || matched.contains(&each)) continue;
-    steps.push_back({.action = Action::remove, .key = each.key, .reason = "the cluster does not need it", .found = each});
+    steps.push_back(
+        {.action = Action::remove, .key = each.key, .reason = "the cluster does not need it", .found = each});
   }
   return steps;
 }
@@ -51,9 +52,16 @@ std::optional<Incarnation> incarnation_of(std::span<const Found> found) {
   if (const auto store = std::ranges::find(found, provider::store_resource, &Found::key); store != found.end()) {
     return store->marks.incarnation;
   }
-  const auto live = std::ranges::find_if(
-      found, [](const Found& each) { return each.marks.deletion == Deletion::remove && !each.marks.incarnation.empty(); });
+  const auto live = std::ranges::find_if(found, [](const Found& each) {
+    return each.marks.deletion == Deletion::remove && !each.marks.incarnation.empty();
+  });
   return live == found.end() ? std::nullopt : std::optional(live->marks.incarnation);
+}
+
+void sort_for_removal(std::vector<Found>& found) {
+  std::ranges::sort(found, [](const Found& a, const Found& b) {
+    return std::tie(b.stage, a.key, a.id) < std::tie(a.stage, b.key, b.id);
+  });
 }
 
 Teardown teardown_of(std::span<const Found> found, bool delete_data) {
@@ -61,7 +69,7 @@ Teardown teardown_of(std::span<const Found> found, bool delete_data) {
   for (const auto& each : found) {
     (each.marks.deletion == Deletion::keep && !delete_data ? teardown.kept : teardown.removed).push_back(each);
   }
-  std::ranges::stable_sort(teardown.removed, std::greater{}, &Found::stage);
+  sort_for_removal(teardown.removed);
   return teardown;
 }
 

@@ -20,13 +20,15 @@ struct Step {
 };
 
 // The spec in the store. It is the deployer's own to write, not a provider's resource.
-inline const provider::ResourceKey configuration{.kind = "configuration", .name = "cluster"};
+inline const provider::ResourceKey configuration{.kind = "configuration", .name = "configuration"};
 
 // Leaves out what stays as it is. It never deletes or replaces data.
 std::vector<Step> steps_between(std::span<const provider::Found> found, std::span<const provider::Resource> wanted);
 
 // That of the cluster that `found` shows, unless only kept data is left of it.
 std::optional<Incarnation> incarnation_of(std::span<const provider::Found> found);
+
+void sort_for_removal(std::vector<provider::Found>& found);
 
 struct Teardown {
   std::vector<provider::Found> removed;  // in order

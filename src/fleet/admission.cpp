@@ -8,7 +8,9 @@ namespace {
 // The Lustre client takes 988 and 1018 to 1023, on behalf of any user.
 bool only_root_can_use(std::uint16_t port) { return port > 0 && port < 1018 && port != 988; }
 
-Failure refuse(std::string cause) { return fail("enrolment_refused", std::move(cause), "nothing, unless this is a node's own agent"); }
+Failure refuse(std::string cause) {
+  return fail("enrolment_refused", std::move(cause), "nothing, unless this is a node's own agent");
+}
 
 }  // namespace
 
@@ -32,7 +34,8 @@ Readiness readiness_of(std::span<const NodeName> nodes, const Ledger& ledger, co
     const Binding* binding = find_in(ledger.bindings, node);
     if (binding == nullptr || !binding->joined || binding->released) return Readiness::nodes_booting;
     const HostsCursor* cursor = find_in(cursors, binding->instance);
-    if (nodes.size() > 1 && (cursor == nullptr || !has_reached(*cursor, needed))) readiness = Readiness::names_spreading;
+    if (nodes.size() > 1 && (cursor == nullptr || !has_reached(*cursor, needed)))
+      readiness = Readiness::names_spreading;
   }
   return readiness;
 }

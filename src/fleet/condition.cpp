@@ -82,7 +82,8 @@ bool is_recovering(const Node& node) { return node.setback != nullptr && node.se
 Condition classify(const Node& node, Time now) {
   const Role role = node.goal->group.role;
   if (role == Role::head) return classify_head(node, now);
-  if (node.binding != nullptr && node.binding->released) return is_in(node, InstanceState::terminated) ? stopped : stopping;
+  if (node.binding != nullptr && node.binding->released)
+    return is_in(node, InstanceState::terminated) ? stopped : stopping;
   if (node.binding == nullptr && is_recovering(node)) return recovering;
   if (role == Role::login) return classify_login(node, now);
   if (node.slurm == nullptr || node.slurm->base() == Base::other || node.slurm->has(Flag::unknown)) return unknown;

@@ -14,7 +14,8 @@ void HostsTable::set(const NodeName& node, const Address& address) {
 
 HostsDelta HostsTable::since(const HostsCursor& cursor) const {
   HostsDelta delta{.reaches = cursor_, .complete = cursor.epoch != cursor_.epoch};
-  for (auto change = latest_changes_.upper_bound(delta.complete ? 0 : cursor.version); change != latest_changes_.end(); ++change) {
+  for (auto change = latest_changes_.upper_bound(delta.complete ? 0 : cursor.version); change != latest_changes_.end();
+       ++change) {
     const Address& address = entries_.at(change->second).address;
     if (!delta.complete || !address.empty()) delta.addresses.emplace(change->second, address);
   }
@@ -24,7 +25,8 @@ HostsDelta HostsTable::since(const HostsCursor& cursor) const {
 HostsCursor HostsTable::cursor_for(std::span<const NodeName> nodes) const {
   HostsCursor needed{.epoch = cursor_.epoch};
   for (const auto& node : nodes) {
-    if (const auto entry = entries_.find(node); entry != entries_.end()) needed.version = std::max(needed.version, entry->second.version);
+    if (const auto entry = entries_.find(node); entry != entries_.end())
+      needed.version = std::max(needed.version, entry->second.version);
   }
   return needed;
 }

@@ -139,7 +139,8 @@ void plan_orphans(Plan& plan, const World& world) {
   for (const auto& [id, instance] : *world.instances) {
     const bool exists = instance.state == InstanceState::running || instance.state == InstanceState::stopped;
     // A pending launch's instances get their nodes when it is settled.
-    const bool spoken_for = claimed.contains(id) || instance.group == head_group || world.ledger.launches.contains(instance.group);
+    const bool spoken_for =
+        claimed.contains(id) || instance.group == head_group || world.ledger.launches.contains(instance.group);
     if (exists && !spoken_for && world.now - instance.launched > orphan_grace) plan.terminations.push_back(id);
   }
 }

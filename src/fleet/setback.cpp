@@ -15,13 +15,15 @@ std::string last_step(const Node& node) {
 }
 
 Error loss_of(const Node& node, std::string fix) {
-  if (node.binding == nullptr) return {"node_lost", "Slurm held the node to be up, but it had no instance", std::move(fix)};
+  if (node.binding == nullptr)
+    return {"node_lost", "Slurm held the node to be up, but it had no instance", std::move(fix)};
   const std::string reason = node.instance->reason.empty() ? "" : "; " + node.instance->reason;
   if (node.binding->joined) {
     return {"node_lost", fmt::format("its instance {} ended unasked{}", node.binding->instance, reason),
             "nothing: it is replaced when needed, and Slurm requeues its batch jobs"};
   }
-  return {"boot_failed", fmt::format("its instance ended while it booted: {}{}", last_step(node), reason), std::move(fix)};
+  return {"boot_failed", fmt::format("its instance ended while it booted: {}{}", last_step(node), reason),
+          std::move(fix)};
 }
 
 }  // namespace
@@ -31,8 +33,9 @@ Error cause_of(const Assessed& failed) {
   std::string fix = "read its boot log with neap logs";
   if (failed.condition == Condition::lost) return loss_of(node, std::move(fix));
   if (failed.condition == Condition::undersized) {
-    return {"boot_failed", "slurmd found fewer CPUs or GPUs, or less memory, than Slurm was told that the node has",
-            "lower SchedulableMemory or the CustomSlurmSettings that size the node, or use an image with the GPU driver"};
+    return {
+        "boot_failed", "slurmd found fewer CPUs or GPUs, or less memory, than Slurm was told that the node has",
+        "lower SchedulableMemory or the CustomSlurmSettings that size the node, or use an image with the GPU driver"};
   }
   if (node.agent != nullptr && node.agent->failure) return *node.agent->failure;
   return {"boot_timeout",
@@ -43,7 +46,11 @@ Error cause_of(const Assessed& failed) {
 Setback suffer(const Node& node, Error cause, Time now) {
   const bool repeats = node.setback != nullptr && node.setback->config == node.goal->config;
   const int failed_boots = cause.code == "node_lost" ? 0 : 1 + (repeats ? node.setback->failed_boots : 0);
-  return {.node = node.name, .cause = std::move(cause), .at = now, .config = node.goal->config, .failed_boots = failed_boots};
+  return {.node = node.name,
+          .cause = std::move(cause),
+          .at = now,
+          .config = node.goal->config,
+          .failed_boots = failed_boots};
 }
 
 Time end_of_hold(const Setback& setback, const Goal& goal) {

@@ -10,13 +10,16 @@ namespace {
 
 using enum Condition;
 
-bool is_one_of(Condition condition, std::initializer_list<Condition> all) { return std::ranges::find(all, condition) != all.end(); }
+bool is_one_of(Condition condition, std::initializer_list<Condition> all) {
+  return std::ranges::find(all, condition) != all.end();
+}
 
 bool is_failing(Condition condition) { return is_one_of(condition, {boot_failed, boot_timed_out, undersized, lost}); }
 
 bool is_usable(const Assessed& assessed) {
   const Condition condition = assessed.condition;
-  return !is_failing(condition) && !is_recovering(assessed.node) && !is_one_of(condition, {unresponsive, latched, held, unknown});
+  return !is_failing(condition) && !is_recovering(assessed.node) &&
+         !is_one_of(condition, {unresponsive, latched, held, unknown});
 }
 
 Finding finding_of(const Error& cause, Severity severity) {
@@ -34,17 +37,20 @@ std::optional<Finding> problem_of(const Assessed& assessed) {
   const auto warning = [](Error error) { return finding_of(error, Severity::warning); };
   if (condition == held) {
     return warning({"held", fmt::format("Slurm has it as {}, which neap did not ask for", node.slurm->text()),
-                    "see the reason with sinfo -R; release it with scontrol update state=resume if it is up, else state=power_down"});
+                    "see the reason with sinfo -R; release it with scontrol update state=resume if it is up, else "
+                    "state=power_down"});
   }
   if (condition == unresponsive) {
-    return warning({"unresponsive", "its instance runs but its slurmd does not answer", "read /var/log/slurmd.log on it"});
+    return warning(
+        {"unresponsive", "its instance runs but its slurmd does not answer", "read /var/log/slurmd.log on it"});
   }
   if (condition == latched) {
     return warning({"latched", "it is powered down and marked as not responding, so Slurm never chooses it",
                     "nothing: neap is clearing it"});
   }
   if (condition == unknown && node.slurm != nullptr) {
-    return warning({"unknown_state", fmt::format("neap does not know the state {}, so leaves it alone", node.slurm->text()),
+    return warning({"unknown_state",
+                    fmt::format("neap does not know the state {}, so leaves it alone", node.slurm->text()),
                     "report this as a bug, with Slurm's version"});
   }
   return std::nullopt;

@@ -15,9 +15,9 @@ struct Binding {
   NodeName node;
   InstanceId instance;
   Time since;
-  std::string config;  // the digest that it was launched for
-  Address address;     // as the provider last listed it
-  std::string key;     // the fingerprint that it enrolled with
+  std::string config;     // the digest that it was launched for
+  Address address;        // as the provider last listed it
+  std::string key;        // the fingerprint that it enrolled with
   bool joined = false;    // it has been in service
   bool released = false;  // it is to be terminated
   bool operator==(const Binding&) const = default;

@@ -48,7 +48,6 @@ class NodeEnvironment {
   virtual Result<> mount_volume() = 0;
   // /home and the file's storage.
   virtual Result<> mount_shared(const NodeConfig& config) = 0;
-  virtual Result<std::vector<Path>> gpu_devices(int count) = 0;
   virtual Result<std::string> fetch_script(const NodeConfig& config, const Script& script) = 0;
 
   // The SSH server to start; none where the image runs its own.

@@ -36,7 +36,8 @@ std::vector<std::vector<std::string_view>> system_entries(std::string_view file,
 
 }  // namespace
 
-AccountFiles sandbox_accounts(std::string_view passwd, std::string_view group, const std::string& user, bool single_id) {
+AccountFiles sandbox_accounts(std::string_view passwd, std::string_view group, const std::string& user,
+                              bool single_id) {
   const std::string home = "/home/" + user;
   const std::string no_login = "/usr/sbin/nologin";
   // ssh finds its keys by user id, so a root that shares the user's id shares the home too.
@@ -46,7 +47,9 @@ AccountFiles sandbox_accounts(std::string_view passwd, std::string_view group, c
                                  {"munge", 402, "/nonexistent", no_login},
                                  {"sshd", 403, "/run/sshd", no_login}};
   AccountFiles files;
-  const auto add_shadow = [&](std::string_view name) { files.shadow += fmt::format("{}:*:20000:0:99999:7:::\n", name); };
+  const auto add_shadow = [&](std::string_view name) {
+    files.shadow += fmt::format("{}:*:20000:0:99999:7:::\n", name);
+  };
   for (const auto& account : added) {
     const int id = single_id ? 0 : account.id;
     files.passwd += fmt::format("{0}:x:{1}:{1}::{2}:{3}\n", account.name, id, account.home, account.shell);

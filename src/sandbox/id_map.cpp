@@ -33,7 +33,9 @@ bool has_unused_ids(const std::vector<IdRange>& ranges) {
   });
 }
 
-bool is_plural(const std::vector<IdRange>& ranges) { return ranges.size() > 1 || (!ranges.empty() && ranges[0].count > 1); }
+bool is_plural(const std::vector<IdRange>& ranges) {
+  return ranges.size() > 1 || (!ranges.empty() && ranges[0].count > 1);
+}
 
 std::optional<IdRange> subordinate_ids(std::string_view file, const HostIds& host) {
   for (const auto line : lines_of(file)) {

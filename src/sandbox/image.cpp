@@ -15,12 +15,13 @@ namespace neap::sandbox {
 namespace {
 
 // No home, no data and no service's socket is in these.
-constexpr std::array system_directories{"etc", "usr", "opt",   "bin",          "sbin",
+constexpr std::array system_directories{"etc", "usr",   "opt",   "bin",          "sbin",
                                         "lib", "lib32", "lib64", "var/lib/dpkg", "var/lib/rpm"};
 
 // The host's identity, disks, network and cluster.
-constexpr auto withheld_settings = std::to_array<std::string_view>(
-    {"crypttab", "fstab", "gshadow", "hostname", "hosts", "machine-id", "munge", "passwd-", "group-", "slurm", "subgid", "subuid"});
+constexpr auto withheld_settings =
+    std::to_array<std::string_view>({"crypttab", "fstab", "gshadow", "hostname", "hosts", "machine-id", "munge",
+                                     "passwd-", "group-", "slurm", "subgid", "subuid"});
 
 // sudo and su refuse to work unless these belong to root.
 constexpr std::array root_owned_programs{"bin/sudo", "bin/su", "libexec/sudo", "lib/sudo"};
@@ -38,7 +39,7 @@ bool is_public(const struct stat& info) {
 
 // Only what every user may read, so no key or password, whoever runs neap. The copies belong to the sandbox's root.
 Result<> copy_public(const Path& from, const Path& to) {
-  struct stat info {};
+  struct stat info{};
   if (lstat(from.c_str(), &info) != 0 || !is_public(info)) return {};
   std::error_code unreadable;
   if (S_ISLNK(info.st_mode)) return make_symlink(read_symlink(from, unreadable), to);
@@ -59,8 +60,8 @@ Result<> copy_public(const Path& from, const Path& to) {
 Result<> make_settings(const Path& from, const Path& etc, const std::string& user) {
   NEAP_TRY(copy_public(from, etc));
   for (const auto name : withheld_settings) NEAP_TRY(remove_tree(etc / name));
-  const auto accounts = sandbox_accounts(NEAP_TRY(read_file(from / "passwd")), NEAP_TRY(read_file(from / "group")), user,
-                                         has_single_id());
+  const auto accounts = sandbox_accounts(NEAP_TRY(read_file(from / "passwd")), NEAP_TRY(read_file(from / "group")),
+                                         user, has_single_id());
   NEAP_TRY(write_atomically(etc / "passwd", accounts.passwd));
   NEAP_TRY(write_atomically(etc / "group", accounts.group));
   NEAP_TRY(write_atomically(etc / "shadow", accounts.shadow, {.mode = 0600}));
@@ -83,7 +84,7 @@ Result<> mirror_directories(const Path& from, const Path& to, int depth) {
   if (depth == 0) return {};
   std::error_code error;
   for (std::filesystem::directory_iterator entry(from, error), end; !error && entry != end; entry.increment(error)) {
-    struct stat info {};
+    struct stat info{};
     std::error_code unknown;
     if (entry->is_symlink(unknown) || !entry->is_directory(unknown)) continue;
     if (lstat(entry->path().c_str(), &info) != 0 || !is_public(info)) continue;
@@ -93,7 +94,7 @@ Result<> mirror_directories(const Path& from, const Path& to, int depth) {
 }
 
 Result<> make_top_layer(const Path& lower, const Path& top) {
-  struct stat info {};
+  struct stat info{};
   if (stat(lower.c_str(), &info) == 0 && info.st_uid == 0) return make_directory(top);
   NEAP_TRY(mirror_directories(lower, top, 2));
   for (const char* program : root_owned_programs) {
@@ -137,7 +138,8 @@ Result<ImageSource> ImageSource::open(const Path& root, bool privileged) {
       for (const auto& name : NEAP_TRY(list_directory(path))) paths.push_back(tree.path / name);
       continue;
     }
-    if (tree.path.native().find_first_of(",:\\") != std::string::npos) tree.has_mounts = true;  // no overlay can name it
+    if (tree.path.native().find_first_of(",:\\") != std::string::npos)
+      tree.has_mounts = true;  // no overlay can name it
     if (privileged && tree.link.empty()) tree.mount = NEAP_TRY(clone_tree(path));
     source.trees_.push_back(std::move(tree));
   }

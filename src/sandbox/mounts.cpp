@@ -28,8 +28,9 @@ Result<> bind(const Path& source, const Path& target, Mode mode) {
 Result<> overlay(std::span<const Path> lowers, const Path& scratch, const Path& target) {
   NEAP_TRY(make_directory(scratch / "upper"));
   NEAP_TRY(make_directory(scratch / "work"));
-  return mount_new("overlay", target, 0,
-                   fmt::format("lowerdir={0},upperdir={1}/upper,workdir={1}/work,userxattr", fmt::join(lowers, ":"), scratch));
+  return mount_new(
+      "overlay", target, 0,
+      fmt::format("lowerdir={0},upperdir={1}/upper,workdir={1}/work,userxattr", fmt::join(lowers, ":"), scratch));
 }
 
 Result<> make_mounts_private() {

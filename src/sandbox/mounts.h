@@ -10,7 +10,8 @@ namespace neap::sandbox {
 enum class Mode { read_only, writable };
 
 // Each of these makes its mount point.
-Result<> mount_new(const std::string& type, const Path& target, unsigned long flags = 0, const std::string& options = {});
+Result<> mount_new(const std::string& type, const Path& target, unsigned long flags = 0,
+                   const std::string& options = {});
 // With all that is mounted below `source`, which may be a file.
 Result<> bind(const Path& source, const Path& target, Mode mode);
 // `lowers` from the top down. `scratch` takes the changes. No path may hold a comma or a colon.

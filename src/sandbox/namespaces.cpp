@@ -72,8 +72,9 @@ Result<> run_isolated(const Isolated& work) {
 }
 
 Result<> join_namespaces(int pidfd) {
-  NEAP_TRY(checked(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC),
-                   "enter the node"));
+  NEAP_TRY(
+      checked(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC),
+              "enter the node"));
   return become_root();
 }
 

@@ -22,7 +22,9 @@ Result<> run_ip(std::string_view commands) {
 
 }  // namespace
 
-Address address_of(HostNumber number) { return Address(fmt::format("10.77.{}.{}", high_byte(number), low_byte(number))); }
+Address address_of(HostNumber number) {
+  return Address(fmt::format("10.77.{}.{}", high_byte(number), low_byte(number)));
+}
 
 HostNumber AddressPool::take() {
   const int size = static_cast<int>(taken_.size()) * 2 + 5;
@@ -43,9 +45,10 @@ Result<> make_bridge() {
 Result<> add_links(std::span<const Link> links) {
   std::string commands;
   for (const auto& link : links) {
-    commands += fmt::format("link add node{0} type veth peer name eth0 address {1} netns {2}\n"
-                            "link set node{0} addrgenmode none master br0 up\n",
-                            std::to_underlying(link.number), hardware_address(link.number), link.process);
+    commands += fmt::format(
+        "link add node{0} type veth peer name eth0 address {1} netns {2}\n"
+        "link set node{0} addrgenmode none master br0 up\n",
+        std::to_underlying(link.number), hardware_address(link.number), link.process);
   }
   return run_ip(commands);
 }
@@ -54,14 +57,16 @@ void remove_links(std::span<const HostNumber> numbers) {
   if (numbers.empty()) return;
   // The kernel pauses once for a whole group, and else once for each link.
   std::string commands;
-  for (const auto number : numbers) commands += fmt::format("link set node{} group {}\n", std::to_underlying(number), doomed_group);
+  for (const auto number : numbers)
+    commands += fmt::format("link set node{} group {}\n", std::to_underlying(number), doomed_group);
   // It fails for links that have gone with their namespaces.
   std::ignore = run_ip(commands + fmt::format("link delete group {}\n", doomed_group));
 }
 
 Result<> raise_link(HostNumber number) {
-  return run_ip(fmt::format("link set lo up\naddress add {}/16 dev eth0\nlink set eth0 addrgenmode none\nlink set eth0 up\n",
-                            address_of(number)));
+  return run_ip(
+      fmt::format("link set lo up\naddress add {}/16 dev eth0\nlink set eth0 addrgenmode none\nlink set eth0 up\n",
+                  address_of(number)));
 }
 
 }  // namespace neap::sandbox

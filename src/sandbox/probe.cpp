@@ -48,16 +48,20 @@ Error explain_refusal(const Error& symptom, const KernelSwitches& switches, bool
                      "sudo sysctl -w kernel.unprivileged_userns_clone=1, or run neap as root");
   }
   if (!is_root && switches.apparmor_restrict_unprivileged_userns == 1) {
-    const std::string profile = fmt::format("abi <abi/4.0>, profile neap \"{}\" flags=(unconfined) {{ userns, }}", program);
-    return forbidden("AppArmor",
-                     fmt::format("allow neap alone with: echo {} | sudo tee /etc/apparmor.d/neap && sudo apparmor_parser -r "
-                                 "/etc/apparmor.d/neap; or allow everyone with: sudo sysctl -w "
-                                 "kernel.apparmor_restrict_unprivileged_userns=0; or run neap as root",
-                                 shell_quote(profile)));
+    const std::string profile =
+        fmt::format("abi <abi/4.0>, profile neap \"{}\" flags=(unconfined) {{ userns, }}", program);
+    return forbidden(
+        "AppArmor",
+        fmt::format("allow neap alone with: echo {} | sudo tee /etc/apparmor.d/neap && sudo apparmor_parser -r "
+                    "/etc/apparmor.d/neap; or allow everyone with: sudo sysctl -w "
+                    "kernel.apparmor_restrict_unprivileged_userns=0; or run neap as root",
+                    shell_quote(profile)));
   }
-  return {.code = "no_user_namespaces",
-          .cause = fmt::format("this host does not let neap make its sandboxes: {}", symptom.cause),
-          .fix = "use Linux 5.12 or later, after sudo modprobe -a bridge veth overlay; start a container with --privileged"};
+  return {
+      .code = "no_user_namespaces",
+      .cause = fmt::format("this host does not let neap make its sandboxes: {}", symptom.cause),
+      .fix =
+          "use Linux 5.12 or later, after sudo modprobe -a bridge veth overlay; start a container with --privileged"};
 }
 
 Result<> probe() {

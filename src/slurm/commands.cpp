@@ -42,8 +42,8 @@ Result<Version> read_version(const Installation& slurm) {
 }
 
 Result<NodeStates> read_nodes(const Installation& slurm) {
-  return parse_node_listing(
-      NEAP_TRY(output_of(slurm.command("bin/sinfo", {"--all", "--noheader", "--Format", node_listing_format}), patience)));
+  return parse_node_listing(NEAP_TRY(
+      output_of(slurm.command("bin/sinfo", {"--all", "--noheader", "--Format", node_listing_format}), patience)));
 }
 
 Result<std::vector<Job>> read_jobs(const Installation& slurm) {
@@ -55,9 +55,9 @@ Result<> change_nodes(const Installation& slurm, std::span<const NodeName> nodes
   // One argument holds at most 128 KiB.
   constexpr std::size_t batch = 5000;
   for (std::size_t first = 0; first < nodes.size(); first += batch) {
-    std::vector<std::string> arguments{"update",
-                                       "nodename=" + hostlist_of(nodes.subspan(first, std::min(batch, nodes.size() - first))),
-                                       fmt::format("state={}", name_of(transition))};
+    std::vector<std::string> arguments{
+        "update", "nodename=" + hostlist_of(nodes.subspan(first, std::min(batch, nodes.size() - first))),
+        fmt::format("state={}", name_of(transition))};
     if (transition == Transition::down) arguments.push_back("reason=" + as_reason(reason));
     NEAP_TRY(output_of(slurm.command("bin/scontrol", arguments), patience));
   }

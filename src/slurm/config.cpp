@@ -9,17 +9,20 @@
 namespace neap::slurm {
 namespace {
 
-constexpr std::string_view banner = "# Written by neap, which overwrites it. Use CustomSlurmSettings in the cluster's file.\n";
+constexpr std::string_view banner =
+    "# Written by neap, which overwrites it. Use CustomSlurmSettings in the cluster's file.\n";
 constexpr std::string_view prolog_key = "PrologSlurmctld";
 
 // Lists of options in which neap's own must survive the user's.
-constexpr auto option_lists = std::to_array<std::string_view>(
-    {"SlurmctldParameters", "SchedulerParameters", "SlurmdParameters", "CommunicationParameters", "PrivateData", "GresTypes"});
+constexpr auto option_lists =
+    std::to_array<std::string_view>({"SlurmctldParameters", "SchedulerParameters", "SlurmdParameters",
+                                     "CommunicationParameters", "PrivateData", "GresTypes"});
 
 std::string merge_options(std::string_view ours, std::string_view theirs) {
   auto options = split(ours, ',');
   for (const auto option : split(theirs, ',')) {
-    std::erase_if(options, [&](auto other) { return equal_ignoring_case(split(other, '=')[0], split(option, '=')[0]); });
+    std::erase_if(options,
+                  [&](auto other) { return equal_ignoring_case(split(other, '=')[0], split(option, '=')[0]); });
     options.push_back(option);
   }
   return fmt::format("{}", fmt::join(options, ","));
@@ -49,17 +52,14 @@ std::string render_line(SlurmSettings settings, const SlurmSettings& overrides =
 std::string seconds(Duration duration) { return std::to_string(duration / 1s); }
 
 bool has_gpus(const Scheduling& scheduling) {
-  return std::ranges::any_of(scheduling.partitions, [](const Partition& partition) {
-    return std::ranges::any_of(partition.nodesets, [](const Nodeset& nodeset) { return nodeset.shape.gpus > 0; });
-  });
+  return std::ranges::any_of(ranges_in(scheduling),
+                             [](const RangeOfNodeset& each) { return each.nodeset->shape.gpus > 0; });
 }
 
 std::string static_nodes(const Scheduling& scheduling) {
   std::vector<std::string> lists;
-  for (const auto& partition : scheduling.partitions) {
-    for (const auto& nodeset : partition.nodesets) {
-      if (nodeset.static_nodes.count > 0) lists.push_back(hostlist_in(nodeset.static_nodes));
-    }
+  for (const auto& [nodeset, range] : ranges_in(scheduling)) {
+    if (range == &nodeset->static_nodes) lists.push_back(hostlist_in(*range));
   }
   return fmt::format("{}", fmt::join(lists, ","));
 }
@@ -124,7 +124,8 @@ std::string render_range(const Nodeset& nodeset, const NodeRange& range) {
   const Shape& shape = nodeset.shape;
   auto features = range.features;
   if (shape.gpus > 0 && std::ranges::find(features, "gpu") == features.end()) features.emplace_back("gpu");
-  const int memory = nodeset.schedulable_memory_mib.value_or(static_cast<int>(std::int64_t{shape.memory_mib} * 95 / 100));
+  const int memory =
+      nodeset.schedulable_memory_mib.value_or(static_cast<int>(std::int64_t{shape.memory_mib} * 95 / 100));
   SlurmSettings settings{
       {"NodeName", hostlist_in(range)},
       {"CPUs", std::to_string(nodeset.multithreading ? shape.vcpus : shape.vcpus / shape.threads_per_core)},
@@ -188,9 +189,20 @@ std::string render_cgroup_conf(const Scheduling& scheduling, const Site& site) {
   return fmt::format("{}CgroupPlugin={}\n", banner, site.version < Version{24, 5} ? "cgroup/v1" : "disabled");
 }
 
-std::string render_gres_conf(const Shape& shape, const std::vector<Path>& gpu_devices) {
+std::string_view gpu_device_prefix(const Site& site) {
+  return site.has_own_hardware ? "/dev/nvidia" : "/dev/pretend-gpu";
+}
+
+std::string render_gres_conf(const Scheduling& scheduling, const Site& site) {
   std::string text(banner);
-  for (const auto& device : gpu_devices) text += render_line({{"Name", "gpu"}, {"Type", shape.gpu_model}, {"File", device}});
+  for (const auto& [nodeset, range] : ranges_in(scheduling)) {
+    const Shape& shape = nodeset->shape;
+    if (shape.gpus == 0) continue;
+    const std::string files =
+        hostlist_in({.prefix = std::string(gpu_device_prefix(site)), .first = 0, .count = shape.gpus});
+    text +=
+        render_line({{"NodeName", hostlist_in(*range)}, {"Name", "gpu"}, {"Type", shape.gpu_model}, {"File", files}});
+  }
   return text;
 }
 

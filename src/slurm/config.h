@@ -25,7 +25,12 @@ inline constexpr auto slurmd_spool = "/var/spool/slurmd";
 
 std::string render_slurm_conf(const ClusterName& cluster, const Scheduling& scheduling, const Site& site);
 std::string render_cgroup_conf(const Scheduling& scheduling, const Site& site);
-std::string render_gres_conf(const Shape& shape, const std::vector<Path>& gpu_devices);
+// slurmctld needs it too, to allocate the GPUs of a node that has yet to boot.
+std::string render_gres_conf(const Scheduling& scheduling, const Site& site);
+
+// With a number after it, a GPU's device file. Slurm hands out only GPUs that have one, so a node without the hardware
+// has stand-ins. They are not named as a driver's, which would attract CUDA.
+std::string_view gpu_device_prefix(const Site& site);
 
 // The user's own PrologSlurmctld programs, which neap's hook runs in Slurm's place.
 std::vector<std::string> user_prologs(const Scheduling& scheduling);

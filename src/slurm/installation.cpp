@@ -24,10 +24,12 @@ Command Installation::command(std::string_view program, std::vector<std::string>
 }
 
 Result<Installation> find_installation(const Path& root) {
-  for (const Installation& candidate : {Installation{"/opt/slurm", "/opt/slurm/etc"},
-                                        Installation{"/usr/local", "/usr/local/etc/slurm"},
-                                        Installation{"/usr", "/etc/slurm"}}) {
-    const auto has = [&](const char* program) { return path_exists(root / candidate.prefix.relative_path() / program); };
+  for (const Installation& candidate :
+       {Installation{"/opt/slurm", "/opt/slurm/etc"}, Installation{"/usr/local", "/usr/local/etc/slurm"},
+        Installation{"/usr", "/etc/slurm"}}) {
+    const auto has = [&](const char* program) {
+      return path_exists(root / candidate.prefix.relative_path() / program);
+    };
     if (has("sbin/slurmctld") && has("sbin/slurmd") && has("bin/sinfo")) return candidate;
   }
   return fail("no_slurm", "Slurm (slurmctld, slurmd and sinfo) is not in /opt/slurm, /usr/local or /usr",

@@ -3,7 +3,8 @@
 namespace neap {
 
 std::vector<Group> groups_of(const Spec& spec) {
-  std::vector<Group> groups{{.name = head_group, .role = Role::head, .machine = spec.head, .static_nodes = {head_node}}};
+  std::vector<Group> groups{
+      {.name = head_group, .role = Role::head, .machine = spec.head, .static_nodes = {head_node}}};
   for (const auto& pool : spec.login_pools) {
     groups.push_back({.name = GroupName("login:" + pool.name),
                       .role = Role::login,
@@ -40,12 +41,12 @@ NodeConfig config_of(const Spec& spec, const Group& group) {
   return config;
 }
 
-std::vector<NodeRange> ranges_in(const Scheduling& scheduling) {
-  std::vector<NodeRange> ranges;
+std::vector<RangeOfNodeset> ranges_in(const Scheduling& scheduling) {
+  std::vector<RangeOfNodeset> ranges;
   for (const auto& partition : scheduling.partitions) {
     for (const auto& nodeset : partition.nodesets) {
-      if (nodeset.static_nodes.count > 0) ranges.push_back(nodeset.static_nodes);
-      if (nodeset.dynamic_nodes.count > 0) ranges.push_back(nodeset.dynamic_nodes);
+      if (nodeset.static_nodes.count > 0) ranges.push_back({&nodeset, &nodeset.static_nodes});
+      if (nodeset.dynamic_nodes.count > 0) ranges.push_back({&nodeset, &nodeset.dynamic_nodes});
     }
   }
   return ranges;
@@ -54,7 +55,7 @@ std::vector<NodeRange> ranges_in(const Scheduling& scheduling) {
 std::vector<std::string> node_patterns(const Spec& spec) {
   std::vector<std::string> patterns{head_node.text()};
   for (const auto& pool : spec.login_pools) patterns.push_back(pool.name + "-*");
-  for (const auto& range : ranges_in(spec.scheduling)) patterns.push_back(range.prefix + "*");
+  for (const auto& each : ranges_in(spec.scheduling)) patterns.push_back(each.range->prefix + "*");
   return patterns;
 }
 

@@ -42,8 +42,13 @@ struct NodeConfig {
 std::vector<Group> groups_of(const Spec& spec);
 NodeConfig config_of(const Spec& spec, const Group& group);
 
+struct RangeOfNodeset {
+  const Nodeset* nodeset = nullptr;
+  const NodeRange* range = nullptr;
+};
+
 // Those with at least one node.
-std::vector<NodeRange> ranges_in(const Scheduling& scheduling);
+std::vector<RangeOfNodeset> ranges_in(const Scheduling& scheduling);
 std::vector<NodeName> names_in(const NodeRange& range);
 // Always with brackets: "q-dy-c-[1-1]".
 std::string hostlist_in(const NodeRange& range);

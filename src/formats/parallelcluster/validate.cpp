@@ -76,7 +76,8 @@ void check_value(const Setting& setting, Walk& walk, Report& report) {
 
 void validate(const Setting& file, std::optional<ProviderKind> provider, Report& report) {
   // A file that is written for this machine has no subnets to name.
-  const bool is_local = file["Neap"]["Provider"].text() == "local" && provider.value_or(ProviderKind::local) == ProviderKind::local;
+  const bool is_local =
+      file["Neap"]["Provider"].text() == "local" && provider.value_or(ProviderKind::local) == ProviderKind::local;
   Walk walk{.needs_networks = !is_local};
   check_value(file, walk, report);
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "formats/parallelcluster/setting.h"
-
 #include "spec/spec.h"
 
 namespace neap::formats::parallelcluster {

@@ -30,7 +30,8 @@ Result<> remove_as_sandbox_root(const Path& path) {
 
 Result<Exit> enter(const Path& cluster, const InstanceId& instance, const std::string& user,
                    std::span<const std::string> argv) {
-  const HostAnswer node = NEAP_TRY(ask_host(cluster / folder::host_socket, {.verb = HostVerb::enter, .ids = {instance}}));
+  const HostAnswer node =
+      NEAP_TRY(ask_host(cluster / folder::host_socket, {.verb = HostVerb::enter, .ids = {instance}}));
   const bool single_id = sandbox::choose_id_map(sandbox::read_host_ids()).mode == sandbox::IdMode::single;
   NEAP_TRY(sandbox::join_namespaces(node.descriptor.get()));
   if (single_id) NEAP_TRY(sandbox::tolerate_single_id());
@@ -45,9 +46,11 @@ Result<Exit> enter(const Path& cluster, const InstanceId& instance, const std::s
   if (terminal) command.environment["TERM"] = *terminal;
   // The terminal signals the command itself.
   for (const int number : {SIGINT, SIGQUIT}) signal(number, SIG_IGN);
-  return wait_for(NEAP_TRY(spawn(
-      command,
-      {.in = STDIN_FILENO, .out = STDOUT_FILENO, .err = STDERR_FILENO, .own_session = false, .ends_with_parent = true})));
+  return wait_for(NEAP_TRY(spawn(command, {.in = STDIN_FILENO,
+                                           .out = STDOUT_FILENO,
+                                           .err = STDERR_FILENO,
+                                           .own_session = false,
+                                           .ends_with_parent = true})));
 }
 
 int enter_or_explain(std::span<const std::string> arguments) {
@@ -71,14 +74,15 @@ Result<> call_helper(std::vector<std::string> arguments, const Path& directory, 
   command.inherit_environment = false;
   command.environment["PATH"] = environment_variable("PATH").value_or("");
   Pipe outcome = NEAP_TRY(make_pipe());
-  const pid_t helper =
-      NEAP_TRY(spawn(command, {.out = outcome.writer.get(), .extra = std::move(descriptors), .ends_with_parent = true}));
+  const pid_t helper = NEAP_TRY(
+      spawn(command, {.out = outcome.writer.get(), .extra = std::move(descriptors), .ends_with_parent = true}));
   outcome.writer.close();
   const auto printed = read_all(outcome.reader.get(), "a helper's output");
   const Exit exit = wait_for(helper);
   if (exit.succeeded()) return {};
   if (const auto error = decode<Error>(printed.value_or(""))) return Failure(*error);
-  return fail("sandbox", fmt::format("neap's helper {} ended with status {}", command.argv[2], exit.status), "try again");
+  return fail("sandbox", fmt::format("neap's helper {} ended with status {}", command.argv[2], exit.status),
+              "try again");
 }
 
 std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments) {

@@ -9,6 +9,7 @@ namespace neap::provider::local {
 Command helper_command(std::vector<std::string> arguments);
 
 // Runs a helper to its end, and returns the error that it printed. `descriptors` become its 3, 4, ...
-Result<> call_helper(std::vector<std::string> arguments, const Path& directory = "/", std::vector<int> descriptors = {});
+Result<> call_helper(std::vector<std::string> arguments, const Path& directory = "/",
+                     std::vector<int> descriptors = {});
 
 }  // namespace neap::provider::local

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-
 #include "base/log.h"
 #include "provider/local/helpers.h"
 #include "provider/local/host_instances.h"
@@ -42,7 +41,7 @@ Result<std::vector<sandbox::Layer>> prepare(sandbox::ImageSource& image, const H
 }
 
 bool folder_is_gone() {
-  struct stat info {};
+  struct stat info{};
   return fstat(lock_fd, &info) == 0 && info.st_nlink == 0;
 }
 
@@ -59,7 +58,8 @@ int serve(HostInstances instances) {
   while (!folder_is_gone()) {
     if (!wait_readable(listener.get(), 1s)) {
       instances.reap();
-    } else if (const auto answered = answer_one(listener, [&](const auto& request) { return instances.answer(request); });
+    } else if (const auto answered =
+                   answer_one(listener, [&](const auto& request) { return instances.answer(request); });
                !answered) {
       log("{}", answered.error().cause);
     }

@@ -72,12 +72,14 @@ LaunchOutcome HostInstances::launch(const LaunchRequest& request, const std::str
   }
   if (!outcome.launched.empty()) return outcome;
   LaunchRequest possible = request;
-  const std::size_t room = request.boot.role == Role::head ? (has_head ? 0 : 1) : bridge_ports - std::min(running, bridge_ports);
+  const std::size_t room =
+      request.boot.role == Role::head ? (has_head ? 0 : 1) : bridge_ports - std::min(running, bridge_ports);
   possible.count = std::clamp(request.count, 0, static_cast<int>(room));
   if (possible.count < request.count) {
-    outcome.refusal = Error{.code = "no_capacity",
-                            .cause = fmt::format("a local cluster runs one head and at most {} nodes at once", bridge_ports),
-                            .fix = "ask for fewer nodes"};
+    outcome.refusal =
+        Error{.code = "no_capacity",
+              .cause = fmt::format("a local cluster runs one head and at most {} nodes at once", bridge_ports),
+              .fix = "ask for fewer nodes"};
   }
   auto booted = boot(possible, digest);
   if (!booted) return {.refusal = booted.error()};
@@ -127,7 +129,8 @@ sandbox::Machine HostInstances::describe(const Entry& entry, const BootData& boo
       .number = entry.number,
       .private_directories = {inside::root},
       .binds = {{folder::stage / "neap", layout::program}, {volume / "home", inside::home, Mode::writable}},
-      .files = {{layout::boot_data, encode(boot)}, {inside::identity, fmt::format("{} {}\n", instance.id, instance.address)}},
+      .files = {{layout::boot_data, encode(boot)},
+                {inside::identity, fmt::format("{} {}\n", instance.id, instance.address)}},
       .init = {layout::program, "internal", "local-init"},
       .console = entry.console.get()};
   for (const auto& name : config_.storage) {
@@ -159,9 +162,8 @@ void HostInstances::terminate(std::span<const InstanceId> ids) {
   wait_until(
       [&] {
         reap();
-        return std::ranges::none_of(entries_, [](const auto& item) {
-          return item.second.listed.instance.state == InstanceState::terminating;
-        });
+        return std::ranges::none_of(
+            entries_, [](const auto& item) { return item.second.listed.instance.state == InstanceState::terminating; });
       },
       Deadline(any ? 5s : 0s));
 }
@@ -174,7 +176,8 @@ void HostInstances::reap() {
     if (instance.state == InstanceState::terminated) {
       remembered.emplace_back(instance.launched, id);
     } else if (poll_exit(entry.first_process)) {
-      if (is_running(instance)) instance.reason = fmt::format("its console ends with: {}", last_lines(read_console(entry.console), 1));
+      if (is_running(instance))
+        instance.reason = fmt::format("its console ends with: {}", last_lines(read_console(entry.console), 1));
       instance.state = InstanceState::terminated;
       ended.push_back(&entry);
     }

@@ -30,7 +30,8 @@ int reach(decltype(::connect) call, const Fd& socket, const Path& path) {
 
 void limit_waits(const Fd& socket, Duration patience) {
   const timeval limit{.tv_sec = patience / 1s};
-  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+    setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
 }
 
 // The first byte of a reply, which is there to carry the descriptor.

@@ -44,16 +44,6 @@ class LocalNode final : public NodeEnvironment {
     return {};
   }
 
-  // Slurm hands out only GPUs that have a device file. These are not named as a driver's, which would attract CUDA.
-  Result<std::vector<Path>> gpu_devices(int count) override {
-    std::vector<Path> devices;
-    for (int i = 0; i < count; ++i) {
-      devices.emplace_back(fmt::format("/dev/pretend-gpu{}", i));
-      NEAP_TRY(make_symlink("null", devices.back()));
-    }
-    return devices;
-  }
-
   Result<std::string> fetch_script(const NodeConfig& /*config*/, const Script& script) override {
     return read_file(inside::store / store_key::script(script.digest));
   }
@@ -61,7 +51,8 @@ class LocalNode final : public NodeEnvironment {
   Result<std::optional<Service>> ssh_server() override {
     const Path key = "/etc/ssh/neap_host_key";
     const Path config = "/etc/ssh/neap_sshd_config";
-    if (!path_exists(key)) NEAP_TRY(output_of({.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key}}, 30s));
+    if (!path_exists(key))
+      NEAP_TRY(output_of({.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key}}, 30s));
     // PAM's modules expect a whole system, with a journal and an audit log.
     NEAP_TRY(write_atomically(config, fmt::format("HostKey {}\nUsePAM no\nPasswordAuthentication no\nPrintLastLog no\n"
                                                   "PrintMotd no\nSubsystem sftp internal-sftp\n",

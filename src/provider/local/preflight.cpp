@@ -22,8 +22,9 @@ constexpr std::array node_needs{Need{"munged", "munge", "munge"}, Need{"sshd", "
                                 Need{"ssh-keygen", "openssh-client", "openssh-clients"}, Need{"bash", "bash", "bash"}};
 
 bool has_program(const Path& root, std::string_view program) {
-  return std::ranges::any_of(split(system_path, ':'),
-                             [&](const Path& directory) { return path_exists(root / directory.relative_path() / program); });
+  return std::ranges::any_of(split(system_path, ':'), [&](const Path& directory) {
+    return path_exists(root / directory.relative_path() / program);
+  });
 }
 
 Failure missing(const Path& root, const std::vector<Need>& needs) {
@@ -35,10 +36,11 @@ Failure missing(const Path& root, const std::vector<Need>& needs) {
     packages.push_back(red_hat ? need.red_hat_packages : need.debian_packages);
   }
   const bool host = root == "/";
-  return fail("missing_program",
-              fmt::format("{} lacks {}", host ? "this machine" : fmt::format("the image {}", root), fmt::join(programs, ", ")),
-              fmt::format("sudo {}{} install {}", host ? "" : fmt::format("chroot {} ", shell_quote(root.native())),
-                          red_hat ? "dnf" : "apt-get", fmt::join(packages, " ")));
+  return fail(
+      "missing_program",
+      fmt::format("{} lacks {}", host ? "this machine" : fmt::format("the image {}", root), fmt::join(programs, ", ")),
+      fmt::format("sudo {}{} install {}", host ? "" : fmt::format("chroot {} ", shell_quote(root.native())),
+                  red_hat ? "dnf" : "apt-get", fmt::join(packages, " ")));
 }
 
 }  // namespace

@@ -21,13 +21,16 @@ enum Stage { store_stage, folder_stage, debris_stage, network_stage, node_stage,
 
 HostConfig host_config(const Desired& desired) {
   const Spec& spec = desired.spec;
-  HostConfig config{
-      .incarnation = desired.incarnation, .image = spec.local.image.empty() ? "/" : spec.local.image, .user = spec.user};
+  HostConfig config{.incarnation = desired.incarnation,
+                    .image = spec.local.image.empty() ? "/" : spec.local.image,
+                    .user = spec.user};
   for (const auto& mount : spec.mounts) config.storage.push_back(mount.name);
   return config;
 }
 
-Marks marks_of(const HostConfig& config) { return {.incarnation = config.incarnation, .digest = short_digest(encode(config))}; }
+Marks marks_of(const HostConfig& config) {
+  return {.incarnation = config.incarnation, .digest = short_digest(encode(config))};
+}
 
 Path folder_of(const ResourceKey& key) {
   if (key == store_resource) return folder::store;
@@ -35,7 +38,8 @@ Path folder_of(const ResourceKey& key) {
 }
 
 Found found_folder(const Path& cluster, const ResourceKey& key, Marks marks) {
-  if (key == store_resource) return {.key = key, .id = cluster / folder::store, .marks = std::move(marks), .stage = store_stage};
+  if (key == store_resource)
+    return {.key = key, .id = cluster / folder::store, .marks = std::move(marks), .stage = store_stage};
   return {.key = key,
           .id = cluster / folder_of(key) / folder::data,
           .marks = std::move(marks),
@@ -55,7 +59,8 @@ Result<> fill_folder(const Path& path, const Resource& resource) {
   } else {
     NEAP_TRY(make_directory(path / folder::data, 01777, root));
   }
-  return write_atomically(path / folder::marks, encode(FolderMarks{resource.key.name, resource.marks}), {.durable = true});
+  return write_atomically(path / folder::marks, encode(FolderMarks{resource.key.name, resource.marks}),
+                          {.durable = true});
 }
 
 Result<> remove_debris(const Path& path) {
@@ -95,7 +100,9 @@ Result<std::vector<Found>> LocalResources::find() {
   if (path_exists(cluster_ / folder::run)) NEAP_TRY(find_running(all));
   const bool only_the_shell = all.empty() && path_exists(cluster_) && NEAP_TRY(list_directory(cluster_)).empty();
   if (only_the_shell || path_exists(cluster_ / folder::debris)) {
-    all.push_back({.key = {.kind = debris_kind, .name = "of an interrupted run"}, .id = cluster_ / folder::debris, .stage = debris_stage});
+    all.push_back({.key = {.kind = debris_kind, .name = "of an interrupted run"},
+                   .id = cluster_ / folder::debris,
+                   .stage = debris_stage});
   }
   return all;
 }
@@ -156,8 +163,8 @@ Result<Found> LocalResources::create_folder(const Resource& resource) {
 
 Result<Found> LocalResources::create_head(const Resource& resource) {
   const LaunchRequest request{.group = head_group, .count = 1, .token = random_hex(16), .boot = {.role = Role::head}};
-  const HostAnswer answer = NEAP_TRY(
-      ask_host(cluster_ / folder::host_socket, {.verb = HostVerb::launch, .launch = request, .digest = resource.marks.digest}));
+  const HostAnswer answer = NEAP_TRY(ask_host(
+      cluster_ / folder::host_socket, {.verb = HostVerb::launch, .launch = request, .digest = resource.marks.digest}));
   const LaunchOutcome& outcome = answer.reply.outcome;
   if (outcome.refusal) return Failure(*outcome.refusal);
   return Found{.key = resource.key, .id = outcome.launched.at(0).text(), .marks = resource.marks, .stage = head_stage};
@@ -172,7 +179,8 @@ Result<Found> LocalResources::update(const Resource& resource, const Found& /*fo
 
 Result<> LocalResources::remove(const Found& found) {
   if (found.key.kind == head_resource.kind) {
-    const auto asked = ask_host(cluster_ / folder::host_socket, {.verb = HostVerb::terminate, .ids = {InstanceId(found.id)}});
+    const auto asked =
+        ask_host(cluster_ / folder::host_socket, {.verb = HostVerb::terminate, .ids = {InstanceId(found.id)}});
     return asked || asked.error().code == "not_running" ? Result<>{} : Failure(asked.error());
   }
   if (found.key == network_resource) NEAP_TRY(stop_host(cluster_));
