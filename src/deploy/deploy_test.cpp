@@ -1,0 +1,126 @@
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <latch>
+
+#include "base/testing.h"
+#include "deploy/health.h"
+#include "deploy/lease.h"
+#include "deploy/parallel.h"
+#include "deploy/steps.h"
+
+namespace neap::deploy {
+namespace {
+
+using provider::Found;
+using provider::Marks;
+using provider::Nature;
+using provider::OnChange;
+using provider::Resource;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+const provider::ResourceKey key{.kind = "thing", .name = "a"};
+const Marks marks{.incarnation = Incarnation("now"), .digest = "1"};
+const Marks changed{.incarnation = Incarnation("now"), .digest = "2"};
+const Marks kept{.incarnation = Incarnation("before"), .deletion = Deletion::keep};
+
+std::vector<Action> actions(const std::vector<Found>& found, const std::vector<Resource>& wanted) {
+  std::vector<Action> all;
+  for (const auto& step : steps_between(found, wanted)) all.push_back(step.action);
+  return all;
+}
+
+TEST(Steps, FollowTheMarks) {
+  const Resource replaceable{.key = key, .marks = marks, .on_change = OnChange::replace};
+  EXPECT_THAT(actions({}, {replaceable}), ElementsAre(Action::create));
+  EXPECT_THAT(actions({{.key = key, .marks = marks}}, {replaceable}), IsEmpty());
+  EXPECT_THAT(actions({{.key = key, .marks = changed}}, {replaceable}), ElementsAre(Action::replace));
+  EXPECT_THAT(actions({{.key = key, .marks = marks, .fault = "dead"}}, {replaceable}), ElementsAre(Action::replace));
+  EXPECT_THAT(actions({{.key = key, .marks = changed}}, {{.key = key, .marks = marks}}), ElementsAre(Action::update));
+  EXPECT_THAT(actions({{.key = key}}, {}), ElementsAre(Action::remove));
+  const std::vector<Found> twins{{.key = key, .id = "stale", .marks = changed},
+                                 {.key = key, .id = "good", .marks = marks}};
+  EXPECT_EQ(steps_between(twins, std::vector{replaceable}).at(0).found->id, "stale");
+}
+
+TEST(Steps, NeverDeleteDataOrNodes) {
+  const Resource replaceable{.key = key, .marks = marks, .on_change = OnChange::replace};
+  EXPECT_THAT(actions({{.key = key, .nature = Nature::data}, {.key = key, .nature = Nature::node}}, {}), IsEmpty());
+  EXPECT_THAT(actions({{.key = key, .marks = changed, .nature = Nature::data}}, {replaceable}),
+              ElementsAre(Action::update));
+  EXPECT_THAT(actions({{.key = key, .marks = kept, .nature = Nature::data}}, {replaceable}),
+              ElementsAre(Action::adopt));
+}
+
+TEST(Teardown, GoesByStageAndKeepsData) {
+  const std::vector<Found> found{
+      {.id = "last", .marks = marks}, {.id = "data", .marks = kept, .stage = 1}, {.id = "first", .stage = 2}};
+  EXPECT_THAT(teardown_of(found, false).removed, ElementsAre(found[2], found[0]));
+  EXPECT_THAT(teardown_of(found, true).removed, ElementsAre(found[2], found[1], found[0]));
+  EXPECT_EQ(incarnation_of(found), marks.incarnation);
+  EXPECT_EQ(incarnation_of(teardown_of(found, false).kept), std::nullopt);
+}
+
+TEST(Parallel, RunsIndependentTasksTogetherAndStopsAtAFailure) {
+  std::latch both(2);
+  std::atomic<int> done = 0;
+  const auto meet = [&]() -> Result<> {
+    both.arrive_and_wait();
+    ++done;
+    return {};
+  };
+  const auto refuse = [&]() -> Result<> { return fail(std::to_string(done), ""); };
+  EXPECT_EQ(run_in_parallel({{{3}, meet}, {{}, meet}, {{}, meet}, {{1, 2}, refuse}}).error().code, "2");
+  EXPECT_EQ(done, 2);
+  EXPECT_EQ(run_in_parallel({{{1}, meet}, {{0}, meet}}).error().code, "bug");
+}
+
+TEST(Lease, HasOneHolderAndWhoeverLosesItStops) {
+  const ScratchDirectory home;
+  auto cluster = *provider::open_cluster({.home = home.path()}, ClusterName("a"));
+  ASSERT_OK(cluster.resources->create({.key = provider::store_resource}, {}, {}));
+  provider::ObjectStore& store = *cluster.store;
+  auto lease = Lease::take(store, ClusterState::creating);
+  ASSERT_OK(lease);
+  EXPECT_EQ(Lease::take(store, ClusterState::deleting).error().code, "busy");
+  lease->reset();
+
+  lease = Lease::take(store, ClusterState::creating, 40ms);
+  ASSERT_OK(lease);
+  const std::string elsewhere =
+      encode(LeaseRecord{.holder = "other", .process = "another-machine 1 1", .expires = now() + 1h});
+  ASSERT_TRUE(wait_until(
+      [&] { return store.put_if(store_key::lease, elsewhere, (*store.get(store_key::lease))->version)->has_value(); },
+      Deadline(60s)));
+  EXPECT_TRUE(wait_until([&] { return !(*lease)->check(); }, Deadline(60s)));
+  lease->reset();
+  EXPECT_THAT(Lease::take(store, ClusterState::creating).error().cause, HasSubstr("other"));
+}
+
+TEST(Judge, TrustsOnlyAFreshStatusFromThePresentHead) {
+  const Time start{10h};
+  HeadEvidence evidence{.now = start,
+                        .head = provider::Instance{.id = InstanceId("new"), .launched = start},
+                        .published = Status{.written = start, .head = InstanceId("old"), .state = ClusterState::ready},
+                        .boot_timeout = 30min};
+  EXPECT_EQ(judge(evidence).state, ClusterState::creating);
+  evidence.console =
+      fmt::format("step volume\n{}{}\r\n", console_failure_mark, encode(Error{"boot_failed", "no disk", "add one"}));
+  EXPECT_EQ(judge(evidence).findings.at(0).message, "no disk");
+  evidence.console = "kernel panic";
+  evidence.now += 31min;
+  EXPECT_THAT(judge(evidence).findings.at(0).message, HasSubstr("kernel panic"));
+  evidence.published->head = evidence.head->id;
+  EXPECT_EQ(judge(evidence).findings.at(0).code, "controller_silent");
+  evidence.now = start;
+  EXPECT_EQ(judge(evidence).state, ClusterState::ready);
+  evidence.head.reset();
+  EXPECT_EQ(judge(evidence).findings.at(0).code, "head_missing");
+  evidence.operation = ClusterState::deleting;
+  EXPECT_EQ(judge(evidence).state, ClusterState::deleting);
+}
+
+}  // namespace
+}  // namespace neap::deploy
