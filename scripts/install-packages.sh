@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Installs what is missing of the Debian packages for each purpose named: build, run, test or lint.
+set -euo pipefail
+
+boost=libboost-dev
+[[ $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release) != bookworm ]] || boost=libboost1.81-dev
+
+declare -A packages=(
+  [build]="g++ cmake ninja-build ccache $boost libssl-dev libyaml-dev libexpat1-dev nlohmann-json3-dev libfmt-dev
+           libcli11-dev libseccomp-dev"
+  [run]="slurmctld slurmd slurm-client munge openssh-server openssh-client iproute2 uidmap libpmix-dev"
+  [test]="libgtest-dev libgmock-dev openmpi-bin libopenmpi-dev debootstrap python3-pytest python3-pytest-xdist
+          strace curl openssl procps sudo perl"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck mypy git libgtest-dev libgmock-dev"
+)
+# Installing these would start a daemon on the host. neap runs its own, inside sandboxes.
+declare -A units=([slurmctld]=slurmctld [slurmd]=slurmd [munge]=munge [openssh-server]=ssh)
+
+if ! command -v dpkg-query >/dev/null; then
+  for purpose; do echo "not Debian or Ubuntu; install the equivalents of: ${packages[$purpose]}" >&2; done
+  exit 0
+fi
+
+missing=()
+for purpose; do
+  for package in ${packages[$purpose]}; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+masked=()
+if [[ -d /run/systemd/system ]]; then
+  for package in "${missing[@]}"; do
+    [[ -z ${units[$package]:-} ]] || masked+=("${units[$package]}.service")
+  done
+fi
+
+unmask() {
+  "${as_root[@]}" systemctl unmask --runtime "${masked[@]}"
+  "${as_root[@]}" systemctl disable "${masked[@]}"
+  [[ ${masked[*]} != *ssh.service* ]] || "${as_root[@]}" systemctl disable --now ssh.socket || true
+}
+if ((${#masked[@]} > 0)); then
+  "${as_root[@]}" systemctl mask --runtime "${masked[@]}"
+  trap unmask EXIT
+fi
+
+echo "installing: ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
