@@ -1,7 +1,7 @@
 #include "provider/aws/node/identity.h"
 
-#include "base/json.h"
 #include "base/text.h"
+#include "provider/aws/client/flat_json.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -17,9 +17,9 @@ Result<std::string> require(Metadata& metadata, std::string_view path) {
 }  // namespace
 
 Result<InstanceIdentity> parse_identity(std::string_view document) {
-  const Json json = parse_json(document).value_or(Json());
+  const auto members = client::flat_members(document);
   const auto member = [&](const char* name) -> Result<std::string> {
-    if (const auto found = json.find(name); found != json.end() && found->is_string()) return found->get<std::string>();
+    if (const auto found = members.find(name); found != members.end()) return found->second;
     return fail("boot_failed", fmt::format("the instance's identity document has no {}", name), fix);
   };
   InstanceIdentity identity;

@@ -129,9 +129,9 @@ failure_line() {
 }
 
 give_up() {
-  failure_line "$@" >&2
+  echo "neap: giving up: $2" >&2
   # cloud-init's own output may not reach the console before the power goes.
-  failure_line "$@" >/dev/console
+  failure_line "$@" >/dev/console || failure_line "$@" >&2
   [[ $on_failure != power-off ]] || systemctl --no-block poweroff
   exit 1
 }
