@@ -33,7 +33,9 @@ class Sandboxes:
         launcher = self._host.launcher(instance.root)
         with self._lock:
             if instance.id not in self._instances:
-                self._instances[instance.id] = Instance(instance, launcher, lambda: self._cloud.powered_off(instance.id))
+                self._instances[instance.id] = Instance(
+                    instance, launcher, lambda: self._cloud.powered_off(instance.id)
+                )
             self._booting[instance.id] = instance
         try:
             self._firewall.refresh()
