@@ -35,7 +35,7 @@ class Channel:
         with theirs:
             # In a session of its own, it outlives a signal to fakecloud's group for long enough to clean up.
             self._process = subprocess.Popen(
-                [str(find_program()), *arguments], stdin=theirs, stdout=subprocess.DEVNULL, start_new_session=True
+                [find_program(), *arguments], stdin=theirs.fileno(), stdout=subprocess.DEVNULL, start_new_session=True
             )
         try:
             self.greeting = self._receive().text

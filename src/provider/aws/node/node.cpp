@@ -1,12 +1,12 @@
 #include "provider/aws/node/node.h"
 
 #include "base/text.h"
-#include "provider/aws/node/hardware.h"
 #include "provider/aws/node/home.h"
 #include "provider/aws/node/identity.h"
 #include "provider/aws/node/scripts.h"
 #include "provider/aws/node/systemd.h"
 #include "provider/aws/node/take_over.h"
+#include "provider/aws/node/traits.h"
 #include "provider/aws/node/volume.h"
 
 namespace neap::provider::aws {
@@ -36,8 +36,6 @@ class AwsNode final : public NodeEnvironment {
     const std::string networks = NEAP_TRY(read_vpc_networks(metadata_));
     return export_home(words_of(networks));
   }
-
-  Result<std::vector<Path>> gpu_devices(int count) override { return find_gpu_devices(count); }
 
   Result<std::string> fetch_script(const NodeConfig& config, const Script& script) override {
     return download_script(script, config.cluster, NEAP_TRY(self()));

@@ -3,11 +3,11 @@
 #include <array>
 
 #include "base/testing.h"
-#include "provider/aws/node/hardware.h"
 #include "provider/aws/node/home.h"
 #include "provider/aws/node/identity.h"
 #include "provider/aws/node/metadata_guard.h"
 #include "provider/aws/node/mount_table.h"
+#include "provider/aws/node/traits.h"
 #include "provider/aws/node/units.h"
 #include "provider/aws/node/volume.h"
 

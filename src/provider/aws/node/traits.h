@@ -7,6 +7,4 @@ namespace neap::provider::aws {
 // What the system below `root` says of itself.
 Traits read_traits(const Path& root);
 
-Result<std::vector<Path>> find_gpu_devices(int count);
-
 }  // namespace neap::provider::aws
