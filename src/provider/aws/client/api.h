@@ -55,8 +55,8 @@ class Api {
   virtual Result<Xml> call(ApiService service, std::string_view action, const Parameters& parameters,
                            Repeat repeat = Repeat::safely) = 0;
   // The children of the member `list` on every page, or an error. The caller sets the page size, if any.
-  virtual Result<std::vector<Xml>> call_for_all(ApiService service, std::string_view action, const Parameters& parameters,
-                                                std::string_view list) = 0;
+  virtual Result<std::vector<Xml>> call_for_all(ApiService service, std::string_view action,
+                                                const Parameters& parameters, std::string_view list) = 0;
   // JSON 1.1, for SSM.
   virtual Result<std::string> call_json(ApiService service, std::string_view operation, const std::string& body) = 0;
   // Only a 2xx without an error in it succeeds. A refusal with no body gets a code from its status: "NotFound".
