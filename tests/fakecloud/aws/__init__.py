@@ -1,0 +1,1 @@
+"""AWS: one account, any region."""

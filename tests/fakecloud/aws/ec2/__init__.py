@@ -1,0 +1,17 @@
+"""EC2. Each module registers its actions with the service."""
+
+from . import addresses, catalogue, fleets, groups, instances, interfaces, tags, templates, volumes
+from .common import SERVICE
+
+__all__ = [
+    "SERVICE",
+    "addresses",
+    "catalogue",
+    "fleets",
+    "groups",
+    "instances",
+    "interfaces",
+    "tags",
+    "templates",
+    "volumes",
+]

@@ -1,0 +1,157 @@
+"""The way of every API call: authentication, faults, the service, the log."""
+
+import os
+import time
+import traceback
+from collections.abc import Callable
+from typing import Protocol
+
+from ..calls import Entry
+from ..faults import Fault
+from ..httpd import Reply, Request
+from . import ec2, iam, s3, signing, ssm, sts
+from .call import Call
+from .errors import ApiError, refusal
+from .records import Credentials, partition_of
+from .signing import Signature
+from .world import World
+
+
+class Service(Protocol):
+    def identify(self, request: Request) -> tuple[str, bool]:
+        """The action's name, and whether it asks for a later page."""
+
+    def run(self, call: Call) -> Callable[[], Reply]:
+        """Act, under the world's lock. The result makes the reply, outside it."""
+
+    def refuse(self, error: ApiError, request_id: str) -> Reply: ...
+
+
+SERVICES: dict[str, Service] = {
+    "ec2": ec2.SERVICE,
+    "iam": iam.SERVICE,
+    "s3": s3.SERVICE,
+    "ssm": ssm.SERVICE,
+    "sts": sts.SERVICE,
+}
+READS = ("Describe", "Get", "List", "Head", "AssumeRole")
+SERVER_ERRORS = {
+    "InsufficientInstanceCapacity": 500,
+    "InternalError": 500,
+    "InternalFailure": 500,
+    "RequestLimitExceeded": 503,
+    "ServiceUnavailable": 503,
+    "SlowDown": 503,
+    "Unavailable": 503,
+}
+
+
+class Withheld(Exception):
+    """The connection closes without a reply."""
+
+
+class Gateway:
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    def handle(self, request: Request) -> Reply | None:
+        signature = signing.signature_of(request)
+        service = SERVICES.get(signature.service) if signature else None
+        action, later_page = service.identify(request) if service else ("", False)
+        name, region = (signature.service, signature.region) if signature else ("", "")
+        entry = Entry(name, action, region, bool(action) and not action.startswith(READS), time.time())
+        entry.keep_request(request)
+        self._world.log.append(entry)
+        request_id = os.urandom(16).hex()
+        half_latency = self._world.settings.latency_of(name, action) / 2
+        try:
+            if not signature:
+                raise ApiError("AccessDenied", "The Authorization header is missing or malformed", 403)
+            if not service:
+                raise ApiError("InvalidAction", f"fakecloud has no service '{name}'")
+            holds = self._world.faults.holds - (self._world.faults.held is not None)
+            _sleep(half_latency)
+            credentials = self._authenticate(request, signature)
+            entry.caller = credentials.caller
+            with self._world:
+                call = Call(self._world, self._world.region(region), request, entry, credentials, request_id)
+                make_reply = self._act(service, call, later_page, holds)
+            reply = make_reply()
+        except Withheld:
+            entry.end = time.time()
+            return None
+        except Exception as problem:  # the fake's own defects must reach the test that met them
+            error = _as_refusal(problem)
+            entry.error = error.code
+            reply = (service or sts.SERVICE).refuse(error, request_id)
+            reply.headers.update(error.headers)
+        reply.headers["x-amz-request-id" if name == "s3" else "x-amzn-RequestId"] = request_id
+        entry.status = reply.status
+        entry.keep_reply(reply)
+        _sleep(half_latency)
+        entry.end = time.time()
+        if entry.fault == "hold":
+            self._wait_out(entry)
+        return None if entry.fault in ("hold", "lost_reply") else reply
+
+    def _authenticate(self, request: Request, signature: Signature) -> Credentials:
+        world, service = self._world, signature.service
+        credentials = world.credentials.get(signature.key)
+        if (
+            not credentials
+            or credentials.token != request.headers.get("x-amz-security-token")
+            or (credentials.role and world.roles.get(credentials.role.id.lower()) is not credentials.role)
+        ):
+            raise refusal(service, "key", "The security token included in the request is invalid.")
+        signing.verify(request, signature, credentials.secret, world.now())
+        if credentials.expires < world.now():
+            raise refusal(service, "expired", "The security token included in the request is expired")
+        if service == "iam" and signature.region != partition_of(signature.region).iam_region:
+            raise refusal(service, "signature", "Credential should be scoped to a valid region.")
+        return credentials
+
+    def _act(self, service: Service, call: Call, later_page: bool, holds_before: int) -> Callable[[], Reply]:
+        world, faults, entry = self._world, self._world.faults, call.entry
+        if entry.caller == "operator" and faults.holds > holds_before:
+            entry.fault = "withheld"
+            self._wait_out(faults.held)
+            raise Withheld
+        if world.instance_at(call.request.source) and not world.settings.instances_reach(entry.service):
+            entry.fault = "unreachable"
+            raise Withheld
+        try:
+            if fault := faults.strike(entry, "error", "throttle", *(["between_pages"] if later_page else [])):
+                entry.fault = fault.kind
+                raise _injected(fault, entry.service)
+            if faults.strike(entry, "lost_reply"):
+                entry.fault = "lost_reply"
+            return service.run(call)
+        finally:
+            # Under the same lock as the effect, so that no other call of the operator's slips in after it.
+            if faults.begins_hold(entry):
+                entry.fault = "hold"
+                world.changed.notify_all()
+
+    def _wait_out(self, held: Entry | None) -> None:
+        with self._world:
+            self._world.changed.wait_for(lambda: held is None or self._world.faults.held is not held)
+
+
+def _sleep(seconds: float) -> None:
+    if seconds > 0:
+        time.sleep(seconds)
+
+
+def _injected(fault: Fault, service: str) -> ApiError:
+    usual = refusal(service, "throttled" if fault.kind == "throttle" else "internal", "fakecloud injected this fault")
+    code = fault.code or usual.code
+    denied = code in ("AccessDenied", "UnauthorizedOperation")
+    status = usual.status if code == usual.code else SERVER_ERRORS.get(code, 403 if denied else 400)
+    return ApiError(code, fault.message or usual.message, fault.status or status)
+
+
+def _as_refusal(problem: Exception) -> ApiError:
+    if isinstance(problem, ApiError):
+        return problem
+    traceback.print_exception(problem)
+    return ApiError("FakecloudDefect", repr(problem))  # not a 500, which a client would quietly retry

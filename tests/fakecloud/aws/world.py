@@ -1,0 +1,220 @@
+"""The account's whole state, behind one lock: `with world:`."""
+
+import base64
+import hashlib
+import os
+import re
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from ipaddress import IPv4Network
+from socket import inet_ntoa, socket
+from typing import Any, TypeVar
+
+from ..backend import PUBLIC_NETWORK, Backend, NullBackend
+from ..calls import Entry
+from ..faults import Faults
+from ..lanes import Lanes
+from ..settings import Settings
+from .errors import ApiError
+from .images import official_images
+from .managed import MANAGED, NOTHING
+from .policy import Document
+from .records import (
+    Birth,
+    Bucket,
+    Credentials,
+    Group,
+    Instance,
+    Interface,
+    Profile,
+    Resource,
+    Role,
+    Rule,
+    Subnet,
+    Vpc,
+    partition_of,
+)
+
+R = TypeVar("R", bound=Resource)
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}-0{os.urandom(8).hex()}"
+
+
+def new_iam_id(prefix: str) -> str:
+    return prefix + base64.b32encode(os.urandom(10)).decode()
+
+
+class Region:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.partition = partition_of(name)
+        self.zones = [name + letter for letter in "abc"]
+        self.by_token: dict[tuple[str, ...], tuple[dict[str, Any], Any]] = {}
+        self._tables: dict[type, dict[str, Any]] = {}
+        self.vpc = self.add(Vpc(id=new_id("vpc")))
+        self.default_group = self.add(Group(id=new_id("sg"), name="default", description="default VPC security group"))
+        self.default_group.rules[Rule("-1", None, None, self.default_group.id)] = None
+        for image in official_images(name):
+            self.add(image)
+
+    def table(self, kind: type[R]) -> dict[str, R]:
+        return self._tables.setdefault(kind, {})
+
+    def add(self, resource: R) -> R:
+        self.table(type(resource))[resource.id] = resource
+        return resource
+
+    def remove(self, resource: Resource) -> None:
+        del self.table(type(resource))[resource.id]
+
+    def everything(self) -> list[Resource]:
+        return [resource for table in self._tables.values() for resource in table.values()]
+
+
+@dataclass(eq=False)
+class Transition:
+    due: float
+    finish: Callable[[], None]
+    worked: bool
+
+
+@dataclass(eq=False)
+class Session:
+    token: str | None  # None once used
+    instance: Instance
+    port: int
+    stream: socket | None = None
+
+
+class World:
+    def __init__(self) -> None:
+        self.changed = threading.Condition()
+        self.settings = Settings()
+        self.faults = Faults()
+        self.log: list[Entry] = []
+        self.backend: Backend = NullBackend()
+        self.lanes = Lanes()
+        self.regions: dict[str, Region] = {}
+        self.in_every_region: list[Callable[[Region], None]] = []
+        # IAM compares names without case, so these two are keyed in lower case.
+        self.roles: dict[str, Role] = {}
+        self.profiles: dict[str, Profile] = {}
+        self.policies: dict[str, Document] = {}
+        self.buckets: dict[str, Bucket] = {}
+        self.credentials = {"testing": Credentials("testing", "testing")}
+        self.sessions: dict[str, Session] = {}
+        self.token_levels: dict[tuple[str, str], tuple[float, float]] = {}
+        # Across regions, since all instances share one network. None marks an Elastic IP that is not associated.
+        self.addresses: dict[str, Interface | None] = {}
+        self._transitions: dict[Resource, Transition] = {}
+
+    def __enter__(self) -> None:
+        self.changed.acquire()
+        # States move on when someone looks, which needs no timers.
+        now = time.monotonic()
+        for resource, transition in list(self._transitions.items()):
+            if transition.worked and transition.due <= now and self._transitions.get(resource) is transition:
+                del self._transitions[resource]
+                transition.finish()
+
+    def __exit__(self, *_: object) -> None:
+        self.changed.release()
+
+    def now(self) -> float:
+        return time.time() + self.settings.clock_offset
+
+    def birth(self, iam: bool = False) -> Birth:
+        return Birth(self.now(), time.monotonic(), self.settings.iam_lag if iam else self.settings.visibility_lag)
+
+    def visible(self, birth: Birth, iam: bool = False) -> bool:
+        """Lowering a lag reveals at once; raising it hides nothing that was there."""
+        lag = self.settings.iam_lag if iam else self.settings.visibility_lag
+        return time.monotonic() >= birth.monotonic + min(birth.lag, lag)
+
+    def region(self, name: str) -> Region:
+        if name not in self.regions:
+            self.regions[name] = Region(name)
+            for furnish in self.in_every_region:
+                furnish(self.regions[name])
+        return self.regions[name]
+
+    def instance(self, instance_id: str) -> Instance | None:
+        tables = (region.table(Instance) for region in self.regions.values())
+        return next((table[instance_id] for table in tables if instance_id in table), None)
+
+    def instance_at(self, address: str) -> Instance | None:
+        interface = self.addresses.get(address)
+        return interface.instance if interface else None
+
+    def policy(self, arn: str) -> Document | None:
+        managed = re.fullmatch(r"arn:[\w-]+:iam::aws:policy/(.+)", arn)
+        return MANAGED[managed[1]] if managed and managed[1] in MANAGED else self.policies.get(arn)
+
+    def boundary_of(self, role: Role) -> Document | None:
+        return (self.policy(role.boundary) or NOTHING) if role.boundary else None
+
+    def issue(self, role: Role, session: str, seconds: float) -> Credentials:
+        secret, token = (base64.b64encode(os.urandom(size)).decode() for size in (30, 121))
+        issued = Credentials(new_iam_id("ASIA"), secret, token, self.now() + seconds, role, session)
+        self.credentials[issued.key] = issued
+        return issued
+
+    def maps_public_address(self, subnet: Subnet) -> bool:
+        return self.settings.public_ip_mapping.get(subnet.id, True)
+
+    def public_key(self, name: str) -> str:
+        """Unless a test gave one: well formed, with a private half that nobody has."""
+        blob = b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + hashlib.sha256(name.encode()).digest()
+        return self.settings.public_keys.get(name, f"ssh-ed25519 {base64.b64encode(blob).decode()} {name}")
+
+    def free_addresses(self, network: IPv4Network, limit: int | None = None) -> list[str]:
+        """Lowest first, so that a freed address is soon reused. AWS reserves the first four and the last."""
+        found: list[str] = []
+        for number in range(int(network.network_address) + 4, int(network.broadcast_address)):
+            if len(found) == limit:
+                break
+            if (address := inet_ntoa(number.to_bytes(4))) not in self.addresses:
+                found.append(address)
+        return found
+
+    def take_public_address(self, holder: Interface | None) -> str:
+        for address in self.free_addresses(PUBLIC_NETWORK, 1):
+            self.addresses[address] = holder
+            return address
+        raise ApiError("AddressLimitExceeded", "The maximum number of addresses has been reached.")
+
+    def tell_backend(self, lane: str, work: Callable[[Backend], None]) -> None:
+        if not isinstance(self.backend, NullBackend):
+            self.lanes.submit(lane, lambda: work(self.backend))
+
+    def pass_through(
+        self,
+        resource: Resource,
+        state: str,
+        finish: Callable[[], None],
+        lane: str = "",
+        work: Callable[[Backend], None] | None = None,
+    ) -> None:
+        """Call `finish` once the state has lasted its time and the backend has done `work`, unless superseded."""
+        due = time.monotonic() + self.settings.transitions.get(state, 0)
+        transition = Transition(due, finish, worked=work is None or isinstance(self.backend, NullBackend))
+        self._transitions[resource] = transition
+
+        def job(backend: Backend) -> None:
+            try:
+                if work:
+                    work(backend)
+            except Exception:  # a broken backend must not leave the state passing for ever
+                traceback.print_exc()
+            transition.worked = True
+
+        if not transition.worked:
+            self.tell_backend(lane, job)
+
+    def abandon_transition(self, resource: Resource) -> None:
+        self._transitions.pop(resource, None)
