@@ -1,5 +1,6 @@
 """The states of instances and volumes, and what the backend is told as they change. Used under the world's lock."""
 
+import threading
 from ipaddress import IPv4Address
 
 from ..backend import PUBLIC_NETWORK, Backend, Machine
@@ -96,9 +97,32 @@ def republish(world: World, instance: Instance | None) -> None:
         new = ""  # a cluster file's own Elastic IP is somebody's real address
     instance.published = new
     if old and old != new:
-        world.tell_backend(name, lambda backend: backend.unpublish(name, old))
+        _unpublish(world, name, old)
     if new and old != new:
-        world.tell_backend(name, lambda backend: backend.publish(name, new))
+        _publish(world, name, new)
+
+
+def _unpublish(world: World, instance_id: str, address: str) -> None:
+    done = world.unpublished[address] = threading.Event()
+
+    def work(backend: Backend) -> None:
+        try:
+            backend.unpublish(instance_id, address)
+        finally:
+            done.set()
+
+    world.tell_backend(instance_id, work)
+
+
+def _publish(world: World, instance_id: str, address: str) -> None:
+    released = world.unpublished.pop(address, None)
+
+    def work(backend: Backend) -> None:
+        if released:
+            released.wait()  # the last holder lets go in a lane of its own
+        backend.publish(instance_id, address)
+
+    world.tell_backend(instance_id, work)
 
 
 def assign_automatic_address(world: World, interface: Interface) -> None:

@@ -111,11 +111,19 @@ class World:
         self.token_levels: dict[tuple[str, str], tuple[float, float]] = {}
         # Across regions, since all instances share one network. None marks an Elastic IP that is not associated.
         self.addresses: dict[str, Interface | None] = {}
+        self.unpublished: dict[str, threading.Event] = {}
         self._transitions: dict[Resource, Transition] = {}
 
     def __enter__(self) -> None:
         self.changed.acquire()
-        # States move on when someone looks, which needs no timers.
+        try:
+            self._finish_transitions()
+        except BaseException:
+            self.changed.release()
+            raise
+
+    def _finish_transitions(self) -> None:
+        """States move on when someone looks, which needs no timers."""
         now = time.monotonic()
         for resource, transition in list(self._transitions.items()):
             if transition.worked and transition.due <= now and self._transitions.get(resource) is transition:
