@@ -134,7 +134,7 @@ def assign_automatic_address(world: World, interface: Interface) -> None:
 
 def drop_automatic_address(world: World, interface: Interface) -> None:
     if interface.automatic_address:
-        del world.addresses[interface.automatic_address]
+        world.release_address(interface.automatic_address)
         interface.automatic_address = None
 
 
@@ -148,7 +148,7 @@ def disassociate(world: World, interface: Interface) -> None:
 
 def delete_interface(world: World, region: Region, interface: Interface) -> None:
     disassociate(world, interface)
-    world.addresses.pop(interface.address, None)
+    world.release_address(interface.address)
     region.remove(interface)
 
 

@@ -112,6 +112,7 @@ class World:
         # Across regions, since all instances share one network. None marks an Elastic IP that is not associated.
         self.addresses: dict[str, Interface | None] = {}
         self.unpublished: dict[str, threading.Event] = {}
+        self._lowest_free: dict[IPv4Network, int] = {}  # keeps a large launch from being quadratic
         self._transitions: dict[Resource, Transition] = {}
 
     def __enter__(self) -> None:
@@ -183,12 +184,19 @@ class World:
     def free_addresses(self, network: IPv4Network, limit: int | None = None) -> list[str]:
         """Lowest first, so that a freed address is soon reused. AWS reserves the first four and the last."""
         found: list[str] = []
-        for number in range(int(network.network_address) + 4, int(network.broadcast_address)):
+        first = self._lowest_free.get(network, int(network.network_address) + 4)
+        for number in range(first, int(network.broadcast_address)):
             if len(found) == limit:
                 break
             if (address := inet_ntoa(number.to_bytes(4))) not in self.addresses:
+                if not found:
+                    self._lowest_free[network] = number
                 found.append(address)
         return found
+
+    def release_address(self, address: str) -> None:
+        self.addresses.pop(address, None)
+        self._lowest_free.clear()
 
     def take_public_address(self, holder: Interface | None) -> str:
         for address in self.free_addresses(PUBLIC_NETWORK, 1):

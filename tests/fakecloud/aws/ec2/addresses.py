@@ -114,5 +114,5 @@ def release_address(call: Call, params: Params) -> None:
     permit(call, address)
     if address.interface:
         raise ApiError("InvalidIPAddress.InUse", f"Address {address.address} is in use.")
-    call.world.addresses.pop(address.address, None)
+    call.world.release_address(address.address)
     call.region.remove(address)
