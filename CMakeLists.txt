@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(neap VERSION 0.1.0 LANGUAGES CXX)
 
 option(NEAP_SANITIZE "Build the unit tests, under ASan and UBSan, instead of the static binary" OFF)
+set(NEAP_OPTIMISE -O2 CACHE STRING "-O0 builds the static binary twice as fast")
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -18,7 +19,12 @@ endif()
 # Designated initialisers leave members out on purpose. g++ 12 reports -Wrestrict falsely inside std::string.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Werror
                     -Wno-missing-field-initializers -Wno-restrict)
-add_compile_definitions(FMT_HEADER_ONLY)
+# base/format_library.cpp knows the internals of fmt 9 alone.
+find_path(FMT_HEADERS fmt/core.h REQUIRED)
+file(STRINGS ${FMT_HEADERS}/fmt/core.h is_fmt_9 REGEX "^#define FMT_VERSION 9....$")
+if(NOT is_fmt_9)
+  add_compile_definitions(FMT_HEADER_ONLY)
+endif()
 include_directories(src)
 
 if(NEAP_SANITIZE)
@@ -26,7 +32,7 @@ if(NEAP_SANITIZE)
   add_link_options(-fsanitize=address,undefined -fuse-ld=gold)
   enable_testing()
 else()
-  add_compile_options(-O2 -ffunction-sections -fdata-sections -fstack-protector-strong)
+  add_compile_options(${NEAP_OPTIMISE} -ffunction-sections -fdata-sections -fstack-protector-strong)
 endif()
 
 set(COMMON_HEADERS <algorithm> <chrono> <expected> <filesystem> <functional> <map> <memory> <optional> <set> <span>
@@ -77,3 +83,14 @@ if(NOT NEAP_SANITIZE)
   target_link_libraries(neap PRIVATE cli)
   target_link_options(neap PRIVATE -static -s -Wl,--gc-sections)
 endif()
+
+# What the end-to-end tests need besides neap. None of it is linked into the product.
+function(rig name library)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library})
+  target_precompile_headers(${name} REUSE_FROM common_headers)
+endfunction()
+file(GLOB machine_sources CONFIGURE_DEPENDS tests/fakecloud/machines/host/*.cpp)
+rig(fakecloud-machines sandbox ${machine_sources})
+rig(sign-probe provider tests/probes/sign.cpp)
+rig(contract-probe "provider;gmock;gtest;gtest_main" tests/probes/contract.cpp)

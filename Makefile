@@ -6,7 +6,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 SOURCES = $(shell git ls-files '*.cpp' '*.h')
 SCRIPTS = $(shell git ls-files '*.sh' .ci/run)
 
-.PHONY: all demo test unit-test e2e-test lint format bench install clean
+.PHONY: all fakecloud demo test unit-test e2e-test lint format bench install clean
 .NOTPARALLEL:
 
 all:
@@ -14,6 +14,11 @@ all:
 	@test -e build/release/build.ninja || cmake -S . -B build/release -G Ninja --log-level=WARNING
 	@ninja -j $(JOBS) -C build/release
 	@ln -sf release/neap build/neap
+
+fakecloud: all
+	@scripts/install-packages.sh run fakecloud
+	@ninja -j $(JOBS) -C build/release fakecloud-machines
+	@ln -sf ../tests/fakecloud/launcher.sh build/fakecloud
 
 demo: all
 	@scripts/install-packages.sh run
@@ -28,10 +33,12 @@ unit-test:
 	scripts/run-offline.sh ctest --test-dir build/test -j $(JOBS) --output-on-failure
 
 # The tests mostly wait, so more run at once than there are processors. ONLY takes a pytest -k expression.
-e2e-test: all
-	@scripts/install-packages.sh run test
-	@test -d /var/cache/neap-tests/debian13 || $(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian13
-	scripts/run-offline.sh $(PYTHON) -m pytest -q -n 4 $(if $(ONLY),-k '$(ONLY)')
+e2e-test: fakecloud
+	@scripts/install-packages.sh test
+	@scripts/conda-tools.sh $(TOOLS)/conda
+	@ninja -j $(JOBS) -C build/release sign-probe contract-probe
+	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian13
+	scripts/run-offline.sh $$(command -v $(TOOLS)/conda/bin/python || echo $(PYTHON)) -m pytest -q -n 6 $(if $(ONLY),-k '$(ONLY)')
 
 lint:
 	@scripts/install-packages.sh build lint
@@ -40,7 +47,7 @@ lint:
 	shellcheck $(SCRIPTS)
 	if test -x $(TOOLS)/conda/bin/ruff; then $(TOOLS)/conda/bin/ruff check && $(TOOLS)/conda/bin/ruff format --check; \
 	else echo "skipped: ruff"; fi
-	$(PYTHON) -m mypy tools bench
+	$(PYTHON) -m mypy tools bench tests/fakecloud
 	$(PYTHON) tools/check_layers.py src
 	@cmake -S . -B build/lint -G Ninja --log-level=WARNING -DNEAP_SANITIZE=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
 	$(PYTHON) tools/tidy.py build/lint $(TOOLS)/tidy
@@ -50,9 +57,10 @@ format:
 	@clang-format-19 -i $(SOURCES)
 	$(TOOLS)/conda/bin/ruff check --quiet --fix-only && $(TOOLS)/conda/bin/ruff format --quiet
 
-bench: all
-	@scripts/install-packages.sh run test
+bench: fakecloud
+	@scripts/install-packages.sh test
 	scripts/run-offline.sh env PYTHONPATH=tests/e2e $(PYTHON) bench/local.py
+	scripts/run-offline.sh env PYTHONPATH=tests/e2e $(PYTHON) bench/aws.py
 
 install: all
 	install -D -m 755 build/release/neap $(DESTDIR)$(PREFIX)/bin/neap

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing of the Debian packages for each purpose named: build, run, test or lint.
+# Installs what is missing of the Debian packages for each purpose named: build, run, fakecloud, test or lint.
 set -euo pipefail
 
 boost=libboost-dev
@@ -9,9 +9,10 @@ declare -A packages=(
   [build]="g++ cmake ninja-build ccache $boost libssl-dev libyaml-dev libexpat1-dev nlohmann-json3-dev libfmt-dev
            libcli11-dev libseccomp-dev"
   [run]="slurmctld slurmd slurm-client munge openssh-server openssh-client iproute2 uidmap libpmix-dev"
+  [fakecloud]="python3 python3-yaml systemd nftables curl sudo"
   [test]="libgtest-dev libgmock-dev openmpi-bin libopenmpi-dev debootstrap python3-pytest python3-pytest-xdist
-          strace curl openssl procps sudo perl"
-  [lint]="clang-format-19 clang-tidy-19 shellcheck mypy git libgtest-dev libgmock-dev"
+          strace curl openssl procps sudo perl awscli"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck mypy python3-typeshed git libgtest-dev libgmock-dev"
 )
 # Installing these would start a daemon on the host. neap runs its own, inside sandboxes.
 declare -A units=([slurmctld]=slurmctld [slurmd]=slurmd [munge]=munge [openssh-server]=ssh)

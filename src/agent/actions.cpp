@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "agent/boot.h"
 #include "base/accounts.h"
 #include "base/text.h"
@@ -8,7 +10,7 @@ namespace {
 
 // A script saved on Windows names the interpreter "bash\r". One with a binary part is left as it is.
 std::string without_dos_marks(std::string content) {
-  if (content.contains('\0')) return content;
+  if (std::ranges::count(content, '\0') > 0) return content;
   if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
   std::string plain;
   for (std::size_t i = 0; i < content.size(); ++i) {

@@ -48,11 +48,12 @@ Result<> Link::watch_once() {
       for (auto& node : names_in(*each.range)) always_resolved_.push_back(std::move(node));
     }
   }
+  if (update.assignment) with_cloud_names_ = update.assignment->config.keeps_cloud_host_names;
   if (update.hosts.complete) addresses_.clear();
   for (auto& [node, address] : update.hosts.addresses) addresses_[node] = std::move(address);
   std::erase_if(addresses_, [](const auto& entry) { return entry.second.empty(); });
   // Also without news, to undo any other writer. First in the file, so that ours are the lines that count.
-  NEAP_TRY(keep_block("/etc/hosts", hosts_block(addresses_, always_resolved_), Position::first));
+  NEAP_TRY(keep_block("/etc/hosts", hosts_block(addresses_, always_resolved_, with_cloud_names_), Position::first));
   cursor_ = update.hosts.reaches;
   if (update.assignment) {
     const std::scoped_lock lock(mutex_);

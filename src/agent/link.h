@@ -29,6 +29,7 @@ class Link {
   HostsCursor cursor_;
   std::map<NodeName, Address> addresses_;
   std::vector<NodeName> always_resolved_;
+  bool with_cloud_names_ = false;
 
   mutable std::mutex mutex_;
   Deadline patience_{longest_silence};

@@ -33,6 +33,7 @@ Result<> check_image(Boot& boot) {
 }
 
 Result<> set_host_name(Boot& boot) {
+  if (boot.config().keeps_cloud_host_names && boot.config().role == Role::compute) return {};
   const std::string& name = boot.node.text();
   NEAP_TRY(checked(sethostname(name.data(), name.size()), "set the host name"));
   return write_atomically("/etc/hostname", name + "\n");

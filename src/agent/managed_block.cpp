@@ -37,9 +37,13 @@ Result<> keep_block(const Path& file, std::string_view block, Position position)
   return after == before ? Result<>{} : write_atomically(file, after);
 }
 
-std::string hosts_block(const std::map<NodeName, Address>& addresses, std::span<const NodeName> also_resolved) {
+std::string hosts_block(const std::map<NodeName, Address>& addresses, std::span<const NodeName> also_resolved,
+                        bool with_cloud_names) {
   std::string block;
-  for (const auto& [node, address] : addresses) block += fmt::format("{} {}\n", address, node);
+  for (const auto& [node, address] : addresses) {
+    const std::string alias = with_cloud_names ? fmt::format(" ip-{}", fmt::join(split(address.text(), '.'), "-")) : "";
+    block += fmt::format("{} {}{}\n", address, node, alias);
+  }
   for (const auto& node : also_resolved) {
     if (!addresses.contains(node)) block += fmt::format("{} {}\n", nowhere, node);
   }

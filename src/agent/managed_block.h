@@ -18,6 +18,7 @@ std::string with_block(std::string_view text, std::string_view block, Position p
 Result<> keep_block(const Path& file, std::string_view block, Position position);
 
 // Lines for /etc/hosts. Each of `also_resolved` that has no address gets one that refuses every connection at once.
-std::string hosts_block(const std::map<NodeName, Address>& addresses, std::span<const NodeName> also_resolved);
+std::string hosts_block(const std::map<NodeName, Address>& addresses, std::span<const NodeName> also_resolved,
+                        bool with_cloud_names = false);
 
 }  // namespace neap::agent

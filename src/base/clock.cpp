@@ -28,8 +28,8 @@ Duration Deadline::left() const {
   return std::max(0ms, std::chrono::ceil<Duration>(end_ - std::chrono::steady_clock::now()));
 }
 
-bool wait_until(const std::function<bool()>& done, Deadline deadline, Duration longest_pause) {
-  for (Duration pause = 2ms; !done(); pause = std::min(pause * 3 / 2, longest_pause)) {
+bool wait_until(const std::function<bool()>& done, Deadline deadline, Duration longest_pause, Duration first_pause) {
+  for (Duration pause = first_pause; !done(); pause = std::min(pause * 3 / 2, longest_pause)) {
     if (deadline.passed()) return false;
     std::this_thread::sleep_for(std::min(pause, deadline.left()));
   }

@@ -29,6 +29,7 @@ class Deadline {
 };
 
 // Asks `done` until it says yes, often at first and then at most every `longest_pause`. False if the deadline passed.
-bool wait_until(const std::function<bool()>& done, Deadline deadline, Duration longest_pause = 50ms);
+bool wait_until(const std::function<bool()>& done, Deadline deadline, Duration longest_pause = 50ms,
+                Duration first_pause = 2ms);
 
 }  // namespace neap

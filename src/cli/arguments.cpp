@@ -39,6 +39,7 @@ class Grammar {
     command.preparse_callback([this, verb](std::size_t) { arguments_.verb = verb; });
     add_common(command);
     command.add_option("--provider", raw_.provider, "local, aws or gcp")->type_name("NAME");
+    command.add_option("--region", arguments_.region, "An AWS region")->type_name("NAME");
     return command;
   }
 
@@ -119,6 +120,8 @@ Result<> convert(const Raw& raw, const CLI::App& app, Arguments& arguments) {
     arguments.provider = parse_provider(raw.provider);
     if (!arguments.provider) return misuse(fmt::format("--provider is local, aws or gcp, not {}", raw.provider), app);
   }
+  if (!arguments.region.empty() && arguments.provider == ProviderKind::local)
+    return misuse("a local cluster has no --region", app);
   for (const auto& map : raw.maps) {
     const auto equals = map.find('=');
     if (equals == std::string::npos || equals + 1 == map.size() || !map.substr(0, equals).contains("://")) {
@@ -155,6 +158,8 @@ Result<Arguments> parse_arguments(const std::vector<std::string>& argv) {
   } catch (const CLI::CallForHelp&) {
     return Arguments{.help = app.help()};
   } catch (const CLI::ParseError& error) {
+    if (arguments.verb == Verb::exec && dashes == argv.end())
+      return misuse(fmt::format("{} (put -- before the command)", error.what()), app);
     if (!app.get_subcommands().empty() || argv[1].starts_with('-')) return misuse(error.what(), app);
     if (argv[1] == "help") return Arguments{.help = app.help()};
     return misuse(fmt::format("neap has no verb {}", argv[1]), app);

@@ -31,6 +31,7 @@ struct Arguments {
   bool json = false;
   bool yes = false;
   std::optional<ProviderKind> provider;
+  std::string region;
 
   std::string file;
   std::string name;

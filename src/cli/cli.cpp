@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <nss.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -51,6 +52,25 @@ Result<Outcome> run_verb(const Arguments& arguments) {
   std::unreachable();
 }
 
+// Rendered beforehand, as a signal handler may do little but write.
+std::string farewell;
+int farewell_stream = STDERR_FILENO;
+
+void explain_interruptions(bool json) {
+  const Finding finding{.code = "interrupted",
+                        .message = "interrupted; what has been started goes on",
+                        .fix = "run the command again to finish"};
+  farewell = json ? to_json(failed({finding})) : "\n" + to_text(finding, "");
+  farewell_stream = json ? STDOUT_FILENO : STDERR_FILENO;
+  struct sigaction once{};
+  once.sa_flags = SA_RESETHAND;
+  once.sa_handler = [](int number) {
+    std::ignore = write(farewell_stream, farewell.data(), farewell.size());
+    raise(number);
+  };
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &once, nullptr);
+}
+
 Result<Outcome> run_guarded(const Arguments& arguments) {
   try {
     return run_verb(arguments);
@@ -74,6 +94,7 @@ int run(const std::vector<std::string>& argv) {
     return usage_status;
   }
   if (!parsed->help.empty()) return write_all(1, parsed->help, "the help") ? 0 : 1;
+  if (parsed->verb == Verb::up || parsed->verb == Verb::down) explain_interruptions(parsed->json);
   const auto ran = run_guarded(*parsed);
   const Outcome outcome = ran ? *ran : failed({to_finding(ran.error())});
   const bool printed = print(outcome, parsed->json);

@@ -10,17 +10,8 @@ namespace {
 
 constexpr std::size_t largest_file = std::size_t{8} << 20;
 
-// Any of a nodeset's types may come, so it promises only what all of them have.
-Shape least_of(const Shape& a, const Shape& b) {
-  Shape least = a.gpus <= b.gpus ? a : b;
-  least.vcpus = std::min(a.vcpus, b.vcpus);
-  least.threads_per_core = std::max(a.threads_per_core, b.threads_per_core);
-  least.memory_mib = std::min(a.memory_mib, b.memory_mib);
-  return least;
-}
-
-void resolve_shapes(Spec& spec, formats::Reading& reading) {
-  std::map<std::string, Shape> shapes;
+// What can be told offline. A cloud is asked for the true shapes at `up`.
+void check_instance_types(ProviderKind provider, formats::Reading& reading) {
   for (const auto& [type, place] : reading.instance_types) {
     const auto known = provider::ec2_shape(type);
     if (!known) {
@@ -30,8 +21,7 @@ void resolve_shapes(Spec& spec, formats::Reading& reading) {
                                   .place = place});
       continue;
     }
-    shapes[type] = known->shape;
-    if (!known->estimated) continue;
+    if (!known->estimated || provider != ProviderKind::local) continue;
     reading.findings.push_back(
         {.code = "estimated_shape",
          .severity = Severity::warning,
@@ -40,13 +30,21 @@ void resolve_shapes(Spec& spec, formats::Reading& reading) {
          .fix = "check the spelling; if it is right, CustomSlurmSettings can give the node another size",
          .place = place});
   }
-  for (auto& partition : spec.scheduling.partitions) {
-    for (auto& nodeset : partition.nodesets) {
-      const auto& types = nodeset.machine.instance_types;
-      nodeset.shape = shapes[types.at(0)];
-      for (const auto& type : types) nodeset.shape = least_of(nodeset.shape, shapes[type]);
-    }
-  }
+}
+
+void warn_of_shared_identity(Spec& spec, formats::Reading& reading) {
+  const AwsIdentity& head = spec.head.aws.identity;
+  const auto shares = [&](const Machine* other) {
+    const AwsIdentity& theirs = other->aws.identity;
+    return other != &spec.head && ((!head.role.empty() && theirs.role == head.role) ||
+                                   (!head.profile.empty() && theirs.profile == head.profile));
+  };
+  if (std::ranges::none_of(machines_in(spec), shares)) return;
+  reading.findings.push_back(
+      {.code = "shared_identity",
+       .severity = Severity::warning,
+       .message = "other nodes have the head node's role, so any job can launch and terminate instances",
+       .fix = "give the head node a role of its own"});
 }
 
 }  // namespace
@@ -59,7 +57,9 @@ ClusterFile interpret(const Arguments& arguments, std::string_view content) {
     std::error_code unknown;
     const Path folder = absolute(Path(arguments.file), unknown).parent_path();
     if (std::string& image = order.spec.local.image; !image.empty()) image = (folder / image).lexically_normal();
-    resolve_shapes(order.spec, reading);
+    if (!arguments.region.empty() && order.spec.provider == ProviderKind::aws) order.spec.aws.region = arguments.region;
+    check_instance_types(order.spec.provider, reading);
+    warn_of_shared_identity(order.spec, reading);
     gather_scripts(order, {.folder = folder, .maps = arguments.maps, .skip = arguments.skip_scripts}, reading);
     if (const auto available = provider::check_available(order.spec.provider); !available) {
       reading.findings.emplace_back(to_finding(available.error())).severity = Severity::warning;

@@ -33,6 +33,7 @@ Result<Outcome> down(const Arguments& arguments) {
   auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
   const auto teardown = deploy::teardown_of(NEAP_TRY(cluster.resources->find()), arguments.delete_data);
   if (teardown.removed.empty()) {
+    NEAP_TRY(forget(name, cluster.location));
     // No failure: this is also how a `down` that was interrupted at its very end finishes.
     return Outcome{.findings = {{.code = "no_such_cluster",
                                  .severity = Severity::note,
@@ -48,6 +49,7 @@ Result<Outcome> down(const Arguments& arguments) {
   const Progress progress;
   const deploy::Receipt receipt = NEAP_TRY(deploy::tear_down(cluster, arguments.delete_data, progress.announcer()));
   Outcome outcome{.ok = receipt.remaining.empty(), .view = ReceiptView{.name = name, .receipt = receipt}};
+  if (outcome.ok) NEAP_TRY(forget(name, cluster.location));
   if (!outcome.ok) {
     outcome.findings.push_back(to_finding(receipt.failure.value_or(
         Error{"remaining", "some resources are still listed after they were deleted", "run neap down again"})));

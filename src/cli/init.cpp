@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/cluster_file.h"
+#include "cli/locate.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 
@@ -76,8 +77,12 @@ std::string compose(const InitAnswers& given, const Interview& interview) {
 }  // namespace
 
 Result<Outcome> init(const Arguments& arguments) {
-  NEAP_TRY(provider::check_available(arguments.provider.value_or(ProviderKind::local)));
+  if (arguments.provider.value_or(ProviderKind::local) != ProviderKind::local || !arguments.region.empty()) {
+    return fail("unsupported", "init writes only files for a local cluster", "for AWS, start from examples/aws.yaml");
+  }
   const std::string path = arguments.file.empty() ? "cluster.yaml" : arguments.file;
+  if (auto name = to_cluster_name(Path(path).stem()); !name)
+    return fail(name.error().code, name.error().cause, "choose another name for the file");
   if (path_exists(path))
     return fail("file_exists", fmt::format("{} exists already", path), "name another file, or remove it");
   const std::string content = compose(arguments.answers, Interview(can_ask() && !arguments.yes && !arguments.json));

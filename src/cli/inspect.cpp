@@ -37,12 +37,7 @@ Finding remains_of(const ClusterName& name, std::span<const provider::Found> fou
           .fix = fmt::format("run neap up again, or neap down {}", name)};
 }
 
-}  // namespace
-
-Result<Outcome> list(const Arguments& arguments) {
-  const auto location = NEAP_TRY(location_of(arguments.provider.value_or(ProviderKind::local)));
-  Outcome outcome;
-  ListView view;
+Result<> add_clusters(const provider::Location& location, ListView& view, std::vector<Finding>& findings) {
   for (const auto& name : NEAP_TRY(provider::list_clusters(location))) {
     provider::Cluster cluster = NEAP_TRY(provider::open_cluster(location, name));
     const auto health = deploy::examine(cluster, name);
@@ -50,16 +45,28 @@ Result<Outcome> list(const Arguments& arguments) {
       view.clusters.push_back({.name = name, .provider = location.provider, .status = health->status});
     } else if (health.error().code != "no_such_cluster") {
       view.clusters.push_back({.name = name, .provider = location.provider, .status = {.state = ClusterState::failed}});
-      outcome.findings.push_back({.code = health.error().code,
-                                  .severity = Severity::warning,
-                                  .message = fmt::format("{}: {}", name, health.error().cause),
-                                  .fix = health.error().fix});
+      findings.push_back({.code = health.error().code,
+                          .severity = Severity::warning,
+                          .message = fmt::format("{}: {}", name, health.error().cause),
+                          .fix = health.error().fix});
     } else if (const auto found = NEAP_TRY(cluster.resources->find()); !found.empty()) {
-      outcome.findings.push_back(remains_of(name, found));
+      findings.push_back(remains_of(name, found));
     }
   }
-  outcome.view = std::move(view);
-  return outcome;
+  return {};
+}
+
+}  // namespace
+
+Result<Outcome> list(const Arguments& arguments) {
+  std::vector<Finding> findings;
+  ListView view;
+  for (const auto& location : NEAP_TRY(locations_to_list(arguments))) {
+    // One cloud that cannot be reached hides no other's clusters.
+    if (const auto added = add_clusters(location, view, findings); !added)
+      findings.push_back(to_finding(added.error()));
+  }
+  return Outcome{.ok = !has_errors(findings), .findings = findings, .view = view};
 }
 
 Result<Outcome> status(const Arguments& arguments) {
@@ -92,7 +99,10 @@ Result<Outcome> visit(const Arguments& arguments) {
   if (live == health.status.nodes.end()) {
     if (health.status.nodes.empty() && !health.status.findings.empty()) return failed(health.status.findings);
     return fail("no_instance", fmt::format("{} is not up", node),
-                fmt::format("a job starts it, as in: neap exec {} -- srun -w {} hostname", name, node));
+                "see neap status; a dynamic node is up only while jobs need it");
+  }
+  if (arguments.verb == Verb::ssh && live->condition == "booting") {
+    return fail("booting", fmt::format("{} is still booting", node), "wait for it; neap logs shows how far it is");
   }
   const provider::Visit visit{.node = *live,
                               .head = health.status.head,

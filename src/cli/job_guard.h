@@ -5,8 +5,14 @@
 
 namespace neap::cli {
 
-// A changed file replaces the head and the nodes. This fails while that could cost a job.
-Result<> check_no_job_is_at_risk(provider::Cluster& cluster, const deploy::Proposal& proposal);
+// What a changed file does beyond the resources.
+struct Impact {
+  std::vector<deploy::Step> nodes;  // those that are up, and that the controller will replace or remove
+  std::vector<std::string> jobs;    // that this could end
+};
+
+Result<Impact> impact_of(provider::Cluster& cluster, const deploy::Proposal& proposal);
+Error refusal_for(std::vector<std::string> jobs);
 
 // Those that run, and those that wait in a queue that `next` does not have.
 std::vector<std::string> jobs_at_risk(std::span<const slurm::Job> jobs, const Spec& before, const Spec& next);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "cli/output.h"
 
 namespace neap::cli {
@@ -59,6 +60,10 @@ Document describe_node(const NodeStatus& node) {
           {"step", node.step}};
 }
 
+Document describe_endpoint(const provider::Endpoint& endpoint) {
+  return {{"url", endpoint.url}, {"purpose", endpoint.purpose}};
+}
+
 Document describe_resource(const provider::Found& found) { return {{"kind", found.key.kind}, {"id", found.id}}; }
 
 Document describe_cluster(const ClusterView& cluster) {
@@ -81,9 +86,10 @@ Document fields(const FileView& file) {
 
 Document fields(const WrittenView& written) { return {{"path", written.path}}; }
 
-// `up` refuses a change that would touch a job.
 Document fields(const PlanView& plan) {
-  return {{"jobs_affected", Document::array()}, {"steps", array_of(plan.steps, describe_step)}};
+  return {{"jobs_affected", array_of(plan.jobs, [](const std::string& id) { return parse_integer(id).value_or(0); })},
+          {"steps", array_of(plan.steps, describe_step)},
+          {"endpoints", array_of(plan.endpoints, describe_endpoint)}};
 }
 
 Document fields(const ClusterView& cluster) {

@@ -14,14 +14,14 @@ std::optional<Path> neap_home() {
 
 }  // namespace
 
-Result<provider::Location> location_of(ProviderKind provider) {
+Result<provider::Location> location_of(ProviderKind provider, const std::string& region) {
   const auto home = neap_home();
   if (!home)
     return fail("no_home", "none of NEAP_HOME, XDG_STATE_HOME and HOME is set", "set NEAP_HOME to a directory");
   std::error_code error;
   const Path whole = absolute(*home, error).lexically_normal();
   if (error) return system_failure(fmt::format("find {}", *home), error.value());
-  return provider::Location{.provider = provider, .home = whole};
+  return provider::Location{.provider = provider, .home = whole, .region = region};
 }
 
 Result<ClusterName> to_cluster_name(const std::string& text) {
@@ -35,14 +35,64 @@ Result<ClusterName> to_cluster_name(const std::string& text) {
       fmt::format("'{}' cannot be a cluster's name, which has at most 60 letters, digits, - and _, and starts with a "
                   "letter or a digit",
                   text),
-      "give a cluster's name as neap list shows it; name a new one with --name");
+      "for up, choose a name with --name; for other verbs, give the name that neap list shows rather than the file");
+}
+
+namespace {
+
+// Only a shortcut: --provider and --region find a cloud's cluster without it.
+Path note_of(const Path& home, const ClusterName& name) { return home / "clusters" / (name.text() + ".json"); }
+
+Result<std::optional<provider::Location>> remembered(provider::Location location, const ClusterName& name) {
+  const auto note = NEAP_TRY(read_document<Whereabouts>(note_of(location.home, name)));
+  if (!note) return std::nullopt;
+  location.provider = note->provider;
+  location.region = note->region;
+  return location;
+}
+
+std::optional<ProviderKind> provider_named_by(const Arguments& arguments) {
+  if (arguments.provider || arguments.region.empty()) return arguments.provider;
+  return ProviderKind::aws;
+}
+
+}  // namespace
+
+Result<> remember(const ClusterName& name, const provider::Location& location) {
+  if (location.provider == ProviderKind::local) return {};
+  const Path note = note_of(location.home, name);
+  NEAP_TRY(make_directory(note.parent_path()));
+  return write_atomically(note, encode(Whereabouts{.provider = location.provider, .region = location.region}));
+}
+
+Result<> forget(const ClusterName& name, const provider::Location& location) {
+  if (NEAP_TRY(remembered(location, name)) != location) return {};
+  return remove_tree(note_of(location.home, name));
 }
 
 Result<NamedCluster> open_named(const Arguments& arguments) {
   const ClusterName name = NEAP_TRY(to_cluster_name(arguments.name));
-  const auto location = NEAP_TRY(location_of(arguments.provider.value_or(ProviderKind::local)));
+  const auto named = provider_named_by(arguments);
+  auto location = NEAP_TRY(location_of(named.value_or(ProviderKind::local), arguments.region));
+  const bool is_local = !named && std::ranges::count(NEAP_TRY(provider::list_clusters(location)), name) > 0;
+  if (const auto known = NEAP_TRY(remembered(location, name));
+      known && !is_local && arguments.region.empty() && named.value_or(known->provider) == known->provider) {
+    location = *known;
+  }
   return NamedCluster{
       .name = name, .provider = location.provider, .cluster = NEAP_TRY(provider::open_cluster(location, name))};
+}
+
+Result<std::vector<provider::Location>> locations_to_list(const Arguments& arguments) {
+  const auto named = provider_named_by(arguments);
+  std::vector locations{NEAP_TRY(location_of(named.value_or(ProviderKind::local), arguments.region))};
+  if (named) return locations;
+  for (const Path file : NEAP_TRY(list_directory(locations[0].home / "clusters"))) {
+    if (file.extension() != ".json") continue;
+    const auto known = NEAP_TRY(remembered(locations[0], ClusterName(file.stem())));
+    if (known && std::ranges::count(locations, *known) == 0) locations.push_back(*known);
+  }
+  return locations;
 }
 
 }  // namespace neap::cli

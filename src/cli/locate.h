@@ -6,7 +6,7 @@
 namespace neap::cli {
 
 // With NEAP_HOME made absolute.
-Result<provider::Location> location_of(ProviderKind provider);
+Result<provider::Location> location_of(ProviderKind provider, const std::string& region);
 Result<ClusterName> to_cluster_name(const std::string& text);
 
 struct NamedCluster {
@@ -15,7 +15,14 @@ struct NamedCluster {
   provider::Cluster cluster;
 };
 
-// For the verbs that take a NAME.
+// So that later verbs find a cloud's cluster by its name alone.
+Result<> remember(const ClusterName& name, const provider::Location& location);
+Result<> forget(const ClusterName& name, const provider::Location& location);
+
+// The one that the flags name, or else this machine and wherever NEAP_HOME remembers a cluster.
+Result<std::vector<provider::Location>> locations_to_list(const Arguments& arguments);
+
+// For the verbs that take a NAME. It calls a cloud only if a flag names one, or NEAP_HOME remembers the cluster there.
 Result<NamedCluster> open_named(const Arguments& arguments);
 
 }  // namespace neap::cli

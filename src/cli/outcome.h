@@ -21,7 +21,10 @@ struct WrittenView {
 
 struct PlanView {
   ClusterName name;
+  std::string region;
   std::vector<deploy::Step> steps;
+  std::vector<provider::Endpoint> endpoints;
+  std::vector<std::string> jobs;  // that the steps could end
 };
 
 struct ClusterView {

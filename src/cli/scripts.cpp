@@ -52,8 +52,15 @@ void gather_scripts(deploy::Order& order, const ScriptSources& sources, formats:
   std::map<std::string, std::string> digests;
   std::set<const ScriptMap*> used;
   for (const auto& [source, place] : reading.scripts) {
-    used.insert(map_for(source, sources.maps));
-    if (auto content = read_script(source, sources)) {
+    const ScriptMap* map = *used.insert(map_for(source, sources.maps)).first;
+    if (order.spec.provider == ProviderKind::aws && !sources.skip && map == nullptr && source.contains("://")) {
+      if (!source.starts_with("gs://")) {
+        digests[source] = "";  // each node fetches it
+        continue;
+      }
+      reading.findings.push_back({"unsupported", Severity::warning, source + " cannot be fetched on AWS",
+                                  "move it to S3, or add --map", place});
+    } else if (auto content = read_script(source, sources)) {
       const std::string& digest = digests[source] = sha256_hex(*content);
       order.scripts[digest] = *std::move(content);
     } else {
@@ -62,8 +69,8 @@ void gather_scripts(deploy::Order& order, const ScriptSources& sources, formats:
   }
   for (Machine* machine : machines_in(order.spec)) {
     for (auto* scripts : {&machine->actions.on_start, &machine->actions.on_configured}) {
-      for (auto& script : *scripts) script.digest = digests[script.source];
-      std::erase_if(*scripts, [](const Script& script) { return script.digest.empty(); });
+      std::erase_if(*scripts, [&](const Script& script) { return !digests.contains(script.source); });
+      for (auto& script : *scripts) script.digest = digests.at(script.source);
     }
   }
   for (const auto& map : sources.maps) {

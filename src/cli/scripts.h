@@ -12,7 +12,8 @@ struct ScriptSources {
   bool skip = false;
 };
 
-// Reads each script that is on this machine into the order. The others are taken out of the spec, with a finding.
+// Reads each script that is on this machine into the order. Those that no node can fetch either are taken out of the
+// spec, with a finding.
 void gather_scripts(deploy::Order& order, const ScriptSources& sources, formats::Reading& reading);
 
 // The map with the longest prefix that ends where a part of the URL does.

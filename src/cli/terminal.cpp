@@ -25,7 +25,7 @@ Result<> confirm(const Arguments& arguments, std::string_view question) {
   if (!can_ask()) return fail("not_confirmed", "there is no terminal to ask on, so nothing was changed", "add --yes");
   const std::string answer = lower_case(ask(fmt::format("{} [y/N] ", question)).value_or(""));
   if (answer == "y" || answer == "yes") return {};
-  return fail("not_confirmed", "nothing was changed", "answer y, or add --yes");
+  return fail("not_confirmed", "you did not say yes, so nothing was changed", "run it again to go ahead");
 }
 
 void Progress::say(std::string_view what) const {

@@ -112,7 +112,11 @@ std::string to_text(const PlanView& plan) {
     rows.push_back({std::string(name_of(step.action)), label_of(step.key),
                     step.action == deploy::Action::create ? "" : fmt::format("({})", step.reason)});
   }
-  return fmt::format("Plan for {}:\n{}", plan.name, table(rows, "  "));
+  std::string text =
+      fmt::format("Plan for {}{}:\n{}", plan.name, plan.region.empty() ? "" : " in " + plan.region, table(rows, "  "));
+  rows.clear();
+  for (const auto& endpoint : plan.endpoints) rows.push_back({endpoint.url, endpoint.purpose});
+  return rows.empty() ? text : fmt::format("{}Its nodes must reach:\n{}", text, table(rows, "  "));
 }
 
 std::string to_text(const Outcome& outcome) {

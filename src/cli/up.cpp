@@ -18,18 +18,26 @@ struct Prepared {
   deploy::Order order;
   provider::Cluster cluster;
   deploy::Proposal proposal;
+  PlanView plan;
 };
 
 Result<Prepared> prepare(const Arguments& arguments, deploy::Order order) {
   Spec& spec = order.spec;
   spec.name = NEAP_TRY(to_cluster_name(arguments.name.empty() ? Path(arguments.file).stem().native() : arguments.name));
-  provider::Cluster cluster = NEAP_TRY(provider::open_cluster(NEAP_TRY(location_of(spec.provider)), spec.name));
+  provider::Cluster cluster =
+      NEAP_TRY(provider::open_cluster(NEAP_TRY(location_of(spec.provider, spec.aws.region)), spec.name));
   deploy::Proposal proposal = NEAP_TRY(deploy::propose(cluster, spec));
+  PlanView plan{.name = spec.name,
+                .region = cluster.location.region,
+                .steps = proposal.steps,
+                .endpoints = cluster.resources->endpoints(proposal.desired.spec)};
   if (!proposal.steps.empty()) {
     NEAP_TRY(cluster.resources->preflight(proposal.desired));
-    NEAP_TRY(check_no_job_is_at_risk(cluster, proposal));
+    Impact impact = NEAP_TRY(impact_of(cluster, proposal));
+    plan.steps.insert(plan.steps.end(), impact.nodes.begin(), impact.nodes.end());
+    plan.jobs = std::move(impact.jobs);
   }
-  return Prepared{.order = std::move(order), .cluster = std::move(cluster), .proposal = std::move(proposal)};
+  return Prepared{std::move(order), std::move(cluster), std::move(proposal), std::move(plan)};
 }
 
 std::string waiting_for(const Status& status) {
@@ -48,15 +56,20 @@ std::string waiting_for(const Status& status) {
 // Until the cluster is ready or has a cause not to be.
 Result<Status> await_cluster(provider::Cluster& cluster, const Spec& spec, Progress& progress) {
   Result<deploy::Health> health;
+  const Deadline listed(20 * cluster.pace.lag);
   const auto settled = [&] {
     health = deploy::examine(cluster, spec.name);
-    if (!health || health->status.state == ClusterState::ready || has_errors(health->status.findings)) return true;
+    if (!health || health->status.state == ClusterState::ready) return true;
+    // A head that was just launched may not be listed yet.
+    const bool may_lag =
+        !listed.passed() && std::ranges::count(health->status.findings, "head_missing", &Finding::code) > 0;
+    if (has_errors(health->status.findings) && !may_lag) return true;
     progress.update(waiting_for(health->status));
     return false;
   };
   const Duration patience = spec.head_boot_timeout + spec.scheduling.boot_timeout + 1min;
   const bool in_time =
-      wait_until(settled, Deadline(std::min<Duration>(5s, patience))) || wait_until(settled, Deadline(patience), 1s);
+      wait_until(settled, Deadline(patience), 50ms + 2 * cluster.pace.urgent, 2ms + cluster.pace.urgent / 2);
   Status status = NEAP_TRY(health).status;
   if (!in_time) {
     status.findings.push_back({.code = "timeout",
@@ -68,18 +81,21 @@ Result<Status> await_cluster(provider::Cluster& cluster, const Spec& spec, Progr
 }
 
 Result<Outcome> bring_up(const Arguments& arguments, deploy::Order order) {
-  auto [wanted, cluster, proposal] = NEAP_TRY(prepare(arguments, std::move(order)));
+  auto [wanted, cluster, proposal, plan] = NEAP_TRY(prepare(arguments, std::move(order)));
   const Spec& spec = wanted.spec;
-  tell(to_text(PlanView{.name = spec.name, .steps = proposal.steps}));
+  tell(to_text(plan));
+  if (!plan.jobs.empty()) return Failure(refusal_for(plan.jobs));
   if (!proposal.steps.empty()) NEAP_TRY(confirm(arguments, "Go ahead?"));
   Progress progress;
+  NEAP_TRY(remember(spec.name, cluster.location));
   if (!proposal.steps.empty()) NEAP_TRY(deploy::converge(cluster, wanted, proposal, progress.announcer()));
-  const Status status = arguments.no_wait ? NEAP_TRY(deploy::examine(cluster, spec.name)).status
-                                          : NEAP_TRY(await_cluster(cluster, spec, progress));
+  Status status = arguments.no_wait ? NEAP_TRY(deploy::examine(cluster, spec.name)).status
+                                    : NEAP_TRY(await_cluster(cluster, spec, progress));
+  if (arguments.no_wait && !proposal.steps.empty() && status.nodes.empty()) status = {};  // the head is not listed yet
   return Outcome{
       .ok = !has_errors(status.findings),
       .findings = status.findings,
-      .view = ClusterView{.name = spec.name, .provider = spec.provider, .status = status, .steps = proposal.steps}};
+      .view = ClusterView{.name = spec.name, .provider = spec.provider, .status = status, .steps = plan.steps}};
 }
 
 Outcome with_findings(std::vector<Finding> findings, const Result<Outcome>& result) {
@@ -103,8 +119,10 @@ Result<Outcome> plan(const Arguments& arguments) {
   if (!file.order) return failed(file.findings);
   const auto prepared = prepare(arguments, *file.order);
   if (!prepared) return with_findings(file.findings, Failure(prepared.error()));
-  return Outcome{.findings = file.findings,
-                 .view = PlanView{.name = prepared->order.spec.name, .steps = prepared->proposal.steps}};
+  Outcome outcome{.findings = file.findings, .view = prepared->plan};
+  if (const auto& jobs = prepared->plan.jobs; !jobs.empty())
+    outcome.findings.emplace_back(to_finding(refusal_for(jobs))).severity = Severity::warning;
+  return outcome;
 }
 
 Result<Outcome> up(const Arguments& arguments) {

@@ -56,8 +56,10 @@ Result<> run_controller() {
   const Secrets secrets = NEAP_TRY(load_or_make_secrets(layout::controller_state));
   LedgerFiles files = NEAP_TRY(LedgerFiles::open(layout::controller_state));
   NEAP_TRY(bind_head(files, spec, self));
-  boot.controller = self.address;
-  boot.fingerprint = secrets.fingerprint.text();
+  boot = {.provider = boot.provider,
+          .controller = self.address,
+          .fingerprint = secrets.fingerprint.text(),
+          .program = boot.program};
 
   Roster roster(spec, secrets, std::move(files));
   Loop loop(spec, roster, provider, NEAP_TRY(slurm::find_installation()), boot);

@@ -1,6 +1,7 @@
 #include "controller/endpoints.h"
 
 #include "base/log.h"
+#include "base/process.h"
 
 namespace neap::controller {
 namespace {
@@ -22,6 +23,10 @@ void answer_failure(const Result<>& served, const net::Reply& reply) {
 }
 
 Result<> serve_node(Roster& roster, const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
+  if (request.target == route::program) {
+    reply.send({.body = NEAP_TRY(read_file(own_program))});
+    return {};
+  }
   if (request.target == route::enrol) {
     const auto admission = roster.enrol(NEAP_TRY(decode<Enrolment>(request.body)), peer);
     if (!admission && admission.error().code != "try_again")

@@ -13,12 +13,23 @@ namespace {
 
 using fleet::Condition;
 
-Duration pause_after(const fleet::Plan& plan, std::span<const fleet::Assessed> nodes) {
+Duration pause_after(const fleet::Plan& plan, std::span<const fleet::Assessed> nodes, const provider::Pace& pace) {
+  if (!plan.terminations.empty()) return pace.urgent;
   // A new record may allow the next step at once.
   if (!plan.bindings.empty() || !plan.unbound.empty() || !plan.setbacks.empty() || !plan.launches.empty()) return 0ms;
   // Slurm tells nobody when a node has registered.
   const auto just_booted = [](const fleet::Assessed& assessed) { return assessed.condition == Condition::joining; };
-  return std::ranges::any_of(nodes, just_booted) || !plan.terminations.empty() ? 40ms : 1s;
+  return std::ranges::any_of(nodes, just_booted) ? 40ms : 1s;
+}
+
+Result<> read_slurm(const slurm::Installation& slurm, fleet::World& world) {
+  slurm::NodeStates states = NEAP_TRY(slurm::read_nodes(slurm));
+  if (std::ranges::any_of(states, [](const auto& each) { return each.second.base() == slurm::Base::down; })) {
+    for (auto& node : NEAP_TRY(slurm::read_nodes_with_reason(slurm, fleet::own_reason_prefix)))
+      world.set_down_by_neap.insert(std::move(node));
+  }
+  world.slurm = std::move(states);
+  return {};
 }
 
 void log_records(const fleet::Plan& plan) {
@@ -36,7 +47,9 @@ void log_records(const fleet::Plan& plan) {
 Loop::Loop(const Spec& spec, Roster& roster, provider::HeadView& provider, slurm::Installation slurm, BootData boot)
     : roster_(roster),
       instances_(*provider.instances),
-      publisher_(*provider.store),
+      pace_(provider.pace),
+      publisher_(*provider.store, provider.pace.routine),
+      access_(*provider.store, spec.user),
       slurm_(std::move(slurm)),
       boot_(std::move(boot)),
       goals_(fleet::goals_of(spec)),
@@ -53,7 +66,7 @@ Duration Loop::pass() {
   roster_.expire();
   if (world.slurm) release_abandoned_jobs();
   report(world, nodes);
-  return troubles_.empty() ? pause_after(plan, nodes) : 1s;
+  return troubles_.empty() ? pause_after(plan, nodes, pace_) : 1s;
 }
 
 bool Loop::attempt(std::string_view code, std::string_view what, const Result<>& result) {
@@ -68,24 +81,35 @@ bool Loop::attempt(std::string_view code, std::string_view what, const Result<>&
 // Only this thread changes which instance a node has, so the ledger stays true while the rest is read.
 fleet::World Loop::observe() {
   fleet::World world = roster_.snapshot();
-  if (fleet::head_is_ready(world)) {
-    auto states = slurm::read_nodes(slurm_);
-    if (states) world.slurm = *std::move(states);
-    if (!states) {
-      attempt("slurm_unreachable", "cannot read Slurm's nodes",
-              fail("", states.error().cause, "read /var/log/slurmctld.log on the head node"));
+  if (const auto read = fleet::head_is_ready(world) ? read_slurm(slurm_, world) : Result<>{}; !read) {
+    attempt("slurm_unreachable", "cannot read Slurm's nodes",
+            fail("", read.error().cause, "read /var/log/slurmctld.log on the head node"));
+  }
+  list_instances(world);
+  return world;
+}
+
+// An older listing does no harm: it lacks new instances, which are then unknown, and an ended one stays ended.
+void Loop::list_instances(fleet::World& world) {
+  std::vector<InstanceId> known;
+  bool awaits_news = false;
+  for (const auto& [node, binding] : world.ledger.bindings) {
+    known.push_back(binding.instance);
+    awaits_news |= binding.address.empty() || binding.released;
+  }
+  if (!listing_ || std::chrono::abs(now() - listed_) >= (awaits_news ? pace_.urgent : pace_.routine)) {
+    listing_.reset();
+    const auto listed = instances_.list(known);
+    listed_ = now();
+    if (!listed) return void(attempt("provider_unreachable", "cannot list the instances", Failure(listed.error())));
+    listing_.emplace();
+    for (const auto& instance : *listed) {
+      // A node that still speaks outranks a provider that has forgotten it.
+      if (!instance.presumed || !roster_.has_heard_lately(instance.id))
+        listing_->insert_or_assign(instance.id, instance);
     }
   }
-  std::vector<InstanceId> known;
-  known.reserve(world.ledger.bindings.size());
-  for (const auto& [node, binding] : world.ledger.bindings) known.push_back(binding.instance);
-  if (auto listed = instances_.list(known)) {
-    world.instances.emplace();
-    for (auto& instance : *listed) world.instances->insert_or_assign(instance.id, instance);
-  } else {
-    attempt("provider_unreachable", "cannot list the instances", Failure(listed.error()));
-  }
-  return world;
+  world.instances = listing_;
 }
 
 void Loop::act(const fleet::Plan& plan) {
@@ -99,8 +123,9 @@ void Loop::act(const fleet::Plan& plan) {
       log("{}", changed.error().cause);
     }
   }
-  if (!plan.terminations.empty())
-    attempt("terminate_failed", "cannot terminate instances", instances_.terminate(plan.terminations));
+  if (plan.terminations.empty()) return;
+  attempt("terminate_failed", "cannot terminate instances", instances_.terminate(plan.terminations));
+  listing_.reset();
 }
 
 Result<> Loop::launch(const fleet::Launch& launch, const fleet::World& world, std::span<const fleet::Assessed> nodes) {
@@ -132,6 +157,12 @@ void Loop::report(const fleet::World& world, std::span<const fleet::Assessed> no
   Status status = fleet::summarise(nodes, troubles_, has_been_ready_);
   status.head = world.ledger.bindings.at(head_node).instance;
   status.spec_digest = spec_digest_;
+  // By then /home is in place, or the operator has a failed head to look at.
+  if (status.nodes.front().condition != "booting") {
+    if (const auto refreshed = access_.refresh(); !refreshed)
+      log("cannot admit an operator: {}", refreshed.error().cause);
+  }
+  access_.describe(status);
   has_been_ready_ |= status.state == ClusterState::ready;
   attempt("store_unwritable", "cannot write its status", publisher_.publish(std::move(status), roster_.take_logs()));
   if (troubles_ == logged_troubles_) return;

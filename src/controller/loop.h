@@ -1,5 +1,6 @@
 #pragma once
 
+#include "controller/operator_access.h"
 #include "controller/publisher.h"
 #include "controller/roster.h"
 #include "provider/provider.h"
@@ -17,6 +18,7 @@ class Loop {
 
  private:
   fleet::World observe();
+  void list_instances(fleet::World& world);
   void act(const fleet::Plan& plan);
   Result<> launch(const fleet::Launch& launch, const fleet::World& world, std::span<const fleet::Assessed> nodes);
   void release_abandoned_jobs();
@@ -26,11 +28,15 @@ class Loop {
 
   Roster& roster_;
   provider::Instances& instances_;
+  const provider::Pace pace_;
   Publisher publisher_;
+  OperatorAccess access_;
   const slurm::Installation slurm_;
   const BootData boot_;
   const std::vector<fleet::Goal> goals_;
   const std::string spec_digest_;
+  std::optional<std::map<InstanceId, provider::Instance>> listing_;
+  Time listed_;
   std::vector<Finding> troubles_;
   std::vector<Finding> logged_troubles_;
   bool has_been_ready_ = false;

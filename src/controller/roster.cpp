@@ -54,6 +54,7 @@ Result<Admission> Roster::enrol(const Enrolment& enrolment, const net::Peer& pee
 }
 
 void Roster::note(const InstanceId& instance, const AgentState& state) {
+  heartbeats_.insert_or_assign(instance, Deadline(4 * watch_period));
   AgentState& known = agents_[instance];
   if (state.sequence <= known.sequence) return;
   known = state;
@@ -169,9 +170,16 @@ fleet::World Roster::snapshot() const {
   return {.now = now(), .ledger = files_.ledger(), .agents = agents_};
 }
 
+bool Roster::has_heard_lately(const InstanceId& instance) const {
+  const std::scoped_lock lock(mutex_);
+  const Deadline* heartbeat = find_in(heartbeats_, instance);
+  return heartbeat != nullptr && !heartbeat->passed();
+}
+
 void Roster::drop_instance(const InstanceId& instance) {
   node_of_.erase(instance);
   agents_.erase(instance);
+  heartbeats_.erase(instance);
   cursors_.erase(instance);
   watchers_.erase(instance);
 }

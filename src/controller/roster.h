@@ -28,6 +28,7 @@ class Roster {
   // For the loop.
   void sleep_unless_woken(Duration duration);
   fleet::World snapshot() const;
+  bool has_heard_lately(const InstanceId& instance) const;
   // The part of a plan that is records.
   Result<> record(const fleet::Plan& plan);
   Result<> begin_launch(const fleet::PendingLaunch& launch);
@@ -73,6 +74,7 @@ class Roster {
   fleet::HostsTable hosts_;
   std::map<InstanceId, NodeName> node_of_;
   std::map<InstanceId, AgentState> agents_;
+  std::map<InstanceId, Deadline> heartbeats_;
   std::map<InstanceId, HostsCursor> cursors_;
   std::map<InstanceId, Watcher> watchers_;
   std::list<WaitingJob> jobs_;

@@ -3,10 +3,10 @@
 #include <atomic>
 #include <latch>
 
+#include "base/parallel.h"
 #include "base/testing.h"
 #include "deploy/health.h"
 #include "deploy/lease.h"
-#include "deploy/parallel.h"
 #include "deploy/steps.h"
 
 namespace neap::deploy {

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 
 #include "base/digest.h"
+#include "base/parallel.h"
 #include "deploy/health.h"
 #include "deploy/lease.h"
-#include "deploy/parallel.h"
 
 namespace neap::deploy {
 namespace {
@@ -15,17 +16,80 @@ using provider::Cluster;
 using provider::Found;
 using provider::Inventory;
 
+constexpr Duration longest_teardown = 20min;
+
 bool has_store(std::span<const Found> found) {
   return std::ranges::find(found, provider::store_resource, &Found::key) != found.end();
 }
 
-Result<std::optional<Step>> configuration_step(provider::ObjectStore& store, const Desired& desired) {
+Result<std::optional<Desired>> stored_configuration(provider::ObjectStore& store) {
   const auto stored = NEAP_TRY(store.get(store_key::desired));
-  if (!stored) return Step{.action = Action::create, .key = configuration, .reason = "it does not exist"};
+  if (!stored) return std::nullopt;
   const auto before = decode<Desired>(stored->content);
   if (!before && before.error().code == "newer_format") return Failure(before.error());
-  if (before && *before == desired) return std::nullopt;
-  return Step{.action = Action::update, .key = configuration, .reason = "the file changed"};
+  return before ? std::optional(*before) : std::nullopt;  // a damaged one is written anew
+}
+
+// Any of a nodeset's types may come, so it promises only what all of them have.
+Shape least_of(const Shape& a, const Shape& b) {
+  Shape least = a.gpus <= b.gpus ? a : b;
+  least.vcpus = std::min(a.vcpus, b.vcpus);
+  least.threads_per_core = std::max(a.threads_per_core, b.threads_per_core);
+  least.memory_mib = std::min(a.memory_mib, b.memory_mib);
+  return least;
+}
+
+Result<> add_shapes(Spec& spec, provider::Catalogue& catalogue) {
+  std::set<std::string> types;
+  for (const Machine* machine : machines_in(spec))
+    types.insert(machine->instance_types.begin(), machine->instance_types.end());
+  const auto shapes = NEAP_TRY(catalogue.shapes_of(types));
+  for (auto& partition : spec.scheduling.partitions) {
+    for (auto& nodeset : partition.nodesets) {
+      nodeset.shape = shapes.at(nodeset.machine.instance_types.at(0));
+      for (const auto& type : nodeset.machine.instance_types) nodeset.shape = least_of(nodeset.shape, shapes.at(type));
+    }
+  }
+  return {};
+}
+
+Result<Proposal> propose_for(Cluster& cluster, const Spec& resolved, std::vector<Found> found,
+                             const std::optional<Desired>& before) {
+  Proposal proposal{
+      .desired = {.incarnation = incarnation_of(found).value_or(Incarnation(random_hex(12))), .spec = resolved},
+      .found = std::move(found)};
+  for (auto& each : proposal.found) {
+    // A head that failed to boot would stay failed, although the cause may have passed.
+    if (each.key == provider::head_resource && each.fault.empty() && has_failed_to_boot(cluster, InstanceId(each.id))) {
+      each.fault = "it failed to boot";
+    }
+  }
+  proposal.steps = steps_between(proposal.found, cluster.resources->graph(proposal.desired));
+  if (!before)
+    proposal.steps.push_back({.action = Action::create, .key = configuration, .reason = "it does not exist"});
+  if (before && *before != proposal.desired) {
+    proposal.steps.push_back(
+        {.action = Action::update, .key = configuration, .reason = "the file or a script changed"});
+  }
+  return proposal;
+}
+
+Result<> remove_nodes(Cluster& cluster, std::span<const Found> nodes) {
+  std::vector<InstanceId> ids;
+  for (const auto& node : nodes) ids.emplace_back(node.id);
+  NEAP_TRY(cluster.instances->terminate(ids));
+  const std::set<InstanceId> doomed(ids.begin(), ids.end());
+  const auto lingers = [&](const provider::Instance& each) {
+    return doomed.contains(each.id) && each.state != provider::InstanceState::terminated;
+  };
+  const auto gone = [&] {
+    const auto listed = cluster.instances->list({});
+    return listed && std::ranges::none_of(*listed, lingers);
+  };
+  if (wait_until(gone, Deadline(longest_teardown), 50ms + cluster.pace.urgent, 2ms + cluster.pace.urgent / 4))
+    return {};
+  return fail("timeout", fmt::format("some nodes have not ended after {}", format_duration(longest_teardown)),
+              "run neap down again");
 }
 
 // The spec goes last: once it is there, so are its scripts.
@@ -41,16 +105,29 @@ Result<> remove_all(Cluster& cluster, std::vector<Found> doomed, const Lease* le
   std::mutex mutex;
   for (auto next = doomed.begin(); next != doomed.end();) {
     std::vector<Task> tasks;
-    for (const int stage = next->stage; next != doomed.end() && next->stage == stage; ++next) {
-      tasks.push_back({.run = [&, &found = *next]() -> Result<> {
+    std::vector<Found> nodes;
+    const auto add_task = [&](const provider::ResourceKey& key, std::span<const Found> all, auto remove) {
+      tasks.push_back({.run = [&, key, all, remove]() -> Result<> {
         if (lease != nullptr) NEAP_TRY(lease->check());
-        announce(Action::remove, found.key);
-        NEAP_TRY(cluster.resources->remove(found));
+        announce(Action::remove, key);
+        NEAP_TRY(remove());
         const std::scoped_lock lock(mutex);
-        removed.push_back(found);
+        for (const auto& each : all) {
+          // A listing that lags shows a resource again.
+          if (std::ranges::count(removed, each.id, &Found::id) == 0) removed.push_back(each);
+        }
         return {};
       }});
+    };
+    for (const int stage = next->stage; next != doomed.end() && next->stage == stage; ++next) {
+      if (next->nature == provider::Nature::node) {
+        nodes.push_back(*next);
+      } else {
+        add_task(next->key, {next, 1}, [&cluster, next] { return cluster.resources->remove(*next); });
+      }
     }
+    if (!nodes.empty())
+      add_task({.kind = "nodes", .name = "nodes"}, nodes, [&] { return remove_nodes(cluster, nodes); });
     NEAP_TRY(run_in_parallel(tasks));
   }
   return {};
@@ -70,7 +147,7 @@ Result<> make_all(Cluster& cluster, const Proposal& proposal, const Lease& lease
   const auto make = [&](const Step& step) -> Result<> {
     NEAP_TRY(lease.check());
     const bool is_new = step.action == Action::create || step.action == Action::replace;
-    announce(is_new ? Action::create : step.action, step.key);
+    if (step.key != provider::store_resource) announce(is_new ? Action::create : step.action, step.key);
     std::unique_lock lock(mutex);
     const Inventory known = made;
     lock.unlock();
@@ -92,7 +169,6 @@ Result<> make_all(Cluster& cluster, const Proposal& proposal, const Lease& lease
 
 // The controller may launch more until its head is gone, so this lists again until there is nothing left to remove.
 Result<> sweep(Cluster& cluster, bool delete_data, const Announce& announce, Receipt& receipt) {
-  constexpr int most_rounds = 5;
   std::vector<Found> found = NEAP_TRY(cluster.resources->find());
   std::unique_ptr<Lease> lease;
   if (has_store(found)) {
@@ -101,15 +177,27 @@ Result<> sweep(Cluster& cluster, bool delete_data, const Announce& announce, Rec
     if (!taken && taken.error().code == "busy") return Failure(taken.error());
     if (taken) lease = *std::move(taken);
   }
-  for (int round = 0; round < most_rounds; ++round) {
+  const auto is_store = [](const Found& each) { return each.key == provider::store_resource; };
+  const Deadline deadline(longest_teardown);
+  // What an interrupted run or the controller made last may not be listed yet.
+  Deadline settled(cluster.pace.lag);
+  bool trusted = settled.passed();
+  while (!deadline.passed()) {
     auto doomed = teardown_of(found, delete_data).removed;
-    if (doomed.empty()) break;
-    if (doomed.front().key == provider::store_resource) {
+    if (trusted && doomed.empty()) break;
+    if (trusted && std::ranges::all_of(doomed, is_store)) {
       lease.reset();
     } else {
-      std::erase_if(doomed, [](const Found& each) { return each.key == provider::store_resource; });
+      std::erase_if(doomed, is_store);
     }
-    NEAP_TRY(remove_all(cluster, doomed, lease.get(), announce, receipt.deleted));
+    const bool has_launcher = std::ranges::count(doomed, provider::head_resource, &Found::key) > 0;
+    if (has_launcher) std::erase_if(doomed, [](const Found& each) { return each.key != provider::head_resource; });
+    const auto removed = remove_all(cluster, doomed, lease.get(), announce, receipt.deleted);
+    // What holds it may be a resource that the next listing shows.
+    if (!removed && (removed.error().code != "in_use" || deadline.passed())) return removed;
+    if (has_launcher) settled = Deadline(cluster.pace.lag);
+    if (doomed.empty()) std::this_thread::sleep_for(settled.left());
+    trusted = settled.passed();
     found = NEAP_TRY(cluster.resources->find());
   }
   return {};
@@ -117,21 +205,21 @@ Result<> sweep(Cluster& cluster, bool delete_data, const Announce& announce, Rec
 
 }  // namespace
 
-Result<Proposal> propose(Cluster& cluster, const Spec& spec) {
-  Proposal proposal{.found = NEAP_TRY(cluster.resources->find())};
-  proposal.desired = {.incarnation = incarnation_of(proposal.found).value_or(Incarnation(random_hex(12))),
-                      .spec = spec};
-  for (auto& found : proposal.found) {
-    // A head that failed to boot would stay failed, although the cause may have passed.
-    if (found.key == provider::head_resource && found.fault.empty() &&
-        has_failed_to_boot(cluster, InstanceId(found.id))) {
-      found.fault = "it failed to boot";
-    }
-  }
-  proposal.steps = steps_between(proposal.found, cluster.resources->graph(proposal.desired));
-  if (auto step = NEAP_TRY(configuration_step(*cluster.store, proposal.desired)))
-    proposal.steps.push_back(*std::move(step));
-  return proposal;
+Result<Proposal> propose(Cluster& cluster, Spec spec) {
+  std::vector<Found> found;
+  std::optional<Desired> before;
+  const auto look = [&]() -> Result<> {
+    found = NEAP_TRY(cluster.resources->find());
+    return {};
+  };
+  const auto resolve = [&]() -> Result<> {
+    before = NEAP_TRY(stored_configuration(*cluster.store));
+    NEAP_TRY(add_shapes(spec, *cluster.catalogue));
+    spec = NEAP_TRY(cluster.resources->resolve(spec, before ? std::optional(before->spec) : std::nullopt));
+    return {};
+  };
+  NEAP_TRY(run_in_parallel({{.run = look}, {.run = resolve}}));
+  return propose_for(cluster, spec, std::move(found), before);
 }
 
 Result<> converge(Cluster& cluster, const Order& order, const Proposal& proposal, const Announce& announce) {
@@ -142,7 +230,8 @@ Result<> converge(Cluster& cluster, const Order& order, const Proposal& proposal
     NEAP_TRY(cluster.resources->create(*step->wanted, proposal.desired, {}));
   }
   const auto lease = NEAP_TRY(Lease::take(*cluster.store, is_new ? ClusterState::creating : ClusterState::updating));
-  const Proposal fresh = NEAP_TRY(propose(cluster, order.spec));
+  const Proposal fresh = NEAP_TRY(propose_for(cluster, proposal.desired.spec, NEAP_TRY(cluster.resources->find()),
+                                              NEAP_TRY(stored_configuration(*cluster.store))));
   std::vector<Found> doomed;
   for (const auto& step : fresh.steps) {
     if (step.action == Action::remove || step.action == Action::replace) doomed.push_back(*step.found);

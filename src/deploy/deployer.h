@@ -23,7 +23,7 @@ struct Proposal {
 };
 
 // Changes nothing.
-Result<Proposal> propose(provider::Cluster& cluster, const Spec& spec);
+Result<Proposal> propose(provider::Cluster& cluster, Spec spec);
 
 // Takes the lease, looks again, and does what is still to do. The nodes go on booting afterwards.
 Result<> converge(provider::Cluster& cluster, const Order& order, const Proposal& proposal, const Announce& announce);

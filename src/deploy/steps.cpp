@@ -17,12 +17,14 @@ std::optional<Step> step_for(const Resource& wanted, const Found* found) {
   if (found == nullptr) return step(Action::create, "it does not exist");
   const bool replaceable = wanted.on_change == provider::OnChange::replace && found->nature != Nature::data;
   const Action renewal = replaceable ? Action::replace : Action::update;
-  if (!found->fault.empty()) return step(renewal, found->fault);
+  if (!found->fault.empty())
+    return step(found->mendable && found->marks == wanted.marks ? Action::update : renewal, found->fault);
   if (found->marks == wanted.marks) return std::nullopt;
+  if (found->marks.digest.empty() && !wanted.marks.digest.empty()) return step(renewal, "it was left unfinished");
   if (!replaceable && found->marks.incarnation != wanted.marks.incarnation) {
     return step(Action::adopt, "an earlier cluster of this name left it");
   }
-  return step(renewal, "the file changed");
+  return step(renewal, "the file or a script changed");
 }
 
 }  // namespace
@@ -49,7 +51,8 @@ std::vector<Step> steps_between(std::span<const Found> found, std::span<const Re
 }
 
 std::optional<Incarnation> incarnation_of(std::span<const Found> found) {
-  if (const auto store = std::ranges::find(found, provider::store_resource, &Found::key); store != found.end()) {
+  if (const auto store = std::ranges::find(found, provider::store_resource, &Found::key);
+      store != found.end() && !store->marks.incarnation.empty()) {
     return store->marks.incarnation;
   }
   const auto live = std::ranges::find_if(found, [](const Found& each) {

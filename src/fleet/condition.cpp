@@ -37,6 +37,7 @@ Condition classify_login(const Node& node, Time now) {
 }
 
 Condition classify_unbound(const Node& node, const slurm::NodeState& state) {
+  if (node.set_down_by_neap && state.base() == Base::down && !state.has(Flag::power_down)) return left_down;
   if (state.has(Flag::powering_up)) return state.base() == Base::down ? held : wanted;
   if (state.has(Flag::powering_down)) {
     // `resume` on a drained node would latch it.
@@ -96,6 +97,7 @@ std::vector<Assessed> assess(const World& world, std::span<const Goal> goals) {
     Node node{.name = name,
               .goal = &goal,
               .is_static = is_static,
+              .set_down_by_neap = world.set_down_by_neap.contains(name),
               .slurm = world.slurm ? find_in(*world.slurm, name) : nullptr,
               .binding = find_in(world.ledger.bindings, name),
               .setback = find_in(world.ledger.setbacks, name)};
@@ -120,6 +122,7 @@ std::string_view word_for(Condition condition) {
     case busy: return "busy";
     case serving: return "ready";
     case awaiting_slurm:
+    case left_down:
     case asleep:
     case wanted: return "waiting";
     case booting:

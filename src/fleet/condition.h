@@ -11,6 +11,7 @@ struct Node {
   NodeName name;
   const Goal* goal = nullptr;
   bool is_static = false;
+  bool set_down_by_neap = false;
   const slurm::NodeState* slurm = nullptr;
   const Binding* binding = nullptr;
   const provider::Instance* instance = nullptr;
@@ -39,8 +40,9 @@ enum class Condition {
   unwanted,
   stopping,
   stopped,
-  reusable,  // Slurm still waits for an instance that is gone
-  latched,   // powered down and "not responding", so never chosen
+  reusable,   // Slurm still waits for an instance that is gone
+  latched,    // powered down and "not responding", so never chosen
+  left_down,  // by neap, for a failure that is over: slurmctld has gone back to an older state
   boot_failed,
   boot_timed_out,
   undersized,

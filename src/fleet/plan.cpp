@@ -39,7 +39,7 @@ void follow(Plan& plan, const Node& node, bool in_service) {
 // DOWN requeues the node's jobs and shows the cause in sinfo.
 void mark_down(Plan& plan, const Node& node, const Error& cause) {
   if (node.slurm == nullptr || node.slurm->base() == slurm::Base::down) return;
-  change(plan, node, Transition::down, "neap: " + cause.cause);
+  change(plan, node, Transition::down, std::string(own_reason_prefix) + cause.cause);
 }
 
 void give_up(Plan& plan, const Node& node, Error cause, Time now) {
@@ -90,6 +90,7 @@ void plan_node(Plan& plan, const Assessed& assessed, Time now) {
     case outdated: return change(plan, node, Transition::power_down_asap);
     case reusable: return change(plan, node, Transition::resume);
     case latched: return change(plan, node, Transition::power_down);
+    case left_down: return change(plan, node, Transition::power_down_force);
     case unwanted: return release(plan, *node.binding);
     case stopping:
       if (node.instance == nullptr || node.instance->state != InstanceState::terminating) {

@@ -93,6 +93,13 @@ TEST(Plan, NodesWithoutAnInstance) {
   for (const auto& each : cases) EXPECT_EQ(Scene(each.state, each.is_static).transitions(), each.want) << each.state;
 }
 
+TEST(Plan, ADownThatNeapSetIsNeverTakenForAnOperators) {
+  Scene scene("DOWN+CLOUD+NOT_RESPONDING+POWERING_UP");
+  EXPECT_THAT(scene.transitions(), IsEmpty());
+  scene.world.set_down_by_neap = {node};
+  EXPECT_THAT(scene.transitions(), ElementsAre(Transition::power_down_force));
+}
+
 TEST(Plan, LaunchesWhenSlurmAsksAndTheHeadIsReady) {
   Scene scene("MIXED+CLOUD+POWERING_UP+NOT_RESPONDING");
   EXPECT_THAT(scene.planned().launches, ElementsAre(Launch{group, {node}}));

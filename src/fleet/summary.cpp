@@ -36,9 +36,10 @@ std::optional<Finding> problem_of(const Assessed& assessed) {
   }
   const auto warning = [](Error error) { return finding_of(error, Severity::warning); };
   if (condition == held) {
-    return warning({"held", fmt::format("Slurm has it as {}, which neap did not ask for", node.slurm->text()),
-                    "see the reason with sinfo -R; release it with scontrol update state=resume if it is up, else "
-                    "state=power_down"});
+    return warning(
+        {"held", fmt::format("Slurm has it as {}, which neap did not ask for", node.slurm->text()),
+         "see the reason with sinfo -R; release it, as root, with scontrol update state=resume if it is up, else "
+         "state=power_down"});
   }
   if (condition == unresponsive) {
     return warning(

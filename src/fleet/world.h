@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "provider/instances.h"
 #include "slurm/listings.h"
@@ -48,6 +49,8 @@ struct PendingLaunch {
   bool operator==(const PendingLaunch&) const = default;
 };
 
+inline constexpr std::string_view own_reason_prefix = "neap: ";
+
 // What the controller keeps on the state volume.
 struct Ledger {
   std::map<NodeName, Binding> bindings;
@@ -59,6 +62,7 @@ struct World {
   Time now;
   Ledger ledger;
   std::map<InstanceId, AgentState> agents;
+  std::set<NodeName> set_down_by_neap;  // by their reason
   // Absent when they could not be read.
   std::optional<slurm::NodeStates> slurm;
   std::optional<std::map<InstanceId, provider::Instance>> instances;

@@ -1,5 +1,6 @@
 #include "formats/reading.h"
 
+#include "formats/parallelcluster/aws.h"
 #include "formats/parallelcluster/keys.h"
 #include "formats/parallelcluster/node_rules.h"
 #include "formats/parallelcluster/other_files.h"
@@ -18,8 +19,12 @@ Reading read_parallelcluster(std::string_view content, std::optional<ProviderKin
   const parallelcluster::Setting file(parallelcluster::keys::cluster, *root);
   parallelcluster::validate(file, provider, report);
   parallelcluster::check_nodes(file, report);
-  parallelcluster::note_unrehearsed(file, report);
-  return parallelcluster::translate(file, report);
+  Reading reading = parallelcluster::translate(file, report);
+  Spec& spec = *reading.spec;
+  spec.provider = provider.value_or(spec.provider);
+  parallelcluster::report_unhonoured(file, spec.provider, report);
+  if (spec.provider == ProviderKind::aws) parallelcluster::add_aws_settings(file, spec, report);
+  return reading;
 }
 
 }  // namespace
@@ -29,7 +34,6 @@ Reading read_cluster(const std::string& path, std::string_view content, std::opt
   Reading reading = read_parallelcluster(content, provider, report);
   reading.format = "parallelcluster";
   if (report.has_errors()) reading.spec.reset();
-  if (reading.spec && provider) reading.spec->provider = *provider;
   reading.findings = std::move(report).in_file_order();
   return reading;
 }

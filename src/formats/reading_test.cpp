@@ -46,7 +46,7 @@ Scheduling:
   }
 };
 
-Reading read(const File& file, std::optional<ProviderKind> provider = {}) {
+Reading read(const File& file, std::optional<ProviderKind> provider = ProviderKind::local) {
   return read_cluster("f.yaml", file.text(), provider);
 }
 
@@ -103,7 +103,6 @@ TEST(Reading, FillsInDefaults) {
                         .static_nodes = {"q-st-c-", 1, 0, 1, {"static", "c5.large", "c"}},
                         .dynamic_nodes = {"q-dy-c-", 1, 10, 1000, {"dynamic", "c5.large", "c"}}};
   const Spec want{
-      .provider = ProviderKind::aws,
       .user = "ec2-user",
       .head = {.instance_types = {"t3.small"}, .scratch = "/scratch"},
       .scheduling = {.partitions = {{.name = "q", .is_default = true, .nodesets = {nodeset}}}, .idle_time = 10min}};
@@ -136,7 +135,8 @@ TEST(Reading, KeepsArgumentsAsWrittenAndSaysWhereThingsAre) {
 
 TEST(Reading, TheArgumentOverridesTheFilesProvider) {
   const File file{.top = "Neap: {Provider: local}"};
-  EXPECT_EQ(spec_of(file).provider, ProviderKind::local);
+  EXPECT_EQ(read({}, std::nullopt).spec.value().provider, ProviderKind::aws);
+  EXPECT_EQ(read(file, std::nullopt).spec.value().provider, ProviderKind::local);
   EXPECT_EQ(read(file, ProviderKind::gcp).spec.value().provider, ProviderKind::gcp);
 }
 
@@ -174,6 +174,21 @@ TEST(Reading, NotesTheOutermostKeyThatIsNotRehearsed) {
   }
   EXPECT_THAT(subjects, ElementsAre("HeadNode.Networking", "HeadNode.CustomActions.OnNodeUpdated",
                                     "Scheduling.SlurmQueues[q].Networking"));
+}
+
+TEST(Reading, OnAwsOnlyWhatAsksForSomethingIsUnsupported) {
+  const auto subjects = [](const File& file) {
+    std::vector<std::string> all;
+    for (const Finding& finding : read(file, ProviderKind::aws).findings) {
+      all.push_back(fmt::format("{} {}", finding.code, finding.message.substr(0, finding.message.find(' '))));
+    }
+    return all;
+  };
+  EXPECT_THAT(subjects({.resource = "Efa: {Enabled: false}"}), testing::IsEmpty());
+  EXPECT_THAT(subjects({.resource = "Efa: {Enabled: true}"}),
+              ElementsAre("unsupported Scheduling.SlurmQueues[q].ComputeResources[c].Efa"));
+  EXPECT_THAT(subjects({.top = storage("/a")}), ElementsAre("unsupported SharedStorage"));
+  EXPECT_THAT(subjects({.top = "Tags: [{Key: 'neap:cluster', Value: a}]"}), ElementsAre("reserved_tag the"));
 }
 
 TEST(Reading, FindsEveryErrorInOneRun) {

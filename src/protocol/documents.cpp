@@ -9,10 +9,18 @@ NEAP_ENUMERATORS(ClusterState, creating, ready, updating, degraded, failed, dele
 NEAP_MEMBERS(Place, path, line, column)
 NEAP_MEMBERS(Finding, code, severity, message, fix, place, nodes, count)
 
+NEAP_MEMBERS(BucketAccess, bucket, keys, write)
+NEAP_MEMBERS(AwsIdentity, role, profile, policies, buckets)
+NEAP_MEMBERS(AwsDisk, size_gib, type, iops, throughput, encrypted, outlives_instance)
+NEAP_MEMBERS(AwsMachine, image, root_device, root, subnets, own_groups, extra_groups, public_address, key_pair,
+             ssh_from, identity, tags, spot, spot_price, allocation)
+NEAP_MEMBERS(AwsSettings, region, os, new_elastic_ip, own_elastic_ip, permissions_boundary, allows_imds_v1, tags,
+             account, partition, vpc, head_zone, volume_gib, official_images)
+
 NEAP_MEMBERS(Script, source, args, digest)
 NEAP_MEMBERS(Actions, on_start, on_configured)
 NEAP_MEMBERS(Shape, vcpus, threads_per_core, memory_mib, gpus, gpu_model)
-NEAP_MEMBERS(Machine, instance_types, actions, scratch)
+NEAP_MEMBERS(Machine, instance_types, actions, scratch, aws)
 NEAP_MEMBERS(SlurmSetting, key, value)
 NEAP_MEMBERS(NodeRange, prefix, first, count, weight, features)
 NEAP_MEMBERS(Nodeset, name, machine, static_nodes, dynamic_nodes, multithreading, schedulable_memory_mib, settings,
@@ -22,8 +30,10 @@ NEAP_MEMBERS(Scheduling, partitions, idle_time, boot_timeout, by_memory, fast_st
 NEAP_MEMBERS(LoginPool, name, count, machine)
 NEAP_MEMBERS(Mount, name, path, kind, deletion)
 NEAP_MEMBERS(LocalSettings, image)
-NEAP_MEMBERS(Spec, name, provider, user, user_has_sudo, head, head_metadata_secured, head_boot_timeout, login_pools, scheduling, mounts, local)
-NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, machine, shape, boot_timeout, mounts, scheduling)
+NEAP_MEMBERS(Spec, name, provider, user, user_has_sudo, head, head_metadata_secured, head_boot_timeout, login_pools,
+             scheduling, mounts, keeps_cloud_host_names, local, aws)
+NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, keeps_cloud_host_names, machine, shape,
+             boot_timeout, mounts, scheduling)
 
 NEAP_MEMBERS(Enrolment, instance, public_key)
 NEAP_MEMBERS(Admission, node, certificate)
@@ -40,7 +50,8 @@ NEAP_MEMBERS(Desired, incarnation, spec)
 NEAP_MEMBERS(LeaseRecord, holder, process, expires, purpose)
 NEAP_MEMBERS(NodeStatus, name, role, condition, slurm_state, instance, address, config, step)
 NEAP_MEMBERS(Capacity, configured, usable)
-NEAP_MEMBERS(Status, written, head, spec_digest, state, capacity, nodes, findings)
+NEAP_MEMBERS(Status, written, head, spec_digest, state, capacity, nodes, findings, operator_keys, host_keys)
+NEAP_MEMBERS(Whereabouts, provider, region)
 
 NEAP_DOCUMENT(Error, 1)
 NEAP_DOCUMENT(BootData, 1)
@@ -53,6 +64,7 @@ NEAP_DOCUMENT(JobStart, 1)
 NEAP_DOCUMENT(Desired, 1)
 NEAP_DOCUMENT(LeaseRecord, 1)
 NEAP_DOCUMENT(Status, 1)
+NEAP_DOCUMENT(Whereabouts, 1)
 
 std::string digest_of(const Spec& spec) { return short_digest(to_text(spec)); }
 

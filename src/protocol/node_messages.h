@@ -30,11 +30,11 @@ struct BootData {
 };
 
 namespace route {
-inline constexpr std::string_view enrol = "/v1/enrol";    // Enrolment -> Admission; 503 means try again
-inline constexpr std::string_view report = "/v1/report";  // Report -> nothing
-inline constexpr std::string_view watch = "/v1/watch";    // Watch -> Update, once there is news
+inline constexpr std::string_view enrol = "/v1/enrol";      // Enrolment -> Admission; 503 means try again
+inline constexpr std::string_view report = "/v1/report";    // Report -> nothing
+inline constexpr std::string_view watch = "/v1/watch";      // Watch -> Update, once there is news
 inline constexpr std::string_view program = "/v1/program";  // GET, for anyone: the binary
-inline constexpr std::string_view prolog = "/v1/prolog";  // JobStart -> nothing, once the job may start
+inline constexpr std::string_view prolog = "/v1/prolog";    // JobStart -> nothing, once the job may start
 inline constexpr std::string_view wake = "/v1/wake";
 }  // namespace route
 

@@ -19,11 +19,10 @@ inline constexpr auto status = "reports/status.json";
 inline std::string boot_log(const NodeName& node) { return fmt::format("{}/logs/{}.log", reports, node); }
 inline constexpr auto scripts = "scripts";
 inline std::string script(std::string_view digest) { return fmt::format("{}/{}", scripts, digest); }
-inline std::string program(std::string_view digest) { return fmt::format("programs/{}", digest); }
+inline constexpr auto programs = "programs";
+inline std::string program(std::string_view digest) { return fmt::format("{}/{}", programs, digest); }
 // Public SSH keys of operators, which the head admits as the cluster's user.
 inline constexpr auto operator_keys = "operator-keys";
-// The head's public SSH host keys, one to a line.
-inline constexpr auto host_keys = "reports/host-keys";
 }  // namespace store_key
 
 struct Desired {
@@ -67,11 +66,19 @@ struct Status {
   Capacity capacity;
   std::vector<NodeStatus> nodes;  // those with an instance
   std::vector<Finding> findings;
+  std::vector<std::string> operator_keys;  // those in the store that the head has admitted
+  std::vector<std::string> host_keys;      // the head's, for SSH
   bool operator==(const Status&) const = default;
 };
 
+// What NEAP_HOME remembers of a cluster in a cloud.
+struct Whereabouts {
+  ProviderKind provider = ProviderKind::local;
+  std::string region;
+};
+
 // The controller rewrites an unchanged status this often, so an older one means that it has stopped.
-inline constexpr Duration status_period = 15s;
+inline constexpr Duration status_period = 30s;
 
 std::string_view name_of(ClusterState state);
 std::string digest_of(const Spec& spec);

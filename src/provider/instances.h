@@ -16,7 +16,8 @@ struct Instance {
   InstanceState state = InstanceState::running;  // from the moment of launch
   Address address;                               // may be empty at first
   Time launched;
-  std::string reason;  // why it stopped or ended, if the provider knows
+  std::string reason;     // why it stopped or ended, if the provider knows
+  bool presumed = false;  // terminated only in that the provider has long denied knowing it
   bool operator==(const Instance&) const = default;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "provider/ec2_shapes.h"
 #include "provider/instances.h"
@@ -13,8 +14,8 @@ namespace neap::provider {
 class Catalogue {
  public:
   virtual ~Catalogue() = default;
-  // None if there is no such type.
-  virtual Result<std::optional<KnownShape>> shape_of(const std::string& instance_type) = 0;
+  // All of them, or an error that names a type that the cluster cannot have.
+  virtual Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) = 0;
 };
 
 struct Visit {
@@ -35,6 +36,20 @@ class Access {
   virtual Result<Command> ssh(const Visit& visit) = 0;
 };
 
+// How sparing to be with the provider's API.
+struct Pace {
+  Duration urgent{};   // between two looks while something is awaited
+  Duration routine{};  // and while nothing is
+  Duration lag{};      // before a listing can be expected to show what was just made
+};
+
+struct Location {
+  ProviderKind provider = ProviderKind::local;
+  Path home;           // NEAP_HOME
+  std::string region;  // else the cloud's own settings tell
+  bool operator==(const Location&) const = default;
+};
+
 // One cluster, as its operator sees it. Opening it changes nothing.
 struct Cluster {
   std::unique_ptr<ObjectStore> store;
@@ -42,17 +57,15 @@ struct Cluster {
   std::unique_ptr<Resources> resources;
   std::unique_ptr<Catalogue> catalogue;
   std::unique_ptr<Access> access;
+  Pace pace;
+  Location location;  // with its region
 };
 
 // The same from its head node, with the controller's rights.
 struct HeadView {
   std::unique_ptr<ObjectStore> store;
   std::unique_ptr<Instances> instances;
-};
-
-struct Location {
-  ProviderKind provider = ProviderKind::local;
-  Path home;  // NEAP_HOME
+  Pace pace;
 };
 
 // The only functions that ask which provider it is.

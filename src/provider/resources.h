@@ -48,9 +48,17 @@ struct Found {
   std::string id;
   Marks marks;
   Nature nature = Nature::fixture;
-  std::string fault;  // why it cannot serve as it is
-  int stage = 0;      // higher stages are deleted first
+  std::string fault;      // why it cannot serve as it is
+  bool mendable = false;  // an update mends the fault
+  int stage = 0;          // higher stages are deleted first
   bool operator==(const Found&) const = default;
+};
+
+// Something outside the cluster that its nodes must reach.
+struct Endpoint {
+  std::string url;
+  std::string purpose;
+  auto operator<=>(const Endpoint&) const = default;
 };
 
 using Inventory = std::map<ResourceKey, Found>;
@@ -60,7 +68,10 @@ class Resources {
  public:
   virtual ~Resources() = default;
 
+  // Fills in what only the provider knows, such as images. What `before` had pinned stays.
+  virtual Result<Spec> resolve(Spec spec, const std::optional<Spec>& before) = 0;
   // Pure.
+  virtual std::vector<Endpoint> endpoints(const Spec& spec) const = 0;
   virtual std::vector<Resource> graph(const Desired& desired) const = 0;
   // By marks alone. All of them or an error.
   virtual Result<std::vector<Found>> find() = 0;
@@ -71,6 +82,7 @@ class Resources {
   virtual Result<Found> create(const Resource& resource, const Desired& desired, const Inventory& made) = 0;
   virtual Result<Found> update(const Resource& resource, const Found& found, const Desired& desired,
                                const Inventory& made) = 0;
+  // Not for nodes, which Instances ends in batches. The error code "in_use" means "not yet".
   virtual Result<> remove(const Found& found) = 0;
 };
 

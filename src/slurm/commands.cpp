@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
 #include "base/hostlist.h"
 #include "base/text.h"
 
@@ -44,6 +45,13 @@ Result<Version> read_version(const Installation& slurm) {
 Result<NodeStates> read_nodes(const Installation& slurm) {
   return parse_node_listing(NEAP_TRY(
       output_of(slurm.command("bin/sinfo", {"--all", "--noheader", "--Format", node_listing_format}), patience)));
+}
+
+Result<std::vector<NodeName>> read_nodes_with_reason(const Installation& slurm, std::string_view prefix) {
+  const std::string terminator = "|k" + random_hex(16);
+  const Command command = slurm.command(
+      "bin/sinfo", {"--all", "--noheader", "--list-reasons", "--Format", "NodeList:0|,Reason:0" + terminator});
+  return parse_reason_listing(NEAP_TRY(output_of(command, patience)), terminator, prefix);
 }
 
 Result<std::vector<Job>> read_jobs(const Installation& slurm) {

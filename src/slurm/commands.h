@@ -16,6 +16,7 @@ std::vector<std::string> job_listing_arguments();
 
 Result<Version> read_version(const Installation& slurm);
 Result<NodeStates> read_nodes(const Installation& slurm);
+Result<std::vector<NodeName>> read_nodes_with_reason(const Installation& slurm, std::string_view prefix);
 Result<std::vector<Job>> read_jobs(const Installation& slurm);
 // Not atomic: after a failure, read the nodes again. Only `down` takes a reason.
 Result<> change_nodes(const Installation& slurm, std::span<const NodeName> nodes, Transition transition,

@@ -24,6 +24,20 @@ Result<NodeStates> parse_node_listing(std::string_view text) {
   return nodes;
 }
 
+Result<std::vector<NodeName>> parse_reason_listing(std::string_view text, std::string_view terminator,
+                                                   std::string_view prefix) {
+  std::vector<NodeName> nodes;
+  for (auto end = text.find(terminator); end != std::string_view::npos; end = text.find(terminator)) {
+    const std::string_view record = trim(text.substr(0, end));
+    text.remove_prefix(end + terminator.size());
+    const auto bar = record.find('|');
+    if (bar == std::string_view::npos) return unreadable("sinfo", record);
+    if (!record.substr(bar + 1).starts_with(prefix)) continue;
+    for (auto& name : NEAP_TRY(expand_hostlist(record.substr(0, bar)))) nodes.emplace_back(std::move(name));
+  }
+  return nodes;
+}
+
 Result<std::vector<Job>> parse_job_listing(std::string_view text) {
   std::vector<Job> jobs;
   for (const auto line : lines_of(text)) {

@@ -17,6 +17,11 @@ using NodeStates = std::map<NodeName, NodeState>;
 inline constexpr auto node_listing_format = "StateComplete:0|,NodeList:0";
 Result<NodeStates> parse_node_listing(std::string_view text);
 
+// Of `sinfo -R` with the format "NodeList:0|,Reason:0|<terminator>": the nodes whose reason starts with `prefix`.
+// A reason is free text, so the terminator must be one that nobody can guess.
+Result<std::vector<NodeName>> parse_reason_listing(std::string_view text, std::string_view terminator,
+                                                   std::string_view prefix);
+
 struct Job {
   std::string id;
   std::string state;  // PENDING, CONFIGURING, RUNNING, ...

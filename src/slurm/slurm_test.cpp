@@ -35,6 +35,12 @@ TEST(Listings, AgreeWithRealOutput) {
   }
 }
 
+TEST(Listings, AReasonCannotForgeARecord) {
+  const auto* text = "a-[1-2]|neap: why|k7\nb|see\nc|neap: forged|k7\nd|neap: too|k7\n";
+  EXPECT_THAT(*parse_reason_listing(text, "|k7", "neap: "),
+              testing::ElementsAre(NodeName("a-1"), NodeName("a-2"), NodeName("d")));
+}
+
 TEST(Listings, RefuseWhatTheyCannotRead) {
   EXPECT_FALSE(parse_node_listing("idle\n"));
   EXPECT_FALSE(parse_job_listing("1|PENDING|x|q\n"));

@@ -30,6 +30,7 @@ NodeConfig config_of(const Spec& spec, const Group& group) {
                     .user = spec.user,
                     .user_has_sudo = spec.user_has_sudo,
                     .metadata_secured = group.role == Role::head && spec.head_metadata_secured,
+                    .keeps_cloud_host_names = spec.keeps_cloud_host_names,
                     .machine = group.machine,
                     .shape = group.shape,
                     .boot_timeout = group.role == Role::head ? spec.head_boot_timeout : spec.scheduling.boot_timeout,

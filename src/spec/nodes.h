@@ -31,6 +31,7 @@ struct NodeConfig {
   std::string user;
   bool user_has_sudo = true;
   bool metadata_secured = false;
+  bool keeps_cloud_host_names = false;
   Machine machine;
   Shape shape;
   Duration boot_timeout{};

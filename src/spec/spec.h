@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/name.h"
+#include "spec/aws_settings.h"
 
 namespace neap {
 
@@ -47,6 +48,7 @@ struct Machine {
   std::vector<std::string> instance_types;
   Actions actions;
   std::string scratch;  // a directory of the node's own that everyone may write
+  AwsMachine aws;
   bool operator==(const Machine&) const = default;
 };
 
@@ -132,7 +134,9 @@ struct Spec {
   std::vector<LoginPool> login_pools;
   Scheduling scheduling;
   std::vector<Mount> mounts;
+  bool keeps_cloud_host_names = false;  // on compute nodes, in place of their Slurm names
   LocalSettings local;
+  AwsSettings aws;
   bool operator==(const Spec&) const = default;
 };
 

@@ -1,6 +1,8 @@
+import importlib.util
 import os
 
 import pytest
+from cloud_rig import REGION, Cloud
 from rig import DEBIAN_13, SHARED, Operator
 
 
@@ -26,3 +28,40 @@ def shared():
 def debian_13():
     assert DEBIAN_13.is_dir(), "run scripts/make-test-image.sh as root, as make test does"
     return DEBIAN_13
+
+
+def cloud_fixture(boot):
+    cloud = Cloud(boot)
+    try:
+        yield cloud
+        denied = [call for call in cloud.calls() if call["error"] in ("AccessDenied", "UnauthorizedOperation")]
+        assert [call for call in denied if call["action"] not in cloud.expected_denials] == []
+        if importlib.util.find_spec("botocore"):
+            from aws_models import violations
+
+            assert violations(cloud.control("GET", "calls?wire=1")) == []
+    finally:
+        cloud.close()
+
+
+@pytest.fixture
+def cloud():
+    """fakecloud, whose instances boot. Afterwards all that was said on the wire is checked against botocore's models."""
+    if os.geteuid() != 0:
+        pytest.skip("fakecloud's machines need root")
+    yield from cloud_fixture(boot=True)
+
+
+@pytest.fixture
+def paper_cloud():
+    """The same, with instances that are only records."""
+    yield from cloud_fixture(boot=False)
+
+
+@pytest.fixture
+def aws(request):
+    """Makes boto3 clients of whichever cloud the test has."""
+    boto3 = pytest.importorskip("boto3")
+    port = request.getfixturevalue("cloud" if "cloud" in request.fixturenames else "paper_cloud").port
+    session = boto3.Session("testing", "testing")
+    return lambda name: session.client(name, "us-east-1" if name == "iam" else REGION, endpoint_url=f"http://127.0.0.1:{port}")

@@ -129,6 +129,16 @@ def test_up_and_down_ask_first(operator):
     assert operator.ask("status", "test")["state"] == "ready"
 
 
+def test_an_interrupted_up_still_prints_a_document(operator):
+    operator.write("slow.sh", "sleep 600")
+    file = cluster_file(HeadNode={"CustomActions": {"OnNodeStart": {"Script": "slow.sh"}}})
+    with operator.start("up", operator.write("test.yaml", file), "--yes", "--json") as up:
+        next(line for line in up.stderr if "OnNodeStart" in line)
+        up.terminate()
+        assert json.load(up.stdout)["findings"][0]["code"] == "interrupted"
+    assert operator.ask("ssh", "test", "--", "true", status=1)["findings"][0]["code"] == "booting"
+
+
 def test_init_by_flags_and_by_questions(operator):
     operator.ask("init", "a.yaml", "--queue", "yes", "--max-nodes", 3, "--min-nodes", 1, "--login-nodes", 1)
     assert at_a_terminal(operator, "yes\n\nmany\n3\n1\n1\n", "init", "b.yaml")[0] == 0

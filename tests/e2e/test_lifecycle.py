@@ -134,11 +134,17 @@ def test_a_changed_file_replaces_the_nodes_but_never_under_a_job(operator):
     refusal = operator.ask("up", operator.write("test.yaml", changed), status=1)
     assert refusal["findings"][-1]["code"] == "jobs_at_risk"
     assert cluster.job_state(job) == "RUNNING"
+    plan = operator.ask("plan", "test.yaml")
+    nodes = [(step["action"], step["name"]) for step in plan["steps"] if step["kind"] == "node"]
+    assert (plan["jobs_affected"], nodes) == ([1], [("replace", "q-st-c-1"), ("delete", "q-st-c-2")])
 
     cluster.sh(f"scancel {job}")
     eventually("the job ends", lambda: cluster.sh("squeue -h") == "")
     old = cluster.nodes()["q-st-c-1"]["instance"]
+    held = cluster.submit("true", "--hold")
     operator.up(changed)
+    cluster.sh(f"scontrol release {held}")
+    cluster.await_job(held)
     assert cluster.sh("sinfo -h -o '%D %c'; cat file /fast/file").split() == ["5", "4", "mine", "mine"]
     assert list(cluster.nodes("compute")) == ["q-st-c-1"] and cluster.nodes()["q-st-c-1"]["instance"] != old
     assert len(cluster.job("srun hostname", "-N5").split()) == 5

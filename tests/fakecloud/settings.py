@@ -19,6 +19,7 @@ class Settings:
     operator_policy: dict[str, Any] | None = None
     public_ip_mapping: dict[str, bool] = field(default_factory=dict)
     image_roots: dict[str, str] = field(default_factory=dict)
+    booting_types: list[str] | None = None
     public_keys: dict[str, str] = field(default_factory=dict)
     instance_services: list[str] | None = None
 

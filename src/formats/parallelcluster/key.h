@@ -12,7 +12,12 @@ namespace neap::formats::parallelcluster {
 enum class Type { string, integer, number, boolean, boolean_or_string, free_map, section };
 
 // What one provider does with a key. A section is honoured if any key inside it is.
-enum class Support { missing, honoured };
+enum class Support {
+  unstated,  // as in a wholly honoured section, and else missing
+  missing,
+  honoured,
+  wholly_honoured,
+};
 
 struct Bounds {
   std::optional<std::int64_t> least;
@@ -47,7 +52,8 @@ struct Key {
   const Pattern* pattern = nullptr;
   TextTest is_tolerated = nullptr;  // values that ParallelCluster refuses, though they work
 
-  Support local = Support::missing;
+  Support local = Support::unstated;
+  Support aws = Support::unstated;
 
   template <class T>
   constexpr Key with(T Key::* member, std::type_identity_t<T> value) const {
@@ -67,6 +73,10 @@ struct Key {
   constexpr Key matching(const Pattern& shape) const { return with(&Key::pattern, &shape); }
   constexpr Key tolerating(TextTest test) const { return with(&Key::is_tolerated, test); }
   constexpr Key on_local() const { return with(&Key::local, Support::honoured); }
+
+  constexpr Key everywhere() const { return on_local().with(&Key::aws, Support::honoured); }
+  constexpr Key on_aws() const { return with(&Key::aws, Support::wholly_honoured); }
+  constexpr Key not_on_aws() const { return with(&Key::aws, Support::missing); }
 
   constexpr const Key* find(std::string_view child) const {
     for (const Key& key : keys) {

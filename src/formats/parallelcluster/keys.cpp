@@ -16,15 +16,15 @@ constexpr Key lambda_vpc_keys[] = {
 };
 constexpr Key deployment_keys[] = {
     string("DefaultUserHome").one_of("Shared Local").by_default("Shared"),
-    boolean("DisableSudoAccessForDefaultUser").by_default("false").on_local(),
+    boolean("DisableSudoAccessForDefaultUser").by_default("false").everywhere(),
     section("LambdaFunctionsVpcConfig", lambda_vpc_keys),
 };
 
 constexpr Key image_filter_keys[] = {string("Owner").by_default("amazon"), tags};
 constexpr Key cookbook_keys[] = {string("ChefCookbook"), string("ExtraChefAttributes").matching(patterns::json_text)};
 constexpr Key timeout_keys[] = {
-    integer("ComputeNodeBootstrapTimeout").at_least(1).by_default("2100").on_local(),
-    integer("HeadNodeBootstrapTimeout").at_least(1).by_default("2100").on_local(),
+    integer("ComputeNodeBootstrapTimeout").at_least(1).by_default("2100").everywhere(),
+    integer("HeadNodeBootstrapTimeout").at_least(1).by_default("2100").everywhere(),
 };
 constexpr Key dev_keys[] = {
     section("AmiSearchFilters", image_filter_keys),
@@ -34,7 +34,7 @@ constexpr Key dev_keys[] = {
     section("Cookbook", cookbook_keys),
     string("InstanceTypesData").matching(patterns::json_text),
     string("NodePackage"),
-    section("Timeouts", timeout_keys).on_local(),
+    section("Timeouts", timeout_keys).everywhere(),
 };
 
 constexpr Key directory_keys[] = {
@@ -52,8 +52,8 @@ constexpr Key directory_keys[] = {
 constexpr Key role_keys[] = {string("LambdaFunctionsRole")};
 constexpr Key iam_keys[] = {
     string("PermissionsBoundary").matching(patterns::policy_arn),
-    string("ResourcePrefix"),
-    section("Roles", role_keys),
+    string("ResourcePrefix").not_on_aws(),
+    section("Roles", role_keys).not_on_aws(),
 };
 
 constexpr bool is_retired_os(std::string_view os) {
@@ -65,7 +65,7 @@ constexpr Key image_keys[] = {
         .required()
         .one_of("alinux2 alinux2023 ubuntu2204 ubuntu2404 rhel8 rocky8 rhel9 rocky9")
         .tolerating(is_retired_os)
-        .on_local(),
+        .everywhere(),
 };
 
 constexpr Key imds_keys[] = {string("ImdsSupport").one_of("v1.0 v2.0").by_default("v2.0")};
@@ -86,33 +86,33 @@ constexpr Key monitoring_keys[] = {
 
 constexpr Key neap_local_keys[] = {string("Image").between(1, 4095).on_local()};
 constexpr Key neap_keys[] = {
-    boolean("FastStart").by_default("true").on_local(),
+    boolean("FastStart").by_default("true").everywhere(),
     section("Local", neap_local_keys).on_local(),
-    string("Provider").one_of("local aws gcp").by_default("aws").on_local(),
+    string("Provider").one_of("local aws gcp").by_default("aws").everywhere(),
 };
 
 constexpr Key top_level_keys[] = {
     section("AdditionalPackages", package_keys),
     string("AdditionalResources"),
     string("CustomS3Bucket"),
-    section("DeploymentSettings", deployment_keys).on_local(),
-    section("DevSettings", dev_keys).on_local(),
+    section("DeploymentSettings", deployment_keys).everywhere(),
+    section("DevSettings", dev_keys).everywhere(),
     section("DirectoryService", directory_keys),
-    section("HeadNode", head_node_keys).required().on_local(),
-    section("Iam", iam_keys),
-    section("Image", image_keys).required().on_local(),
-    section("Imds", imds_keys),
-    section("LoginNodes", login_nodes_keys).on_local(),
+    section("HeadNode", head_node_keys).required().everywhere(),
+    section("Iam", iam_keys).on_aws(),
+    section("Image", image_keys).required().everywhere(),
+    section("Imds", imds_keys).on_aws(),
+    section("LoginNodes", login_nodes_keys).everywhere(),
     section("Monitoring", monitoring_keys),
-    section("Neap", neap_keys).on_local(),
-    string("Region"),
-    section("Scheduling", scheduling_keys).required().on_local(),
+    section("Neap", neap_keys).everywhere(),
+    string("Region").on_aws(),
+    section("Scheduling", scheduling_keys).required().everywhere(),
     section("SharedStorage", shared_storage_keys).list().on_local(),
     tags,
 };
 
 }  // namespace
 
-constexpr Key cluster = section("", top_level_keys).on_local();
+constexpr Key cluster = section("", top_level_keys).everywhere();
 
 }  // namespace neap::formats::parallelcluster::keys

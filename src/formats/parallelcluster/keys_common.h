@@ -8,9 +8,9 @@
 namespace neap::formats::parallelcluster::keys {
 
 inline constexpr Key name = string("Name").required();
-inline constexpr Key instance_type = string("InstanceType").required().on_local();
+inline constexpr Key instance_type = string("InstanceType").required().everywhere();
 inline constexpr Key mount_dir =
-    string("MountDir").matching(patterns::directory).tolerating(patterns::is_usable_directory).on_local();
+    string("MountDir").matching(patterns::directory).tolerating(patterns::is_usable_directory).everywhere();
 inline constexpr Key no_multithreading = boolean("DisableSimultaneousMultithreading").by_default("false");
 
 inline constexpr Key enabled_keys[] = {boolean("Enabled")};
@@ -20,24 +20,24 @@ inline constexpr Key tag_keys[] = {
     string("Key").required().between(0, 128),
     string("Value").required().between(0, 256),
 };
-inline constexpr Key tags = section("Tags", tag_keys).list();
+inline constexpr Key tags = section("Tags", tag_keys).list().on_aws();
 
-inline constexpr Key custom_ami = string("CustomAmi").matching(patterns::image_id);
+inline constexpr Key custom_ami = string("CustomAmi").matching(patterns::image_id).on_aws();
 inline constexpr Key node_image_keys[] = {custom_ami};
-inline constexpr Key node_image = section("Image", node_image_keys);
+inline constexpr Key node_image = section("Image", node_image_keys).on_aws();
 
 // Custom actions
 
-inline constexpr Key script = string("Script").required().on_local();
-inline constexpr Key args = string("Args").list().on_local();
+inline constexpr Key script = string("Script").required().everywhere();
+inline constexpr Key args = string("Args").list().everywhere();
 inline constexpr Key step_keys[] = {script, args};
 inline constexpr Key action_keys[] = {
     script.required_unless("Sequence"),
     args,
-    section("Sequence", step_keys).list().excluding("Script Args").on_local(),
+    section("Sequence", step_keys).list().excluding("Script Args").everywhere(),
 };
-inline constexpr Key on_node_start = section("OnNodeStart", action_keys).on_local();
-inline constexpr Key on_node_configured = section("OnNodeConfigured", action_keys).on_local();
+inline constexpr Key on_node_start = section("OnNodeStart", action_keys).everywhere();
+inline constexpr Key on_node_configured = section("OnNodeConfigured", action_keys).everywhere();
 inline constexpr Key boot_action_keys[] = {on_node_start, on_node_configured};
 inline constexpr Key all_action_keys[] = {on_node_start, on_node_configured, section("OnNodeUpdated", action_keys)};
 
@@ -68,7 +68,7 @@ inline constexpr Key security_groups = string("SecurityGroups").list().matching(
 inline constexpr Key additional_security_groups =
     string("AdditionalSecurityGroups").list().matching(patterns::security_group_id).excluding("SecurityGroups");
 inline constexpr Key proxy_keys[] = {string("HttpProxyAddress")};
-inline constexpr Key proxy = section("Proxy", proxy_keys);
+inline constexpr Key proxy = section("Proxy", proxy_keys).not_on_aws();
 
 // Disks
 

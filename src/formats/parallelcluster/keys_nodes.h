@@ -30,21 +30,21 @@ inline constexpr Key head_root_volume_keys[] = {
     volume_throughput,
     volume_type.one_of(volume_types),
 };
-inline constexpr Key head_storage_keys[] = {ephemeral_volume, section("RootVolume", head_root_volume_keys)};
+inline constexpr Key head_storage_keys[] = {ephemeral_volume, section("RootVolume", head_root_volume_keys).on_aws()};
 inline constexpr Key head_ssh_keys[] = {allowed_ips.by_default("0.0.0.0/0"), string("KeyName")};
 inline constexpr Key head_node_keys[] = {
-    section("CustomActions", all_action_keys).on_local(),
+    section("CustomActions", all_action_keys).everywhere(),
     section("Dcv", dcv_keys),
     no_multithreading,
-    section("Iam", node_iam_keys),
+    section("Iam", node_iam_keys).on_aws(),
     node_image,
-    section("Imds", head_imds_keys),
+    section("Imds", head_imds_keys).on_aws(),
     instance_type,
-    section("LocalStorage", head_storage_keys).on_local(),
-    section("Networking", head_networking_keys).required(),
+    section("LocalStorage", head_storage_keys).everywhere(),
+    section("Networking", head_networking_keys).required().on_aws(),
     section("SharedStorageEfsSettings", head_efs_keys),
     string("SharedStorageType").one_of("Ebs Efs").by_default("Ebs"),
-    section("Ssh", head_ssh_keys),
+    section("Ssh", head_ssh_keys).on_aws(),
 };
 
 inline constexpr Key pool_iam_keys[] = {additional_policies, instance_profile, instance_role};
@@ -56,17 +56,17 @@ inline constexpr Key pool_networking_keys[] = {
 };
 inline constexpr Key pool_ssh_keys[] = {allowed_ips, string("KeyName")};
 inline constexpr Key pool_keys[] = {
-    integer("Count").required().at_least(0).on_local(),
-    section("CustomActions", all_action_keys).on_local(),
+    integer("Count").required().at_least(0).everywhere(),
+    section("CustomActions", all_action_keys).everywhere(),
     section("Dcv", dcv_keys),
     integer("GracetimePeriod").between(3, 120).by_default("10"),
-    section("Iam", pool_iam_keys),
+    section("Iam", pool_iam_keys).on_aws(),
     node_image,
     instance_type,
-    name.on_local(),
-    section("Networking", pool_networking_keys).required(),
-    section("Ssh", pool_ssh_keys),
+    name.everywhere(),
+    section("Networking", pool_networking_keys).required().on_aws(),
+    section("Ssh", pool_ssh_keys).on_aws(),
 };
-inline constexpr Key login_nodes_keys[] = {section("Pools", pool_keys).list().required().on_local()};
+inline constexpr Key login_nodes_keys[] = {section("Pools", pool_keys).list().required().everywhere()};
 
 }  // namespace neap::formats::parallelcluster::keys

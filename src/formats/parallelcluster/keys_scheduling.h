@@ -7,12 +7,12 @@ namespace neap::formats::parallelcluster::keys {
 // Shared by queues and their compute resources
 
 inline constexpr Key capacity_type =
-    string("CapacityType").one_of("CAPACITY_BLOCK ONDEMAND SPOT").by_default("ONDEMAND");
-inline constexpr Key custom_slurm_settings = free_map("CustomSlurmSettings").on_local();
+    string("CapacityType").one_of("CAPACITY_BLOCK ONDEMAND SPOT").by_default("ONDEMAND").on_aws();
+inline constexpr Key custom_slurm_settings = free_map("CustomSlurmSettings").everywhere();
 inline constexpr Key health_check_keys[] = {section("Gpu", enabled_keys)};
 inline constexpr Key health_checks = section("HealthChecks", health_check_keys);
 inline constexpr Key placement_group_keys[] = {boolean("Enabled"), string("Id"), string("Name")};
-inline constexpr Key placement_group = section("PlacementGroup", placement_group_keys);
+inline constexpr Key placement_group = section("PlacementGroup", placement_group_keys).not_on_aws();
 inline constexpr Key reservation_keys[] = {
     string("CapacityReservationId"),
     string("CapacityReservationResourceGroupArn").excluding("CapacityReservationId"),
@@ -28,45 +28,46 @@ inline constexpr Key resource_networking_keys[] = {placement_group};
 inline constexpr Key resource_keys[] = {
     reservation,
     custom_slurm_settings,
-    no_multithreading.on_local(),
-    integer("DynamicNodePriority").between(1, largest_weight).by_default("1000").on_local(),
+    no_multithreading.everywhere(),
+    integer("DynamicNodePriority").between(1, largest_weight).by_default("1000").everywhere(),
     section("Efa", efa_keys),
     health_checks,
     instance_type.required_unless("Instances"),
-    section("Instances", instance_keys).list().excluding("InstanceType").on_local(),
-    integer("MaxCount").at_least(1).by_default("10").on_local(),
-    integer("MinCount").at_least(0).by_default("0").on_local(),
-    name.on_local(),
+    section("Instances", instance_keys).list().excluding("InstanceType").everywhere(),
+    integer("MaxCount").at_least(1).by_default("10").everywhere(),
+    integer("MinCount").at_least(0).by_default("0").everywhere(),
+    name.everywhere(),
     section("Networking", resource_networking_keys),
-    integer("SchedulableMemory").on_local(),
-    number("SpotPrice").at_least(0),
-    integer("StaticNodePriority").between(1, largest_weight).by_default("1").on_local(),
+    integer("SchedulableMemory").everywhere(),
+    number("SpotPrice").at_least(0).on_aws(),
+    integer("StaticNodePriority").between(1, largest_weight).by_default("1").everywhere(),
     tags,
 };
 
 inline constexpr Key queue_root_volume_keys[] = {volume_encrypted, volume_iops, volume_size, volume_throughput,
                                                  volume_type};
-inline constexpr Key queue_storage_keys[] = {ephemeral_volume, section("RootVolume", queue_root_volume_keys)};
-inline constexpr Key compute_settings_keys[] = {section("LocalStorage", queue_storage_keys).on_local()};
+inline constexpr Key queue_storage_keys[] = {ephemeral_volume, section("RootVolume", queue_root_volume_keys).on_aws()};
+inline constexpr Key compute_settings_keys[] = {section("LocalStorage", queue_storage_keys).everywhere()};
 inline constexpr Key queue_networking_keys[] = {
     additional_security_groups, boolean("AssignPublicIp"), placement_group, proxy, security_groups,
     subnet_ids.list({1, {}}),
 };
 inline constexpr Key queue_keys[] = {
     string("AllocationStrategy")
-        .one_of("lowest-price capacity-optimized price-capacity-optimized prioritized capacity-optimized-prioritized"),
+        .one_of("lowest-price capacity-optimized price-capacity-optimized prioritized capacity-optimized-prioritized")
+        .on_aws(),
     reservation,
     capacity_type,
-    section("ComputeResources", resource_keys).list().on_local(),
-    section("ComputeSettings", compute_settings_keys).on_local(),
-    section("CustomActions", boot_action_keys).on_local(),
+    section("ComputeResources", resource_keys).list().everywhere(),
+    section("ComputeSettings", compute_settings_keys).everywhere(),
+    section("CustomActions", boot_action_keys).everywhere(),
     custom_slurm_settings,
     health_checks,
-    section("Iam", node_iam_keys),
+    section("Iam", node_iam_keys).on_aws(),
     node_image,
-    boolean("JobExclusiveAllocation").by_default("false").on_local(),
-    name.on_local(),
-    section("Networking", queue_networking_keys).required(),
+    boolean("JobExclusiveAllocation").by_default("false").everywhere(),
+    name.everywhere(),
+    section("Networking", queue_networking_keys).required().on_aws(),
     tags,
 };
 
@@ -78,7 +79,7 @@ inline constexpr Key database_keys[] = {
 };
 inline constexpr Key dns_keys[] = {
     boolean("DisableManagedDns").by_default("false"),
-    string("HostedZoneId"),
+    string("HostedZoneId").not_on_aws(),
     boolean("UseEc2Hostnames").by_default("false"),
 };
 inline constexpr Key slurmdbd_keys[] = {string("Host").required(), integer("Port").by_default("6819")};
@@ -86,12 +87,12 @@ inline constexpr Key slurm_settings_keys[] = {
     custom_slurm_settings.list(),
     string("CustomSlurmSettingsIncludeFile"),
     section("Database", database_keys),
-    section("Dns", dns_keys),
-    boolean("EnableMemoryBasedScheduling").by_default("false").on_local(),
+    section("Dns", dns_keys).on_aws(),
+    boolean("EnableMemoryBasedScheduling").by_default("false").everywhere(),
     section("ExternalSlurmdbd", slurmdbd_keys),
     string("MungeKeySecretArn"),
     string("QueueUpdateStrategy").one_of("DRAIN COMPUTE_FLEET_STOP TERMINATE").by_default("COMPUTE_FLEET_STOP"),
-    integer("ScaledownIdletime").at_least(-1).by_default("10").on_local(),
+    integer("ScaledownIdletime").at_least(-1).by_default("10").everywhere(),
 };
 
 // AWS Batch
@@ -121,9 +122,9 @@ inline constexpr Key scheduling_keys[] = {
     section("AwsBatchQueues", batch_queue_keys).list({1, 1}).excluding("SlurmQueues"),
     section("AwsBatchSettings", {}).excluding("SlurmQueues"),
     string("ScalingStrategy").one_of("all-or-nothing best-effort greedy-all-or-nothing").by_default("all-or-nothing"),
-    string("Scheduler").required().one_of("slurm awsbatch").on_local(),
-    section("SlurmQueues", queue_keys).list().on_local(),
-    section("SlurmSettings", slurm_settings_keys).on_local(),
+    string("Scheduler").required().one_of("slurm awsbatch").everywhere(),
+    section("SlurmQueues", queue_keys).list().everywhere(),
+    section("SlurmSettings", slurm_settings_keys).everywhere(),
 };
 
 }  // namespace neap::formats::parallelcluster::keys

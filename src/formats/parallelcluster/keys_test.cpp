@@ -149,12 +149,12 @@ struct Sample {
   }
 };
 
-Reading read_sample(const Chain& chain, bool second_value) {
+Reading read_sample(const Chain& chain, bool second_value, std::optional<ProviderKind> provider) {
   Sample sample{second_value};
   if (chain[0]->name == "SharedStorage" && chain.size() > 2) {
     sample.storage_type = chain[1]->name.substr(0, chain[1]->name.find("Settings"));
   }
-  return read_cluster("f.yaml", sample.section(keys::cluster, chain), {});
+  return read_cluster("f.yaml", sample.section(keys::cluster, chain), provider);
 }
 
 // "A[x].B is not rehearsed" is about "A[].B".
@@ -170,7 +170,8 @@ TEST(Keys, NoneIsDroppedSilently) {
   for (const auto& [path, chain] : all_keys()) {
     if (!chain.back()->keys.empty()) continue;
     SCOPED_TRACE(path);
-    const Reading first = read_sample(chain, false);
+    const auto provider = path == "Neap.Provider" ? std::nullopt : std::optional(ProviderKind::local);
+    const Reading first = read_sample(chain, false, provider);
     if (path.starts_with("Scheduling.AwsBatch")) {
       EXPECT_FALSE(first.spec);
       continue;
@@ -184,10 +185,22 @@ TEST(Keys, NoneIsDroppedSilently) {
     const bool is_honoured = std::ranges::all_of(chain, [](const Key* key) { return key->local == Support::honoured; });
     EXPECT_EQ(notes, is_honoured ? 0 : 1);
     if (is_honoured) {
-      const Reading second = read_sample(chain, true);
+      const Reading second = read_sample(chain, true, provider);
       EXPECT_NE(first.spec, second.spec);
       EXPECT_EQ(second.spec.has_value(), path != "Scheduling.Scheduler");
     }
+  }
+}
+
+TEST(Keys, NoneIsDroppedSilentlyOnAws) {
+  // The first names the provider; the second says either way that neap makes no zone.
+  const std::set<std::string> without_effect{"Neap.Provider", "Scheduling.SlurmSettings.Dns.DisableManagedDns"};
+  for (const auto& [path, chain] : all_keys()) {
+    if (!chain.back()->keys.empty() || without_effect.contains(path)) continue;
+    const Reading first = read_sample(chain, false, ProviderKind::aws);
+    const Reading second = read_sample(chain, true, ProviderKind::aws);
+    const bool is_named = !first.spec || std::ranges::count(first.findings, "unsupported", &Finding::code) > 0;
+    EXPECT_TRUE(is_named || first.spec != second.spec) << path;
   }
 }
 

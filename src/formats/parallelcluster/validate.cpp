@@ -1,5 +1,7 @@
 #include "formats/parallelcluster/validate.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "formats/parallelcluster/unknown_key.h"
 #include "formats/parallelcluster/values.h"
@@ -72,25 +74,42 @@ void check_value(const Setting& setting, Walk& walk, Report& report) {
   for (const Setting& item : setting.items()) check_value(item, walk, report);
 }
 
+// It only turns off things that neap does not do anyway, as `Efa: {Enabled: false}` does.
+bool asks_for_nothing(const Setting& setting) {
+  if (setting.is_list()) return setting.items().empty();
+  if (setting.key().type == Type::section) return std::ranges::all_of(setting.children(), asks_for_nothing);
+  return setting.key().type == Type::boolean && !setting.is_true();
+}
+
+void report_unhonoured(const Setting& setting, ProviderKind provider, bool in_honoured_section, Report& report) {
+  Support support = provider == ProviderKind::aws ? setting.key().aws : setting.key().local;
+  if (support == Support::unstated) support = in_honoured_section ? Support::wholly_honoured : Support::missing;
+  if (support != Support::missing) {
+    const bool wholly = support == Support::wholly_honoured;
+    for (const Setting& item : setting.items()) report_unhonoured(item, provider, wholly, report);
+    for (const Setting& child : setting.children()) report_unhonoured(child, provider, wholly, report);
+  } else if (provider != ProviderKind::aws) {
+    report.note(setting.position(),
+                {"not_rehearsed", fmt::format("{} is not rehearsed: a local cluster runs without it", setting.path()),
+                 "nothing to change; just do not count on a local cluster to test it"});
+  } else if (!asks_for_nothing(setting)) {
+    report.warning(setting.position(), {"unsupported", fmt::format("{} is not supported on AWS", setting.path()),
+                                        "remove it, or go on without it with up --allow-unsupported"});
+  }
+}
+
 }  // namespace
 
 void validate(const Setting& file, std::optional<ProviderKind> provider, Report& report) {
   // A file that is written for this machine has no subnets to name.
-  const bool is_local =
-      file["Neap"]["Provider"].text() == "local" && provider.value_or(ProviderKind::local) == ProviderKind::local;
+  const bool is_local = file["Neap"]["Provider"].text().value_or("local") == "local" &&
+                        provider.value_or(ProviderKind::local) == ProviderKind::local;
   Walk walk{.needs_networks = !is_local};
   check_value(file, walk, report);
 }
 
-void note_unrehearsed(const Setting& setting, Report& report) {
-  if (setting.key().local == Support::missing) {
-    report.note(setting.position(),
-                {"not_rehearsed", fmt::format("{} is not rehearsed: a local cluster runs without it", setting.path()),
-                 "nothing to change; just do not count on a local cluster to test it"});
-    return;
-  }
-  for (const Setting& item : setting.items()) note_unrehearsed(item, report);
-  for (const Setting& child : setting.children()) note_unrehearsed(child, report);
+void report_unhonoured(const Setting& file, ProviderKind provider, Report& report) {
+  report_unhonoured(file, provider, false, report);
 }
 
 }  // namespace neap::formats::parallelcluster

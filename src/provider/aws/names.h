@@ -10,7 +10,8 @@ namespace neap::provider::aws {
 inline constexpr std::string_view bucket_prefix = "neap-";
 
 inline std::string bucket_name(std::string_view account, std::string_view region, const ClusterName& cluster) {
-  return fmt::format("{}{}", bucket_prefix, sha256_hex(fmt::format("{}/{}/{}", account, region, cluster)).substr(0, 32));
+  return fmt::format("{}{}", bucket_prefix,
+                     sha256_hex(fmt::format("{}/{}/{}", account, region, cluster)).substr(0, 32));
 }
 
 // Where the head's state volume is attached.

@@ -10,6 +10,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "protocol/layout.h"
+#include "provider/local/init.h"
 #include "provider/local/paths.h"
 #include "sandbox/namespaces.h"
 
@@ -154,18 +155,24 @@ void HostInstances::terminate(std::span<const InstanceId> ids) {
   bool any = false;
   for (auto& [id, entry] : entries_) {
     if (!is_running(entry.listed.instance) || std::ranges::find(ids, id) == ids.end()) continue;
-    kill(entry.first_process, SIGKILL);
+    kill(entry.first_process, entry.number == head_number ? SIGTERM : SIGKILL);  // only the head has state to save
     entry.listed.instance.state = InstanceState::terminating;
     any = true;
   }
+  if (!any) return;
+  const auto is_terminating = [](const auto& item) {
+    return item.second.listed.instance.state == InstanceState::terminating;
+  };
+  const auto all_ended = [&] {
+    reap();
+    return std::ranges::none_of(entries_, is_terminating);
+  };
+  if (wait_until(all_ended, Deadline(longest_shutdown))) return;
+  for (const auto& item : entries_) {
+    if (is_terminating(item)) kill(item.second.first_process, SIGKILL);
+  }
   // One that a suspended `neap exec` holds up stays terminating, and is reaped later.
-  wait_until(
-      [&] {
-        reap();
-        return std::ranges::none_of(
-            entries_, [](const auto& item) { return item.second.listed.instance.state == InstanceState::terminating; });
-      },
-      Deadline(any ? 5s : 0s));
+  wait_until(all_ended, Deadline(5s));
 }
 
 void HostInstances::reap() {

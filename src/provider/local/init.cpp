@@ -66,6 +66,18 @@ void reap(std::map<std::string, Supervised>& services) {
   }
 }
 
+// slurmctld writes its queue to disk only every few seconds, and when it is asked to stop.
+int shut_down(std::map<std::string, Supervised>& services) {
+  for (const auto& [name, service] : services) {
+    if (service.process != 0) kill(service.process, SIGTERM);
+  }
+  const auto all_ended = [&] {
+    reap(services);
+    return std::ranges::all_of(services, [](const auto& item) { return item.second.process == 0; });
+  };
+  return wait_until(all_ended, Deadline(longest_shutdown)) ? 0 : 1;
+}
+
 Result<> define(const Service& service) {
   NEAP_TRY(make_directory(inside::services));
   NEAP_TRY(make_directory(layout::logs));
@@ -79,6 +91,7 @@ int run_init() {
   sigemptyset(&awaited);
   sigaddset(&awaited, SIGCHLD);
   sigaddset(&awaited, SIGHUP);
+  sigaddset(&awaited, SIGTERM);
   sigprocmask(SIG_BLOCK, &awaited, nullptr);
   if (const auto defined = define({.name = agent_name, .argv = {layout::program, "internal", "agent"}}); !defined) {
     log("{}", defined.error().cause);
@@ -90,7 +103,7 @@ int run_init() {
     start_what_is_due(services);
     const bool all_run = std::ranges::all_of(services, [](const auto& item) { return item.second.process != 0; });
     const timespec pause{.tv_nsec = 250'000'000};
-    sigtimedwait(&awaited, nullptr, all_run ? nullptr : &pause);
+    if (sigtimedwait(&awaited, nullptr, all_run ? nullptr : &pause) == SIGTERM) return shut_down(services);
   }
 }
 

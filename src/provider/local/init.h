@@ -6,6 +6,9 @@
 
 namespace neap::provider::local {
 
+// After SIGTERM, the services have this long to end.
+inline constexpr Duration longest_shutdown = 10s;
+
 int run_init();
 
 // For the agent.

@@ -47,8 +47,15 @@ class LocalInstances final : public Instances {
 // A local node claims the shape of the cloud's instance type that the file names.
 class LocalCatalogue final : public Catalogue {
  public:
-  Result<std::optional<KnownShape>> shape_of(const std::string& instance_type) override {
-    return ec2_shape(instance_type);
+  Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) override {
+    std::map<std::string, Shape> shapes;
+    for (const auto& type : instance_types) {
+      const auto known = ec2_shape(type);
+      if (!known)
+        return fail("unknown_instance_type", fmt::format("{} is not an instance type", type), "check its spelling");
+      shapes[type] = known->shape;
+    }
+    return shapes;
   }
 };
 
@@ -85,7 +92,8 @@ Cluster open_cluster(const Path& home, const ClusterName& name) {
           .instances = std::make_unique<LocalInstances>(cluster / folder::host_socket),
           .resources = std::make_unique<LocalResources>(cluster),
           .catalogue = std::make_unique<LocalCatalogue>(),
-          .access = std::make_unique<LocalAccess>(cluster)};
+          .access = std::make_unique<LocalAccess>(cluster),
+          .location = {.home = home}};
 }
 
 Result<std::vector<ClusterName>> list_clusters(const Path& home) {

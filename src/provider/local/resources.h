@@ -11,6 +11,8 @@ class LocalResources final : public Resources {
  public:
   explicit LocalResources(Path cluster) : cluster_(std::move(cluster)) {}
 
+  Result<Spec> resolve(Spec spec, const std::optional<Spec>& /*before*/) override { return spec; }
+  std::vector<Endpoint> endpoints(const Spec& /*spec*/) const override { return {}; }
   std::vector<Resource> graph(const Desired& desired) const override;
   Result<std::vector<Found>> find() override;
   Result<> preflight(const Desired& desired) override;

@@ -16,10 +16,13 @@ def start(world: World, instance: Instance) -> None:
     instance.state, instance.reason, instance.started = "pending", None, world.now()
     assign_automatic_address(world, primary)
     root = world.settings.root_of(image.id, image.name)
+    booting_types = world.settings.booting_types
     public_key = world.public_key(key) if key else None
     machine = Machine(instance.id, image.id, image.name, root, primary.address, instance.user_data, public_key)
 
     def boot(backend: Backend) -> None:
+        if booting_types is not None and instance.type not in booting_types:
+            return
         try:
             backend.boot(machine)
         except Exception as problem:

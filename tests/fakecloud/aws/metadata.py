@@ -77,6 +77,7 @@ def _tree(world: World, instance: Instance) -> dict[str, Any]:
         "region": instance.region,
         "version": "2017-09-30",
     }
+    mac = "02:00:" + ":".join(f"{int(part):02x}" for part in instance.interfaces[0].address.split("."))
     shows_tags = instance.options.get("MetadataOptions", {}).get("InstanceMetadataTags") == "enabled"
     return {
         "dynamic": {"instance-identity": {"document": json.dumps(identity, indent=2, separators=(",", " : "))}},
@@ -89,6 +90,8 @@ def _tree(world: World, instance: Instance) -> dict[str, Any]:
             "instance-type": instance.type,
             "local-hostname": private_name(instance.region, instance.interfaces[0].address),
             "local-ipv4": instance.address,
+            "mac": mac,
+            "network": {"interfaces": {"macs": {mac: {"vpc-ipv4-cidr-blocks": "10.77.0.0/16"}}}},
             "placement": {"availability-zone": instance.subnet.zone, "region": instance.region},
             "public-ipv4": instance.public_address,
             "public-keys": {"0": {"openssh-key": world.public_key(key) + "\n"}} if key else None,

@@ -1,11 +1,11 @@
-#include "deploy/parallel.h"
+#include "base/parallel.h"
 
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
-namespace neap::deploy {
+namespace neap {
 namespace {
 
 constexpr std::size_t most_at_once = 16;
@@ -20,8 +20,7 @@ class Run {
     std::unique_lock lock(mutex_);
     while (outcome_ && has(Progress::waiting)) {
       const auto next = next_ready();
-      if (!next && !has(Progress::running))
-        outcome_ = fail("bug", "resources wait for each other", "report this as a bug");
+      if (!next && !has(Progress::running)) outcome_ = fail("bug", "tasks wait for each other", "report this as a bug");
       if (!next) {
         if (outcome_) changed_.wait(lock);
         continue;
@@ -68,4 +67,4 @@ Result<> run_in_parallel(const std::vector<Task>& tasks) {
   return run.outcome();
 }
 
-}  // namespace neap::deploy
+}  // namespace neap

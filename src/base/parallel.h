@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace neap::deploy {
+namespace neap {
 
 struct Task {
   std::vector<std::size_t> after;  // positions of other tasks
@@ -16,4 +16,4 @@ struct Task {
 // once the running ones have ended.
 Result<> run_in_parallel(const std::vector<Task>& tasks);
 
-}  // namespace neap::deploy
+}  // namespace neap

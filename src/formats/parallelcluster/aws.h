@@ -1,0 +1,12 @@
+#pragma once
+
+#include "formats/parallelcluster/setting.h"
+#include "formats/report.h"
+#include "spec/spec.h"
+
+namespace neap::formats::parallelcluster {
+
+// Adds what only AWS honours to a spec that was read from the same file, and takes out what AWS does not yet.
+void add_aws_settings(const Setting& file, Spec& spec, Report& report);
+
+}  // namespace neap::formats::parallelcluster

@@ -1,0 +1,94 @@
+#include "provider/aws/aws.h"
+
+#include "provider/aws/access.h"
+#include "provider/aws/instances.h"
+#include "provider/aws/marks.h"
+#include "provider/aws/names.h"
+#include "provider/aws/node/identity.h"
+#include "provider/aws/resolve.h"
+#include "provider/aws/resources.h"
+
+namespace neap::provider::aws {
+namespace {
+
+// An account's calls share one budget with all its other tools.
+constexpr Pace pace{.urgent = 500ms, .routine = 30s, .lag = 3s};
+
+class Ec2Catalogue final : public Catalogue {
+ public:
+  explicit Ec2Catalogue(Site site) : site_(std::move(site)) {}
+  Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) override {
+    return describe_shapes(site_, instance_types);
+  }
+
+ private:
+  Site site_;
+};
+
+Result<Site> open_site(const Location& location, const ClusterName& name) {
+  const auto api = NEAP_TRY(Api::open({.region = location.region}));
+  const Xml caller = NEAP_TRY(api->call(ApiService::sts, "GetCallerIdentity", {}));
+  return Site{.api = api, .account = caller["Account"].text, .cluster = name, .home = location.home};
+}
+
+Result<std::vector<std::string>> list_stores(Api& api) {
+  std::vector<std::string> names;
+  S3Request request{.query = {{"prefix", std::string(bucket_prefix)}, {"bucket-region", api.region()}}};
+  while (true) {
+    const Xml page = NEAP_TRY(parse_xml(NEAP_TRY(api.s3(request)).body));
+    for (const Xml& bucket : page["Buckets"].children) names.push_back(bucket["Name"].text);
+    if (page["ContinuationToken"].text.empty()) return names;
+    request.query["continuation-token"] = page["ContinuationToken"].text;
+  }
+}
+
+}  // namespace
+
+Result<Cluster> open_cluster(const Location& location, const ClusterName& name) {
+  const Site site = NEAP_TRY(open_site(location, name));
+  return Cluster{.store = std::make_unique<BucketStore>(site),
+                 .instances = std::make_unique<Ec2Instances>(site),
+                 .resources = std::make_unique<AwsResources>(site),
+                 .catalogue = std::make_unique<Ec2Catalogue>(site),
+                 .access = std::make_unique<SshAccess>(site),
+                 .pace = pace,
+                 .location = {.provider = ProviderKind::aws, .home = location.home, .region = site.api->region()}};
+}
+
+Result<std::vector<ClusterName>> list_clusters(const Location& location) {
+  const Site site = NEAP_TRY(open_site(location, {}));
+  std::set<ClusterName> names;
+  for (const auto& bucket : NEAP_TRY(list_stores(*site.api))) {
+    const auto reply = site.api->s3({.bucket = bucket, .query = {{"tagging", ""}}});
+    if (failed_with(reply, {"AccessDenied"})) continue;  // someone else's, with a name like ours
+    NEAP_TRY(or_missing(reply));
+    if (!reply) continue;
+    const ClusterName name(read_tags(NEAP_TRY(parse_xml(reply->body))["TagSet"])[mark::cluster]);
+    if (bucket == bucket_name(site.account, site.api->region(), name)) names.insert(name);
+  }
+  // A cluster whose store someone deleted still has its volume.
+  for (const Xml& volume :
+       NEAP_TRY(site.describe("DescribeVolumes", "volumeSet", {{"tag-key", {mark::incarnation}}}))) {
+    if (const std::string name = read_tags(volume["tagSet"])[mark::cluster]; !name.empty()) names.emplace(name);
+  }
+  return std::vector(names.begin(), names.end());
+}
+
+// It asks the metadata service, not STS, for which an isolated subnet would need one more endpoint.
+Result<HeadView> open_head_view(const BootData& boot) {
+  Metadata metadata;
+  const InstanceIdentity self = NEAP_TRY(read_identity(metadata));
+  const Site site{
+      .api = NEAP_TRY(Api::open({.region = self.region})), .account = self.account, .cluster = boot.cluster};
+  return HeadView{
+      .store = std::make_unique<BucketStore>(site), .instances = std::make_unique<Ec2Instances>(site), .pace = pace};
+}
+
+std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments) {
+  if (name != "aws-session" || arguments.size() != 2) return std::nullopt;
+  const Error error = open_session(arguments[0], arguments[1]).error();
+  fmt::print(stderr, "error: {}\n  fix: {}\n", error.cause, error.fix);
+  return 1;
+}
+
+}  // namespace neap::provider::aws

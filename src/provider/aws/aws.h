@@ -1,0 +1,14 @@
+#pragma once
+
+// The provider that calls AWS's own APIs.
+
+#include "provider/provider.h"
+
+namespace neap::provider::aws {
+
+Result<Cluster> open_cluster(const Location& location, const ClusterName& name);
+Result<std::vector<ClusterName>> list_clusters(const Location& location);
+Result<HeadView> open_head_view(const BootData& boot);
+std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments);
+
+}  // namespace neap::provider::aws

@@ -1,0 +1,222 @@
+// Launch templates, the head node and its state volume.
+
+#include "base/digest.h"
+#include "net/encoding.h"
+#include "provider/aws/access.h"
+#include "provider/aws/bucket_store.h"
+#include "provider/aws/instances.h"
+#include "provider/aws/kinds.h"
+#include "provider/aws/names.h"
+#include "provider/aws/node/user_data.h"
+
+namespace neap::provider::aws {
+namespace {
+
+// Marks the volumes and interfaces that come with an instance.
+constexpr auto part = "part";
+
+// What RunInstances and a launch template say alike. Only the latter tags its instances' interfaces.
+Parameters launch_data(const Desired& desired, const Group& group) {
+  const AwsMachine& machine = group.machine.aws;
+  const AwsDisk& root = machine.root;
+  Parameters data{{"ImageId", machine.image},
+                  {"IamInstanceProfile.Arn", profile_arn(desired, group)},
+                  {"MetadataOptions.HttpTokens", desired.spec.aws.allows_imds_v1 ? "optional" : "required"},
+                  // A node that gives up powers off, and must then cost nothing.
+                  {"InstanceInitiatedShutdownBehavior", group.role == Role::head ? "stop" : "terminate"},
+                  {"BlockDeviceMapping.1.DeviceName", machine.root_device}};
+  if (!machine.key_pair.empty()) data["KeyName"] = machine.key_pair;
+  Parameters disk{{"VolumeType", root.type}, {"DeleteOnTermination", fmt::format("{}", !root.outlives_instance)}};
+  if (root.encrypted) disk["Encrypted"] = "true";
+  const int iops = root.iops == 0 && root.type.starts_with("io") ? 100 : root.iops;
+  for (const auto& [name, value] :
+       {std::pair("VolumeSize", root.size_gib), {"Iops", iops}, {"Throughput", root.throughput}}) {
+    if (value != 0) disk[name] = std::to_string(value);
+  }
+  add_members(data, "BlockDeviceMapping.1.Ebs", disk);
+  std::map<std::string, Tags> tags{
+      {"instance", marked_tags(machine.tags, desired, group.name.text())},
+      {"volume", marked_tags(machine.tags, desired, part, root.outlives_instance ? Deletion::keep : Deletion::remove)}};
+  if (group.role != Role::head) tags["network-interface"] = marked_tags(machine.tags, desired, part);
+  add_tag_specifications(data, tags);
+  return data;
+}
+
+Result<std::vector<Found>> find_templates(const Site& site) {
+  return find_in_ec2(site, kind::launch_template, "DescribeLaunchTemplates", "launchTemplates", "launchTemplateId");
+}
+
+// It has no user data: that names the controller's key, so the controller adds it in a version of its own.
+Result<std::string> create_template(const Work& work) {
+  const auto groups = groups_of(work.spec());
+  const Group& group = *std::ranges::find(groups, GroupName(work.name()), &Group::name);
+  Parameters interface{{"DeviceIndex", "0"}, {"DeleteOnTermination", "true"}};
+  add_list(interface, "SecurityGroupId", work.security_group_ids(group));
+  if (const auto assign = group.machine.aws.public_address)
+    interface["AssociatePublicIpAddress"] = fmt::format("{}", *assign);
+  const std::string name = template_name(work.desired, group);
+  Parameters parameters{{"LaunchTemplateName", name}};
+  add_members(parameters, "LaunchTemplateData", launch_data(work.desired, group));
+  add_members(parameters, "LaunchTemplateData.NetworkInterface.1", interface);
+  add_tag_specifications(parameters, {{"launch-template", work.stamped_tags()}});
+  const auto made = work.site.ec2("CreateLaunchTemplate", parameters);
+  if (!failed_with(made, {"InvalidLaunchTemplateName.AlreadyExistsException"}))
+    return NEAP_TRY(made)["launchTemplate"]["launchTemplateId"].text;
+  return NEAP_TRY(once_visible([&] { return describe_template(work.site, name); }))["launchTemplateId"].text;
+}
+
+Result<> remove_template(const Site& site, const Found& found) {
+  return or_missing(site.ec2("DeleteLaunchTemplate", {{"LaunchTemplateId", found.id}}));
+}
+
+Result<std::vector<Found>> find_volumes(const Site& site) {
+  return find_in_ec2(site, kind::volume, "DescribeVolumes", "volumeSet", "volumeId", [](const Xml& item, Found& found) {
+    const std::string& state = item["status"].text;
+    if (found.key == volume_resource) found.nature = Nature::data;
+    // An instance's own goes with it.
+    return found.key == volume_resource ? !state.starts_with("delet") : state == "available";
+  });
+}
+
+Result<std::string> create_volume(const Work& work) {
+  const AwsSettings& aws = work.spec().aws;
+  Parameters parameters{{"AvailabilityZone", aws.head_zone},
+                        {"Size", std::to_string(aws.volume_gib)},
+                        {"VolumeType", "gp3"},
+                        {"Encrypted", "true"},
+                        {"ClientToken", physical_name(work.desired, kind::volume)}};
+  add_tag_specifications(parameters, {{"volume", work.tags()}});
+  return NEAP_TRY(work.site.ec2("CreateVolume", parameters))["volumeId"].text;
+}
+
+Result<> remove_volume(const Site& site, const Found& found) {
+  return once_released([&] { return site.ec2("DeleteVolume", {{"VolumeId", found.id}}); });
+}
+
+Result<std::vector<Found>> find_instances(const Site& site) {
+  std::vector<Found> all;
+  for (const Xml& item : NEAP_TRY(describe_instances(site, site.marked()))) {
+    auto found = to_found(site.cluster, kind::instance, item["instanceId"].text, read_tags(item["tagSet"]));
+    const InstanceState state = state_of(item);
+    if (!found || state == InstanceState::terminated) continue;
+    const bool is_head = found->key == head_resource;
+    found->nature = is_head ? Nature::fixture : Nature::node;
+    found->stage = is_head ? head_stage : node_stage;
+    found->mendable = state == InstanceState::stopped;
+    if (state != InstanceState::running) found->fault = fmt::format("it is {}", name_of(state));
+    all.push_back(*std::move(found));
+  }
+  return all;
+}
+
+// What the head reads from the store at its first boot. Gives the program's digest.
+Result<std::string> stock_store(const Site& site) {
+  const std::string program = NEAP_TRY(read_file(own_program));
+  const std::string digest = sha256_hex(program);
+  BucketStore store(site);
+  NEAP_TRY(store.put(store_key::program(digest), program));
+  // This only spares the first `exec` a wait, and that will say what is wrong.
+  std::ignore = offer_operator_key(site, store);
+  return digest;
+}
+
+// The instance that has the interface, unless it is on its way out.
+Result<std::string> live_holder_of(const Site& site, const std::string& interface) {
+  const auto interfaces = NEAP_TRY(
+      site.describe("DescribeNetworkInterfaces", "networkInterfaceSet", {{"network-interface-id", {interface}}}));
+  const std::string holder = interfaces.empty() ? "" : interfaces[0]["attachment"]["instanceId"].text;
+  if (holder.empty()) return "";
+  Site::Filters filters = site.marked();
+  filters["instance-id"] = {holder};
+  const auto instances = NEAP_TRY(describe_instances(site, filters));
+  return !instances.empty() && state_of(instances[0]) == InstanceState::running ? holder : "";
+}
+
+// Only one instance can have the reserved interface, so no repeat and no lagging listing can make a second head.
+Result<std::string> create_head(const Work& work) {
+  const Site& site = work.site;
+  const std::string& interface = work.id_of({kind::interface, "head"});
+  const BootData boot{.provider = ProviderKind::aws,
+                      .role = Role::head,
+                      .program = NEAP_TRY(stock_store(site)),
+                      .cluster = site.cluster,
+                      .volume = work.id_of(volume_resource)};
+  Parameters parameters = launch_data(work.desired, group_owned_by(work.spec(), "head"));
+  parameters.insert({{"InstanceType", work.spec().head.instance_types.at(0)},
+                     {"MinCount", "1"},
+                     {"MaxCount", "1"},
+                     {"ClientToken", random_hex(32)},
+                     {"NetworkInterface.1.DeviceIndex", "0"},
+                     {"NetworkInterface.1.NetworkInterfaceId", interface},
+                     {"UserData", net::base64_encode(head_user_data(boot, site.bucket(), site.api->region(),
+                                                                    site.api->public_endpoint(ApiService::s3)))}});
+  std::string id;
+  const auto launch = [&]() -> Result<Xml> {
+    auto launched = site.ec2("RunInstances", parameters);
+    if (launched) id = (*launched)["instancesSet"]["item"]["instanceId"].text;
+    if (failed_with(launched, {"InvalidNetworkInterface.InUse"})) id = NEAP_TRY(live_holder_of(site, interface));
+    return id.empty() ? launched : Xml{};
+  };
+  NEAP_TRY(persist(launch, [](const Error& error) {
+    const bool profile_is_new =
+        error.code == "InvalidParameterValue" && error.cause.contains("Invalid IAM Instance Profile");
+    return profile_is_new || error.code == "InvalidNetworkInterface.InUse" ||
+           error.code == "InvalidNetworkInterfaceID.NotFound";
+  }));
+  return id;
+}
+
+Result<> await_running(const Site& site, const std::string& id) {
+  return await("the head node to run", 15min, [&]() -> Result<bool> {
+    const auto listed = NEAP_TRY(describe_instances(site, {{"instance-id", {id}}}));
+    const std::string state = listed.empty() ? "" : listed[0]["instanceState"]["name"].text;
+    if (state == "stopped") NEAP_TRY(site.ec2("StartInstances", {{"InstanceId.1", id}}));
+    if (state != "shutting-down" && state != "terminated") return state == "running";
+    return fail("boot_failed", fmt::format("EC2 ended the head node: {}", listed[0]["stateReason"]["message"].text),
+                "mend that, such as a volume quota or a KMS key; then run neap up again");
+  });
+}
+
+Result<> finish_head(const Work& work, const std::string& id) {
+  NEAP_TRY(await_running(work.site, id));
+  const std::string& volume = work.id_of(volume_resource);
+  const auto attach = [&]() -> Result<Xml> {
+    auto attached = work.site.ec2("AttachVolume",
+                                  {{"VolumeId", volume}, {"InstanceId", id}, {"Device", std::string(volume_device)}});
+    if (attached) return attached;
+    const auto volumes = NEAP_TRY(work.site.describe("DescribeVolumes", "volumeSet", {{"volume-id", {volume}}}));
+    return !volumes.empty() && volumes[0]["attachmentSet"]["item"]["instanceId"].text == id ? Xml{} : attached;
+  };
+  // It may still be being made, or be leaving the last head.
+  NEAP_TRY(persist(attach, [](const Error& error) {
+    return is_missing(error) || error.code == "VolumeInUse" || error.code == "IncorrectState";
+  }));
+  return work.stamp(id);
+}
+
+Result<> remove_head(const Site& site, const Found& found) {
+  NEAP_TRY(terminate_instances(site, {found.id}));
+  const Deadline listed_by_now(30s);
+  return await("the head node to end", 20min, [&]() -> Result<bool> {
+    const auto listed = NEAP_TRY(describe_instances(site, {{"instance-id", {found.id}}}));
+    return listed.empty() ? listed_by_now.passed() : state_of(listed[0]) == InstanceState::terminated;
+  });
+}
+
+}  // namespace
+
+const Kind launch_template_kind{kind::launch_template,
+                                holder_stage,
+                                find_templates,
+                                create_template,
+                                [](const Work&, const std::string&) { return Result<>{}; },
+                                remove_template};
+const Kind volume_kind{kind::volume,
+                       holder_stage,
+                       find_volumes,
+                       create_volume,
+                       [](const Work& work, const std::string& id) { return work.stamp(id); },
+                       remove_volume};
+const Kind instance_kind{kind::instance, head_stage, find_instances, create_head, finish_head, remove_head};
+
+}  // namespace neap::provider::aws

@@ -1,0 +1,171 @@
+// Security groups, and the head's interface and Elastic IP, which keep its addresses while it is rebuilt.
+
+#include "provider/aws/kinds.h"
+
+namespace neap::provider::aws {
+namespace {
+
+Result<std::vector<Found>> find_groups(const Site& site) {
+  return find_in_ec2(site, kind::security_group, "DescribeSecurityGroups", "securityGroupInfo", "groupId");
+}
+
+Result<Xml> describe_group(const Site& site, const Site::Filters& filters) {
+  return once_visible([&]() -> Result<Xml> {
+    const auto groups = NEAP_TRY(site.describe("DescribeSecurityGroups", "securityGroupInfo", filters));
+    if (groups.empty())
+      return fail("InvalidGroup.NotFound", "EC2 does not list a security group that it has made", "run neap up again");
+    return groups[0];
+  });
+}
+
+Result<std::string> create_group(const Work& work) {
+  const std::string name = physical_name(work.desired, work.name());
+  const std::string& vpc = work.spec().aws.vpc;
+  Parameters parameters{{"GroupName", name},
+                        {"GroupDescription", work.name() == inner_group ? "Traffic between the nodes of a neap cluster"
+                                                                        : "SSH to a neap cluster"},
+                        {"VpcId", vpc}};
+  add_tag_specifications(parameters, {{"security-group", work.tags()}});
+  const auto made = work.site.ec2("CreateSecurityGroup", parameters);
+  if (!failed_with(made, {"InvalidGroup.Duplicate"})) return NEAP_TRY(made)["groupId"].text;
+  Site::Filters filters = work.site.marked();
+  filters.insert({{"group-name", {name}}, {"vpc-id", {vpc}}});
+  return NEAP_TRY(describe_group(work.site, filters))["groupId"].text;
+}
+
+Parameters rule_for(const std::string& group, const Parameters& permission) {
+  Parameters parameters{{"GroupId", group}};
+  add_members(parameters, "IpPermissions.1", permission);
+  return parameters;
+}
+
+Parameters ssh_rule(const std::string& group, const std::string& source) {
+  return rule_for(group, {{"IpProtocol", "tcp"},
+                          {"FromPort", "22"},
+                          {"ToPort", "22"},
+                          {source.starts_with("pl-") ? "PrefixListIds.1.PrefixListId" : "IpRanges.1.CidrIp", source}});
+}
+
+Result<> revoke_ssh(const Site& site, const std::string& id) {
+  const Xml group = NEAP_TRY(describe_group(site, {{"group-id", {id}}}));
+  for (const Xml& permission : group["ipPermissions"].children) {
+    if (permission["ipProtocol"].text != "tcp" || permission["fromPort"].text != "22") continue;
+    for (const auto& [list, member] : {std::pair("ipRanges", "cidrIp"), std::pair("prefixListIds", "prefixListId")}) {
+      for (const Xml& source : permission[list].children) {
+        NEAP_TRY(or_missing(site.ec2("RevokeSecurityGroupIngress", ssh_rule(id, source[member].text))));
+      }
+    }
+  }
+  return {};
+}
+
+Result<> finish_group(const Work& work, const std::string& id) {
+  const bool is_inner = work.name() == inner_group;
+  if (!is_inner && work.made.contains(work.resource.key)) NEAP_TRY(revoke_ssh(work.site, id));
+  const Parameters rule = is_inner ? rule_for(id, {{"IpProtocol", "-1"}, {"Groups.1.GroupId", id}})
+                                   : ssh_rule(id, group_owned_by(work.spec(), work.name()).machine.aws.ssh_from);
+  const auto added = once_visible([&] { return work.site.ec2("AuthorizeSecurityGroupIngress", rule); });
+  if (!failed_with(added, {"InvalidPermission.Duplicate"})) NEAP_TRY(added);
+  return work.stamp(id);
+}
+
+Result<> remove_group(const Site& site, const Found& found) {
+  auto removed = once_released([&] { return site.ec2("DeleteSecurityGroup", {{"GroupId", found.id}}); });
+  if (!failed_with(removed, {"in_use"})) return removed;
+  for (const Xml& user :
+       NEAP_TRY(site.describe("DescribeNetworkInterfaces", "networkInterfaceSet", {{"group-id", {found.id}}}))) {
+    removed.error().cause += fmt::format("; {} uses it", user["networkInterfaceId"].text);
+  }
+  return removed;
+}
+
+Result<std::vector<Found>> find_interfaces(const Site& site) {
+  return find_in_ec2(
+      site, kind::interface, "DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId",
+      // A node's own goes with it.
+      [](const Xml& item, Found& found) { return found.key.name == "head" || item["status"].text == "available"; });
+}
+
+Result<std::string> create_interface(const Work& work) {
+  Parameters parameters{{"SubnetId", work.spec().head.aws.subnets.at(0)},
+                        {"Description", fmt::format("The head node of the neap cluster {}", work.spec().name)},
+                        {"ClientToken", physical_name(work.desired, kind::interface)}};
+  add_list(parameters, "SecurityGroupId", work.security_group_ids(group_owned_by(work.spec(), "head")));
+  add_tag_specifications(parameters, {{"network-interface", work.tags()}});
+  const Xml made = NEAP_TRY(once_visible([&] { return work.site.ec2("CreateNetworkInterface", parameters); }));
+  return made["networkInterface"]["networkInterfaceId"].text;
+}
+
+Result<> associate(const Site& site, const std::string& allocation, const std::string& interface) {
+  const Parameters parameters{
+      {"AllocationId", allocation}, {"NetworkInterfaceId", interface}, {"AllowReassociation", "false"}};
+  const auto associated = once_visible([&] { return site.ec2("AssociateAddress", parameters); });
+  if (failed_with(associated, {"Resource.AlreadyAssociated"})) {
+    const auto addresses =
+        NEAP_TRY(site.describe("DescribeAddresses", "addressesSet", {{"allocation-id", {allocation}}}));
+    if (!addresses.empty() && addresses[0]["networkInterfaceId"].text == interface) return {};
+  }
+  NEAP_TRY(associated);
+  return {};
+}
+
+Result<> finish_interface(const Work& work, const std::string& id) {
+  if (work.made.contains(work.resource.key)) {
+    Parameters parameters{{"NetworkInterfaceId", id}};
+    add_list(parameters, "SecurityGroupId", work.security_group_ids(group_owned_by(work.spec(), "head")));
+    NEAP_TRY(once_visible([&] { return work.site.ec2("ModifyNetworkInterfaceAttribute", parameters); }));
+  }
+  if (const std::string& own = work.spec().aws.own_elastic_ip; !own.empty()) NEAP_TRY(associate(work.site, own, id));
+  return work.stamp(id);
+}
+
+Result<> disassociate_all(const Site& site, const Site::Filters& filters) {
+  for (const Xml& address : NEAP_TRY(site.describe("DescribeAddresses", "addressesSet", filters))) {
+    const std::string& association = address["associationId"].text;
+    if (!association.empty()) NEAP_TRY(or_missing(site.ec2("DisassociateAddress", {{"AssociationId", association}})));
+  }
+  return {};
+}
+
+Result<> remove_interface(const Site& site, const Found& found) {
+  NEAP_TRY(disassociate_all(site, {{"network-interface-id", {found.id}}}));
+  return once_released([&] { return site.ec2("DeleteNetworkInterface", {{"NetworkInterfaceId", found.id}}); });
+}
+
+Result<std::vector<Found>> find_addresses(const Site& site) {
+  return find_in_ec2(site, kind::address, "DescribeAddresses", "addressesSet", "allocationId");
+}
+
+// EC2 has no token for this call, so after a lost reply it looks for the address before it asks for another.
+Result<std::string> create_address(const Work& work) {
+  Parameters parameters{{"Domain", "vpc"}};
+  add_tag_specifications(parameters, {{"elastic-ip", work.tags()}});
+  const auto made = work.site.ec2("AllocateAddress", parameters, Repeat::never);
+  if (!failed_with(made, {"unknown_outcome"})) return NEAP_TRY(made)["allocationId"].text;
+  std::vector<Found> found;
+  const auto listed = await("the Elastic IP", 30s,
+                            [&]() -> Result<bool> { return !(found = NEAP_TRY(find_addresses(work.site))).empty(); });
+  if (listed) return found[0].id;
+  if (listed.error().code != "timeout") return Failure(listed.error());
+  return NEAP_TRY(work.site.ec2("AllocateAddress", parameters, Repeat::never))["allocationId"].text;
+}
+
+Result<> finish_address(const Work& work, const std::string& id) {
+  NEAP_TRY(associate(work.site, id, work.id_of({kind::interface, "head"})));
+  return work.stamp(id);
+}
+
+Result<> remove_address(const Site& site, const Found& found) {
+  NEAP_TRY(disassociate_all(site, {{"allocation-id", {found.id}}}));
+  return once_released([&] { return site.ec2("ReleaseAddress", {{"AllocationId", found.id}}); });
+}
+
+}  // namespace
+
+const Kind security_group_kind{kind::security_group, shared_stage, find_groups,
+                               create_group,         finish_group, remove_group};
+const Kind interface_kind{kind::interface,  holder_stage,     find_interfaces,
+                          create_interface, finish_interface, remove_interface};
+const Kind address_kind{kind::address, address_stage, find_addresses, create_address, finish_address, remove_address};
+
+}  // namespace neap::provider::aws

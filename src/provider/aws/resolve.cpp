@@ -1,0 +1,202 @@
+#include "provider/aws/resolve.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/text.h"
+
+namespace neap::provider::aws {
+namespace {
+
+constexpr int smallest_volume_gib = 40;
+constexpr std::string_view image_prefix = "aws-parallelcluster-";
+constexpr auto image_parts = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"alinux2", "amzn2-hvm"},
+    {"alinux2023", "amzn2023-hvm"},
+    {"ubuntu2204", "ubuntu-2204-lts-hvm"},
+    {"ubuntu2404", "ubuntu-2404-lts-hvm"},
+    {"rhel8", "rhel8-hvm"},
+    {"rhel9", "rhel9-hvm"},
+    {"centos7", "centos7-hvm"},
+    {"ubuntu1804", "ubuntu-1804-lts-hvm"},
+    {"ubuntu2004", "ubuntu-2004-lts-hvm"},
+});
+
+Failure absent(const Site& site, std::string_view what, std::string_view name) {
+  return fail("not_found",
+              fmt::format("the account {} has no {} {} in {}", site.account, what, name, site.api->region()),
+              "check the name and the region");
+}
+
+// Every one of `wanted`, by the value of its member `id`.
+Result<std::map<std::string, Xml>> look_up(const Site& site, std::string_view what, std::string_view action,
+                                           std::string_view list, const std::string& filter, std::string_view id,
+                                           const std::set<std::string>& wanted, const Parameters& more = {}) {
+  std::map<std::string, Xml> found;
+  if (wanted.empty()) return found;
+  for (const Xml& item : NEAP_TRY(site.describe(action, list, {{filter, {wanted.begin(), wanted.end()}}}, more)))
+    found[item[id].text] = item;
+  for (const auto& name : wanted) {
+    if (!found.contains(name)) return absent(site, what, name);
+  }
+  return found;
+}
+
+Result<std::string> official_image(const Site& site, const std::string& os) {
+  const auto part = std::ranges::find(image_parts, os, &decltype(image_parts)::value_type::first);
+  std::vector<Xml> images;
+  if (part != image_parts.end()) {
+    // Anyone can publish an image with this name, so the owner decides.
+    images = NEAP_TRY(site.describe("DescribeImages", "imagesSet",
+                                    {{"name", {fmt::format("{}3.*-{}-x86_64*", image_prefix, part->second)}}},
+                                    {{"Owner.1", "amazon"}, {"IncludeDeprecated", "true"}}));
+  }
+  if (images.empty()) {
+    return fail("no_image", fmt::format("{} has no official ParallelCluster image of {}", site.api->region(), os),
+                "choose another Image.Os, or name an image with Slurm in Image.CustomAmi");
+  }
+  std::vector<std::string> names;
+  names.reserve(images.size());
+  for (const Xml& image : images) names.push_back(image["name"].text);
+  return images[newest_image(names)]["imageId"].text;
+}
+
+Result<> resolve_images(const Site& site, Spec& spec) {
+  std::set<std::string> ids;
+  for (Machine* machine : machines_in(spec)) {
+    if (machine->aws.image.empty()) {
+      std::string& pinned = spec.aws.official_images[spec.aws.os];
+      if (pinned.empty()) pinned = NEAP_TRY(official_image(site, spec.aws.os));
+      machine->aws.image = pinned;
+    }
+    ids.insert(machine->aws.image);
+  }
+  const auto images = NEAP_TRY(look_up(site, "image", "DescribeImages", "imagesSet", "image-id", "imageId", ids,
+                                       {{"IncludeDeprecated", "true"}}));
+  for (Machine* machine : machines_in(spec)) {
+    const Xml& image = images.at(machine->aws.image);
+    if (image["architecture"].text != "x86_64") {
+      return fail("unsupported", fmt::format("the image {} is for {}", machine->aws.image, image["architecture"].text),
+                  "use an x86-64 image");
+    }
+    machine->aws.root_device = image["rootDeviceName"].text;
+  }
+  return {};
+}
+
+Result<> resolve_network(const Site& site, Spec& spec) {
+  std::set<std::string> ids;
+  for (const Machine* machine : machines_in(spec)) ids.insert(machine->aws.subnets.begin(), machine->aws.subnets.end());
+  const auto subnets = NEAP_TRY(look_up(site, "subnet", "DescribeSubnets", "subnetSet", "subnet-id", "subnetId", ids));
+  const Xml& head = subnets.at(spec.head.aws.subnets.at(0));
+  spec.aws.vpc = head["vpcId"].text;
+  spec.aws.head_zone = head["availabilityZone"].text;
+  for (const auto& [id, subnet] : subnets) {
+    if (subnet["vpcId"].text == spec.aws.vpc) continue;
+    return fail("bad_subnet", fmt::format("{} is not in the head node's VPC, {}", id, spec.aws.vpc),
+                "use subnets of one VPC");
+  }
+  std::string& own = spec.aws.own_elastic_ip;
+  if (own.empty()) return {};
+  const bool by_id = own.starts_with("eipalloc-");
+  own = NEAP_TRY(look_up(site, "Elastic IP", "DescribeAddresses", "addressesSet", by_id ? "allocation-id" : "public-ip",
+                         by_id ? "allocationId" : "publicIp", {own}))
+            .at(own)["allocationId"]
+            .text;
+  return {};
+}
+
+Result<> check_names(const Site& site, Spec& spec) {
+  std::set<std::string> keys;
+  std::set<std::string> groups;
+  for (const Machine* machine : machines_in(spec)) {
+    if (!machine->aws.key_pair.empty()) keys.insert(machine->aws.key_pair);
+    for (const auto* list : {&machine->aws.own_groups, &machine->aws.extra_groups})
+      groups.insert(list->begin(), list->end());
+  }
+  NEAP_TRY(look_up(site, "key pair", "DescribeKeyPairs", "keySet", "key-name", "keyName", keys));
+  NEAP_TRY(
+      look_up(site, "security group", "DescribeSecurityGroups", "securityGroupInfo", "group-id", "groupId", groups));
+  return {};
+}
+
+// The store's policy names roles, also those behind the user's own profiles.
+Result<> resolve_roles(const Site& site, Spec& spec) {
+  std::map<std::string, std::string> roles;
+  for (Machine* machine : machines_in(spec)) {
+    AwsIdentity& identity = machine->aws.identity;
+    if (identity.profile.empty()) continue;
+    std::string& role = roles[identity.profile];
+    if (role.empty()) {
+      const Xml reply = NEAP_TRY(site.iam(
+          "GetInstanceProfile", {{"InstanceProfileName", identity.profile.substr(identity.profile.rfind('/') + 1)}}));
+      role = reply["InstanceProfile"]["Roles"]["member"]["Arn"].text;
+    }
+    if (role.empty()) return fail("bad_profile", fmt::format("{} holds no role", identity.profile), "add a role to it");
+    identity.role = role;
+  }
+  return {};
+}
+
+Result<> keep_what_cannot_change(Spec& spec, const Spec& before) {
+  const auto refuse = [](std::string_view what) {
+    return fail("cannot_change", fmt::format("{} cannot change while the cluster exists", what),
+                "change it back; or copy /home off, run neap down, and then neap up");
+  };
+  if (before.head.aws.subnets != spec.head.aws.subnets) return refuse("the head node's subnet");
+  if (spec.aws.volume_gib > before.aws.volume_gib) return refuse("the size of the head node's volume");
+  spec.aws.volume_gib = before.aws.volume_gib;
+  spec.aws.official_images = before.aws.official_images;
+  return {};
+}
+
+}  // namespace
+
+std::size_t newest_image(std::span<const std::string> names) {
+  const auto age = [](const std::string& name) {
+    std::vector<std::int64_t> release;
+    for (const auto number : split(split(std::string_view(name).substr(image_prefix.size()), '-')[0], '.')) {
+      release.push_back(parse_integer(number).value_or(-1));  // "0b1" is a beta
+    }
+    return std::tuple(std::ranges::count(release, -1) == 0, release, name);
+  };
+  return std::ranges::max_element(names, {}, age) - names.begin();
+}
+
+Result<Spec> resolve_spec(const Site& site, Spec spec, const std::optional<Spec>& before) {
+  spec.aws.region = site.api->region();
+  spec.aws.account = site.account;
+  spec.aws.partition = site.api->partition();
+  // A ParallelCluster user sizes /home with the head's root volume.
+  spec.aws.volume_gib = std::max(smallest_volume_gib, spec.head.aws.root.size_gib);
+  if (before) NEAP_TRY(keep_what_cannot_change(spec, *before));
+  // Each writes members that the others do not touch.
+  std::vector<Task> tasks;
+  for (const auto part : {resolve_images, resolve_network, check_names, resolve_roles}) {
+    tasks.push_back({.run = [&, part] { return part(site, spec); }});
+  }
+  NEAP_TRY(run_in_parallel(tasks));
+  return spec;
+}
+
+Result<std::map<std::string, Shape>> describe_shapes(const Site& site, const std::set<std::string>& instance_types) {
+  std::map<std::string, Shape> shapes;
+  for (const auto& [type, item] : NEAP_TRY(look_up(site, "instance type", "DescribeInstanceTypes", "instanceTypeSet",
+                                                   "instance-type", "instanceType", instance_types))) {
+    if (std::ranges::count(item["processorInfo"]["supportedArchitectures"].children, "x86_64", &Xml::text) == 0) {
+      return fail("unsupported", fmt::format("{} is not an x86-64 instance type, and neap runs on no other", type),
+                  "choose an x86-64 type");
+    }
+    const auto number = [](const Xml& member) { return static_cast<int>(parse_integer(member.text).value_or(0)); };
+    Shape& shape = shapes[type] = {.vcpus = number(item["vCpuInfo"]["defaultVCpus"]),
+                                   .threads_per_core = std::max(1, number(item["vCpuInfo"]["defaultThreadsPerCore"])),
+                                   .memory_mib = number(item["memoryInfo"]["sizeInMiB"])};
+    const Xml& gpu = item["gpuInfo"]["gpus"]["item"];
+    if (gpu["manufacturer"].text != "NVIDIA") continue;
+    shape.gpus = number(gpu["count"]);
+    shape.gpu_model = lower_case(fmt::format("{}", fmt::join(words_of(gpu["name"].text), "")));
+  }
+  return shapes;
+}
+
+}  // namespace neap::provider::aws

@@ -1,0 +1,79 @@
+#include "provider/aws/resources.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/parallel.h"
+#include "provider/aws/kinds.h"
+#include "provider/aws/resolve.h"
+
+namespace neap::provider::aws {
+namespace {
+
+constexpr std::array kinds{&store_kind,           &role_kind,      &instance_profile_kind,
+                           &security_group_kind,  &interface_kind, &address_kind,
+                           &launch_template_kind, &volume_kind,    &instance_kind};
+
+const Kind& kind_of(const ResourceKey& key) { return **std::ranges::find(kinds, key.kind, &Kind::name); }
+
+}  // namespace
+
+Result<Spec> AwsResources::resolve(Spec spec, const std::optional<Spec>& before) {
+  return resolve_spec(site_, std::move(spec), before);
+}
+
+std::vector<Endpoint> AwsResources::endpoints(const Spec& spec) const {
+  const std::string s3 = site_.api->public_endpoint(ApiService::s3);
+  std::set<Endpoint> all{{site_.api->public_endpoint(ApiService::ec2), "the head launches nodes"},
+                         {s3, "the head uses the cluster's store"}};
+  for (const auto& group : groups_of(spec)) {
+    for (const auto* scripts : {&group.machine.actions.on_start, &group.machine.actions.on_configured}) {
+      for (const auto& [source, args, digest] : *scripts) {
+        const bool from_web = digest.empty() && source.starts_with("https://");
+        all.insert({from_web ? source.substr(0, source.find('/', 8)) : s3,
+                    fmt::format("{} fetches scripts", owner_of(group))});
+      }
+    }
+  }
+  return {all.begin(), all.end()};
+}
+
+std::vector<Resource> AwsResources::graph(const Desired& desired) const { return graph_of(desired); }
+
+Result<std::vector<Found>> AwsResources::find() {
+  std::array<std::vector<Found>, kinds.size()> by_kind;
+  std::vector<Task> tasks;
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    tasks.push_back({.run = [&, i]() -> Result<> {
+      by_kind[i] = NEAP_TRY(kinds[i]->find(site_));
+      return {};
+    }});
+  }
+  NEAP_TRY(run_in_parallel(tasks));
+  std::vector<Found> all;
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    for (auto& found : by_kind[i]) {
+      if (found.nature != Nature::node) found.stage = kinds[i]->stage;
+      all.push_back(std::move(found));
+    }
+  }
+  return all;
+}
+
+Result<Found> AwsResources::create(const Resource& resource, const Desired& desired, const Inventory& made) {
+  const Found bare{.key = resource.key, .id = NEAP_TRY(kind_of(resource.key).create({site_, resource, desired, made}))};
+  // The store is made before there can be a lease, and finished under it.
+  return resource.key == store_resource ? bare : update(resource, bare, desired, made);
+}
+
+Result<Found> AwsResources::update(const Resource& resource, const Found& found, const Desired& desired,
+                                   const Inventory& made) {
+  const Kind& kind = kind_of(resource.key);
+  NEAP_TRY(kind.finish({site_, resource, desired, made}, found.id));
+  return Found{.key = resource.key, .id = found.id, .marks = resource.marks, .stage = kind.stage};
+}
+
+Result<> AwsResources::remove(const Found& found) { return kind_of(found.key).remove(site_, found); }
+
+}  // namespace neap::provider::aws

@@ -1,0 +1,243 @@
+"""`plan`, `up` and `down` on AWS, with instances that do not boot."""
+
+import collections
+import shutil
+
+import pytest
+from cloud_rig import REGION, SUBNETS, aws_file
+from rig import resources
+
+POOL = {"Name": "login", "Count": 1, "InstanceType": "t3.small", "Networking": {"SubnetIds": SUBNETS[:1]}}
+POLICY = "arn:aws:iam::aws:policy/AmazonSSMManagedInstanceCore"
+# One resource of every kind, and one of each call that makes them.
+WHOLE = aws_file(
+    {"Iam": {"AdditionalIamPolicies": [{"Policy": POLICY}]}},
+    HeadNode={"Networking": {"SubnetId": SUBNETS[0], "ElasticIp": True}},
+    Tags=[{"Key": "team", "Value": "a b+c/é"}],
+)
+
+
+def kinds(cloud):
+    return collections.Counter(kind for kind, _ in cloud.resources())
+
+
+def up(cloud, file="test.yaml", status=0):
+    return cloud.operator.ask("up", file, "--no-wait", status=status)
+
+
+def down(cloud, name="test"):
+    receipt = cloud.operator.ask("down", name, "--region", REGION)
+    assert (receipt["ok"], receipt["remaining"]) == (True, [])
+    return receipt
+
+
+def test_plan_shows_what_up_makes_and_down_removes(paper_cloud):
+    cloud = paper_cloud
+    plan = cloud.operator.ask("plan", cloud.prepare(WHOLE))
+    assert cloud.calls(mutates=True) == [] and not cloud.operator.home.exists()
+    assert up(cloud)["steps"] == plan["steps"]
+    made = [step for step in plan["steps"] if step["kind"] != "configuration"]
+
+    cloud.control("DELETE", "calls")
+    assert up(cloud)["steps"] == [] and cloud.calls(mutates=True) == []
+    assert [(each["name"], each["provider"]) for each in cloud.operator.ask("list")["clusters"]] == [("test", "aws")]
+
+    shutil.rmtree(cloud.operator.home)
+    assert cloud.operator.ask("status", "test", status=1)["findings"][0]["code"] == "no_such_cluster"
+    assert cloud.operator.ask("status", "test", "--region", REGION)["state"] == "creating"
+    assert [each["name"] for each in cloud.operator.ask("list", "--region", REGION)["clusters"]] == ["test"]
+    assert sorted(each["kind"] for each in down(cloud)["deleted"]) == sorted(step["kind"] for step in made)
+    assert cloud.resources() == []
+    assert cloud.calls(mutates=True, service="ec2")[0]["action"] == "TerminateInstances"
+
+
+def killed_after(cloud, nth, *arguments):
+    """Runs neap until its nth mutating call has taken effect, unanswered. False if it makes fewer."""
+    cloud.fault("hold", after=nth)
+    with cloud.operator.start(*arguments, "--yes") as process:
+        while not (held := cloud.control("GET", "held?timeout=0.1")["held"]) and process.poll() is None:
+            pass
+        process.kill()
+        assert held or process.wait() == 0, process.communicate()
+    cloud.control("DELETE", "faults")
+    shutil.rmtree(cloud.operator.home, ignore_errors=True)
+    return held
+
+
+SHARES = 4
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.parametrize("verb", ["up", "down"])
+def test_killed_after_each_mutating_call_and_finished_by_either_verb(paper_cloud, verb, share):
+    cloud = paper_cloud
+    up(cloud, cloud.prepare(WHOLE, name="test-2"))
+    whole, other = kinds(cloud), cloud.resources()
+    cloud.prepare(WHOLE)
+    command = ("up", "test.yaml", "--no-wait") if verb == "up" else ("down", "test", "--region", REGION)
+    nth = share + 1
+    while True:
+        if verb == "down":
+            up(cloud)
+        if not killed_after(cloud, nth, *command):
+            break
+        up(cloud)
+        assert kinds(cloud) == whole + whole, nth
+        assert up(cloud)["steps"] == [], nth
+        if verb == "up":
+            down(cloud)
+        killed_after(cloud, nth, *command)
+        down(cloud)
+        assert cloud.resources() == other, nth
+        nth += SHARES
+    assert nth > 15
+
+
+def test_unmarked_look_alikes_survive(paper_cloud, aws):
+    cloud = paper_cloud
+    cloud.prepare(WHOLE)
+    ec2, iam = aws("ec2"), aws("iam")
+    vpc = ec2.describe_subnets(SubnetIds=SUBNETS[:1])["Subnets"][0]["VpcId"]
+    tags = [{"Key": "Name", "Value": "test head"}, {"Key": "neap:cluster", "Value": "test"}]
+    tagged = lambda kind: [{"ResourceType": kind, "Tags": tags}]  # noqa: E731
+    ec2.create_security_group(GroupName="neap-test-cluster", Description="a", VpcId=vpc, TagSpecifications=tagged("security-group"))
+    ec2.create_volume(AvailabilityZone=f"{REGION}a", Size=1, TagSpecifications=tagged("volume"))
+    ec2.allocate_address(Domain="vpc", TagSpecifications=tagged("elastic-ip"))
+    trust = '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}'  # noqa: E501
+    iam.create_role(RoleName="neap-test-head", Path=f"/neap/{REGION}/test/", AssumeRolePolicyDocument=trust)
+    aws("s3").create_bucket(Bucket="neap-test", CreateBucketConfiguration={"LocationConstraint": REGION})
+    theirs = cloud.resources()
+    up(cloud)
+    down(cloud)
+    assert cloud.resources() == theirs and len(theirs) == 5
+
+
+@pytest.mark.parametrize("trouble", ["lost_reply", "throttle", "lag"])
+def test_a_troubled_cloud_gets_each_resource_once(paper_cloud, trouble):
+    cloud = paper_cloud
+    up(cloud, cloud.prepare(WHOLE))
+    whole = kinds(cloud)
+    down(cloud)
+    if trouble == "lag":
+        passing = dict.fromkeys(["pending", "shutting-down", "creating", "attaching", "detaching"], 1)
+        cloud.configure(visibility_lag=1, iam_lag=2, transitions=passing, page_size=1, clock_offset=-1000)
+    else:
+        for action in {call["action"] for call in cloud.calls()}:
+            cloud.fault(trouble, action=action, count=1)
+    up(cloud)
+    assert kinds(cloud) == whole
+    down(cloud)
+    assert cloud.resources() == []
+
+
+def test_a_listing_that_fails_is_not_taken_for_empty(paper_cloud):
+    cloud = paper_cloud
+    up(cloud, cloud.prepare(WHOLE))
+    before = cloud.resources()
+    cloud.expected_denials.add("DescribeVolumes")
+    cloud.fault("error", action="DescribeVolumes", code="UnauthorizedOperation", status=403)
+    assert "DescribeVolumes" in up(cloud, status=1)["findings"][-1]["message"]
+    assert cloud.operator.ask("down", "test", status=1)["ok"] is False
+    assert cloud.resources() == before
+
+
+def test_settings_reach_the_cloud(paper_cloud, aws):
+    cloud = paper_cloud
+    role, boundary = "arn:aws:iam::123456789012:role/mine", "arn:aws:iam::123456789012:policy/limits"
+    head = {
+        "Ssh": {"KeyName": "mine", "AllowedIps": "192.0.2.0/24"},
+        "Networking": {"SubnetId": SUBNETS[0], "AdditionalSecurityGroups": ["sg-0123456789abcdef0"]},
+        "LocalStorage": {"RootVolume": {"Size": 100, "DeleteOnTermination": False}},
+        "Iam": {"S3Access": [{"BucketName": "data", "KeyName": "in/*"}]},
+    }
+    queue = {
+        **resources(0, 2, Tags=[{"Key": "team", "Value": "own"}]),
+        "Networking": {"SubnetIds": SUBNETS[1:], "SecurityGroups": ["sg-0123456789abcdef1"], "AssignPublicIp": False},
+        "ComputeSettings": {"LocalStorage": {"RootVolume": {"Size": 77}}},
+        "Image": {"CustomAmi": "ami-0123456789abcdef0"},
+        "Iam": {"InstanceRole": role},
+    }
+    tags = [{"Key": "team", "Value": "all"}]
+    file = aws_file(queue, HeadNode=head, LoginNodes={"Pools": [POOL]}, Tags=tags, Iam={"PermissionsBoundary": boundary})
+    up(cloud, cloud.prepare(file))
+    ec2, iam = aws("ec2"), aws("iam")
+
+    instance = ec2.describe_instances()["Reservations"][0]["Instances"][0]
+    assert (instance["KeyName"], instance["MetadataOptions"]["HttpTokens"]) == ("mine", "required")
+    image = ec2.describe_images(ImageIds=[instance["ImageId"]])["Images"][0]
+    official = ec2.describe_images(Owners=["amazon"], Filters=[{"Name": "name", "Values": ["*-ubuntu-2204-*-x86_64*"]}])
+    assert image in official["Images"]
+    groups = ec2.describe_security_groups(GroupIds=[group["GroupId"] for group in instance["SecurityGroups"]])
+    rules = [rule for group in groups["SecurityGroups"] for rule in group["IpPermissions"] if rule["IpRanges"]]
+    assert [(rule["FromPort"], rule["IpRanges"][0]["CidrIp"]) for rule in rules] == [(22, "192.0.2.0/24")]
+    assert len(groups["SecurityGroups"]) == 3
+    assert [volume["Size"] for volume in ec2.describe_volumes()["Volumes"]] == [100, 100]
+
+    template = ec2.describe_launch_templates(Filters=[{"Name": "tag:neap:name", "Values": ["q/c"]}])["LaunchTemplates"][0]
+    versions = ec2.describe_launch_template_versions(LaunchTemplateId=template["LaunchTemplateId"])
+    data = versions["LaunchTemplateVersions"][0]["LaunchTemplateData"]
+    assert (data["ImageId"], data["BlockDeviceMappings"][0]["Ebs"]["VolumeSize"]) == ("ami-0123456789abcdef0", 77)
+    assert data["NetworkInterfaces"][0]["Groups"] == ["sg-0123456789abcdef1"]
+    assert data["NetworkInterfaces"][0]["AssociatePublicIpAddress"] is False
+    assert [{"Key": "team", "Value": "own"} in each["Tags"] for each in data["TagSpecifications"]] == [True] * 3
+    profile = iam.get_instance_profile(InstanceProfileName=data["IamInstanceProfile"]["Arn"].split("/")[-1])
+    assert profile["InstanceProfile"]["Roles"][0]["Arn"] == role
+
+    roles = [iam.get_role(RoleName=each["RoleName"])["Role"] for each in iam.list_roles(PathPrefix="/neap/")["Roles"]]
+    assert [each["PermissionsBoundary"]["PermissionsBoundaryArn"] for each in roles] == [boundary] * 2
+    bucket = next(name for kind, name in cloud.resources() if "bucket" in kind)
+    tagged = [*roles, profile["InstanceProfile"], template, instance, *ec2.describe_volumes()["Volumes"]]
+    tagged += [group for group in groups["SecurityGroups"] if group["GroupName"].startswith("neap-")]
+    lists = [each["Tags"] for each in tagged] + [aws("s3").get_bucket_tagging(Bucket=bucket)["TagSet"]]
+    lists += [each["TagSet"] for each in ec2.describe_network_interfaces()["NetworkInterfaces"]]
+    assert all(tags[0] in each for each in lists)
+
+    assert [each["kind"] for each in down(cloud)["kept"]] == ["volume"]
+    assert iam.get_role(RoleName="mine")
+    cloud.operator.ask("down", "test", "--region", REGION, "--delete-data")
+    assert cloud.resources() == []
+
+
+def test_a_changed_file_converges_and_keeps_the_volume(paper_cloud, aws):
+    cloud = paper_cloud
+    changed = aws_file(HeadNode={"Ssh": {"AllowedIps": "192.0.2.0/24"}}, Tags=[{"Key": "team", "Value": "new"}])
+    up(cloud, cloud.prepare(changed))
+    fresh = kinds(cloud)
+    down(cloud)
+    up(cloud, cloud.prepare(WHOLE))
+    volume = [{"Name": "tag:neap:name", "Values": ["head"]}]
+    before = aws("ec2").describe_volumes(Filters=volume)["Volumes"][0]["VolumeId"]
+    up(cloud, cloud.prepare(changed))
+    assert kinds(cloud) == fresh and up(cloud)["steps"] == []
+    assert aws("ec2").describe_volumes(Filters=volume)["Volumes"][0]["VolumeId"] == before
+    rules = [rule for group in aws("ec2").describe_security_groups()["SecurityGroups"] for rule in group["IpPermissions"]]
+    assert [each["CidrIp"] for rule in rules for each in rule["IpRanges"]] == ["192.0.2.0/24"]
+
+    moved = aws_file(HeadNode={"Networking": {"SubnetId": SUBNETS[1]}})
+    assert up(cloud, cloud.prepare(moved), status=1)["findings"][0]["code"] == "cannot_change"
+
+
+@pytest.mark.parametrize(
+    ("file", "code"),
+    [
+        (aws_file(HeadNode={"Ssh": {"KeyName": "absent"}}), "not_found"),
+        (aws_file({"Networking": {"SubnetIds": ["subnet-0000000000000000a"]}}), "not_found"),
+        (aws_file(resources(0, 1, InstanceType="c6g.large")), "unsupported"),
+        (aws_file(Tags=[{"Key": "team", "Value": "R&D"}]), "bad_value"),
+        (aws_file(Image={"Os": "rocky9"}), "no_image"),
+        (aws_file(SharedStorage=[{"Name": "a", "StorageType": "Efs", "MountDir": "/a"}]), "unsupported"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_anything_is_made(paper_cloud, file, code):
+    cloud = paper_cloud
+    cloud.prepare(aws_file())
+    finding = up(cloud, cloud.operator.write("test.yaml", file), status=1)["findings"][-1]
+    assert (finding["code"], cloud.calls(mutates=True)) == (code, []) and finding["fix"]
+
+
+def test_check_calls_nothing_and_missing_credentials_are_explained(paper_cloud):
+    cloud = paper_cloud
+    assert cloud.operator.ask("check", cloud.prepare(WHOLE))["findings"] == []
+    del cloud.operator.environment["AWS_ACCESS_KEY_ID"], cloud.operator.environment["AWS_SECRET_ACCESS_KEY"]
+    assert up(cloud, status=1)["findings"][0]["code"] == "no_credentials"
+    assert cloud.calls() == []
