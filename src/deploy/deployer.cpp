@@ -114,7 +114,8 @@ Result<> remove_all(Cluster& cluster, std::vector<Found> doomed, const Lease* le
         const std::scoped_lock lock(mutex);
         for (const auto& each : all) {
           // A listing that lags shows a resource again.
-          if (std::ranges::count(removed, each.id, &Found::id) == 0) removed.push_back(each);
+          const auto is_same = [&](const Found& other) { return other.key == each.key && other.id == each.id; };
+          if (std::ranges::none_of(removed, is_same)) removed.push_back(each);
         }
         return {};
       }});

@@ -64,4 +64,6 @@ def aws(request):
     boto3 = pytest.importorskip("boto3")
     port = request.getfixturevalue("cloud" if "cloud" in request.fixturenames else "paper_cloud").port
     session = boto3.Session("testing", "testing")
-    return lambda name: session.client(name, "us-east-1" if name == "iam" else REGION, endpoint_url=f"http://127.0.0.1:{port}")
+    return lambda name: session.client(
+        name, "us-east-1" if name == "iam" else REGION, endpoint_url=f"http://127.0.0.1:{port}"
+    )

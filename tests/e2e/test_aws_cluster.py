@@ -104,7 +104,9 @@ def test_a_cloud_that_goes_dark_costs_no_job(cloud):
     cloud.expected_denials.add("DescribeInstances")
     cloud.fault("error", action="DescribeInstances", caller="*head*", code="UnauthorizedOperation", status=403)
     cluster.sh("pkill -9 -f 'internal controlle[r]'", root=True)
-    eventually("it says so", lambda: [each["code"] for each in cluster.status()["findings"]] == ["provider_unreachable"])
+    eventually(
+        "it says so", lambda: [each["code"] for each in cluster.status()["findings"]] == ["provider_unreachable"]
+    )
     cluster.sh("touch go")
     cluster.await_job(job)
     assert cloud.calls(action="TerminateInstances") == []
@@ -127,15 +129,20 @@ def test_jobs_survive_the_head(cloud, aws, mishap):
 
     ec2, head = aws("ec2"), {"InstanceIds": [cloud.instances("head")[0]["id"]]}
     booted = cluster.sh("stat -c %y /run/neap/boot-outcome.json")
-    {"reboot": ec2.reboot_instances, "stop": ec2.stop_instances, "terminate": ec2.terminate_instances}[mishap.split()[0]](**head)
+    {"reboot": ec2.reboot_instances, "stop": ec2.stop_instances, "terminate": ec2.terminate_instances}[
+        mishap.split()[0]
+    ](**head)
     if mishap != "reboot":
         assert cluster.status()["findings"][0]["code"] == "head_missing"
     if mishap.endswith("start"):
+        eventually("it has stopped", lambda: cloud.instances("head")[0]["state"] == "stopped")
         ec2.start_instances(**head)
     if mishap.endswith("up"):
         cloud.up(file)
     again = "stat -c %y /run/neap/boot-outcome.json && echo booted"
-    eventually("the head is back", lambda: (seen := cluster.sh(again, status=None)).endswith("booted") and booted not in seen)
+    eventually(
+        "the head is back", lambda: (seen := cluster.sh(again, status=None)).endswith("booted") and booted not in seen
+    )
     assert (cloud.instances("head")[0]["id"] in head["InstanceIds"]) == (mishap != "terminate and up")
 
     assert (cluster.job_state(running), cluster.job_state(waiting)) == ("RUNNING", "PENDING")

@@ -100,7 +100,9 @@ def test_unmarked_look_alikes_survive(paper_cloud, aws):
     vpc = ec2.describe_subnets(SubnetIds=SUBNETS[:1])["Subnets"][0]["VpcId"]
     tags = [{"Key": "Name", "Value": "test head"}, {"Key": "neap:cluster", "Value": "test"}]
     tagged = lambda kind: [{"ResourceType": kind, "Tags": tags}]  # noqa: E731
-    ec2.create_security_group(GroupName="neap-test-cluster", Description="a", VpcId=vpc, TagSpecifications=tagged("security-group"))
+    ec2.create_security_group(
+        GroupName="neap-test-cluster", Description="a", VpcId=vpc, TagSpecifications=tagged("security-group")
+    )
     ec2.create_volume(AvailabilityZone=f"{REGION}a", Size=1, TagSpecifications=tagged("volume"))
     ec2.allocate_address(Domain="vpc", TagSpecifications=tagged("elastic-ip"))
     trust = '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}'  # noqa: E501
@@ -158,7 +160,9 @@ def test_settings_reach_the_cloud(paper_cloud, aws):
         "Iam": {"InstanceRole": role},
     }
     tags = [{"Key": "team", "Value": "all"}]
-    file = aws_file(queue, HeadNode=head, LoginNodes={"Pools": [POOL]}, Tags=tags, Iam={"PermissionsBoundary": boundary})
+    file = aws_file(
+        queue, HeadNode=head, LoginNodes={"Pools": [POOL]}, Tags=tags, Iam={"PermissionsBoundary": boundary}
+    )
     up(cloud, cloud.prepare(file))
     ec2, iam = aws("ec2"), aws("iam")
 
@@ -173,7 +177,9 @@ def test_settings_reach_the_cloud(paper_cloud, aws):
     assert len(groups["SecurityGroups"]) == 3
     assert [volume["Size"] for volume in ec2.describe_volumes()["Volumes"]] == [100, 100]
 
-    template = ec2.describe_launch_templates(Filters=[{"Name": "tag:neap:name", "Values": ["q/c"]}])["LaunchTemplates"][0]
+    template = ec2.describe_launch_templates(Filters=[{"Name": "tag:neap:name", "Values": ["q/c"]}])["LaunchTemplates"][
+        0
+    ]
     versions = ec2.describe_launch_template_versions(LaunchTemplateId=template["LaunchTemplateId"])
     data = versions["LaunchTemplateVersions"][0]["LaunchTemplateData"]
     assert (data["ImageId"], data["BlockDeviceMappings"][0]["Ebs"]["VolumeSize"]) == ("ami-0123456789abcdef0", 77)
@@ -210,7 +216,9 @@ def test_a_changed_file_converges_and_keeps_the_volume(paper_cloud, aws):
     up(cloud, cloud.prepare(changed))
     assert kinds(cloud) == fresh and up(cloud)["steps"] == []
     assert aws("ec2").describe_volumes(Filters=volume)["Volumes"][0]["VolumeId"] == before
-    rules = [rule for group in aws("ec2").describe_security_groups()["SecurityGroups"] for rule in group["IpPermissions"]]
+    rules = [
+        rule for group in aws("ec2").describe_security_groups()["SecurityGroups"] for rule in group["IpPermissions"]
+    ]
     assert [each["CidrIp"] for rule in rules for each in rule["IpRanges"]] == ["192.0.2.0/24"]
 
     moved = aws_file(HeadNode={"Networking": {"SubnetId": SUBNETS[1]}})
@@ -224,6 +232,7 @@ def test_a_changed_file_converges_and_keeps_the_volume(paper_cloud, aws):
         (aws_file({"Networking": {"SubnetIds": ["subnet-0000000000000000a"]}}), "not_found"),
         (aws_file(resources(0, 1, InstanceType="c6g.large")), "unsupported"),
         (aws_file(Tags=[{"Key": "team", "Value": "R&D"}]), "bad_value"),
+        (aws_file(HeadNode={"LocalStorage": {"RootVolume": {"Size": 8}}}), "bad_value"),
         (aws_file(Image={"Os": "rocky9"}), "no_image"),
         (aws_file(SharedStorage=[{"Name": "a", "StorageType": "Efs", "MountDir": "/a"}]), "unsupported"),
     ],

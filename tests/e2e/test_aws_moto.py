@@ -27,7 +27,10 @@ def aws_cli(operator):
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
     argv = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
-    with (operator.folder / "moto.log").open("w") as log, subprocess.Popen(argv, env=operator.environment, stderr=log) as moto:
+    with (
+        (operator.folder / "moto.log").open("w") as log,
+        subprocess.Popen(argv, env=operator.environment, stderr=log) as moto,
+    ):
         try:
             eventually("moto listens", listens)
             yield aws
@@ -39,16 +42,22 @@ def test_up_and_down(operator, aws_cli):
     subnet = aws_cli("ec2 describe-subnets --query Subnets[0].SubnetId")
     image = aws_cli("ec2 describe-images --owners amazon --query Images[?Architecture=='x86_64']|[0].ImageId")
     head = {"Networking": {"SubnetId": subnet, "ElasticIp": True}}
-    file = aws_file({"Networking": {"SubnetIds": [subnet]}}, HeadNode=head, Image={"Os": "alinux2023", "CustomAmi": image})
+    file = aws_file(
+        {"Networking": {"SubnetIds": [subnet]}}, HeadNode=head, Image={"Os": "alinux2023", "CustomAmi": image}
+    )
     ours = "--filters Name=tag:neap:cluster,Values=test"
 
     def counts():
         return [
-            aws_cli(f"ec2 describe-instances {ours} Name=instance-state-name,Values=running --query length(Reservations)"),
+            aws_cli(
+                f"ec2 describe-instances {ours} Name=instance-state-name,Values=running --query length(Reservations)"
+            ),
             aws_cli(f"ec2 describe-security-groups {ours} --query length(SecurityGroups)"),
             aws_cli("ec2 describe-launch-templates --query length(LaunchTemplates)"),
             aws_cli(f"ec2 describe-network-interfaces {ours} --query length(NetworkInterfaces)"),
-            aws_cli(f"ec2 describe-volumes {ours} Name=tag:neap:name,Values=head --query length(Volumes[].Attachments)"),
+            aws_cli(
+                f"ec2 describe-volumes {ours} Name=tag:neap:name,Values=head --query length(Volumes[].Attachments)"
+            ),
             aws_cli("ec2 describe-addresses --query length(Addresses[].AssociationId)"),
             aws_cli("iam list-instance-profiles --query length(InstanceProfiles[].Roles[])"),
             aws_cli("iam list-roles --query length(Roles)"),

@@ -19,7 +19,29 @@ PROBE = Path(os.environ.get("NEAP_SIGN_PROBE", Path(__file__).parents[2] / "buil
 REQUESTS_PER_SEED = 500
 
 PRINTABLE = [chr(code) for code in range(32, 127)]
-AWKWARD = ["/", "//", "/./", "/../", "..", " ", "  ", "+", "%", "%2F", "=", "&", "?", "#", "~", "*", "é", "日本", "🌊", "\t", "\n"]
+AWKWARD = [
+    "/",
+    "//",
+    "/./",
+    "/../",
+    "..",
+    " ",
+    "  ",
+    "+",
+    "%",
+    "%2F",
+    "=",
+    "&",
+    "?",
+    "#",
+    "~",
+    "*",
+    "é",
+    "日本",
+    "🌊",
+    "\t",
+    "\n",
+]
 
 
 def text(rng, pieces=AWKWARD * 3 + PRINTABLE, most=8):

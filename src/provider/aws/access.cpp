@@ -1,17 +1,11 @@
 #include "provider/aws/access.h"
 
-#include <arpa/inet.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include "base/digest.h"
 #include "base/text.h"
 #include "provider/aws/instances.h"
 
 namespace neap::provider::aws {
 namespace {
-
-constexpr auto plugin = "session-manager-plugin";
 
 Path folder_of(const Site& site) { return site.home / "ssh"; }
 Path key_of(const Site& site) { return folder_of(site) / "key/id_ed25519"; }
@@ -42,44 +36,17 @@ Result<Status> await_admission(const Site& site, const InstanceId& head) {
   return status;
 }
 
-bool sshd_answers_at(const std::string& address) {
-  sockaddr_in peer{.sin_family = AF_INET, .sin_port = htons(22)};
-  if (inet_pton(AF_INET, address.c_str(), &peer.sin_addr) != 1) return false;
-  const Fd connection(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const timeval patience{.tv_sec = 3};
-  for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO})
-    setsockopt(connection.get(), SOL_SOCKET, option, &patience, sizeof patience);
-  char greeting = 0;
-  return connect(connection.get(), reinterpret_cast<const sockaddr*>(&peer), sizeof peer) == 0 &&
-         read(connection.get(), &greeting, 1) == 1;
-}
-
 // ssh expands % in these values.
 std::string for_ssh(std::string_view text) { return fmt::format("{}", fmt::join(split(text, '%'), "%%")); }
 
-// ssh's last arguments.
-Result<std::vector<std::string>> way_to(const Site& site, const InstanceId& head) {
-  for (const Xml& instance : NEAP_TRY(describe_instances(site, {{"instance-id", {head.text()}}}))) {
-    for (const auto* member : {"ipAddress", "privateIpAddress"}) {
-      if (sshd_answers_at(instance[member].text)) return std::vector{instance[member].text};
-    }
-  }
-  if (!find_program(plugin)) {
-    return fail(
-        "no_route",
-        "the head node's SSH port cannot be reached from here, and AWS's session-manager-plugin is not installed",
-        "install the plugin; or give the head a public address, and HeadNode.Ssh.AllowedIps this machine's");
-  }
+Result<std::string> tunnel_to(const Site& site, const InstanceId& head) {
   std::error_code unknown;
-  const std::vector<std::string> proxy{read_symlink(Path(own_program), unknown), "internal", "aws-session",
-                                       site.api->region(), head.text()};
-  return std::vector<std::string>{"-o", "ProxyCommand=" + for_ssh(shell_command(proxy)), head.text()};
-}
-
-// An instance id holds nothing that JSON would escape.
-std::string session_request(const std::string& instance) {
-  return fmt::format(R"({{"Target":"{}","DocumentName":"AWS-StartSSHSession","Parameters":{{"portNumber":["22"]}}}})",
-                     instance);
+  std::vector<std::string> argv{read_symlink(Path(own_program), unknown), "internal", "aws-tunnel", site.api->region(),
+                                head.text()};
+  for (const Xml& instance : NEAP_TRY(describe_instances(site, {{"instance-id", {head.text()}}}))) {
+    argv.insert(argv.end(), {instance["ipAddress"].text, instance["privateIpAddress"].text});
+  }
+  return for_ssh(shell_command(argv));
 }
 
 }  // namespace
@@ -114,7 +81,8 @@ Result<Command> SshAccess::run_on(const Visit& visit, std::string command_line) 
            "ServerAliveInterval=30"}) {
     command.argv.insert(command.argv.end(), {"-o", option});
   }
-  for (auto& argument : NEAP_TRY(way_to(site_, visit.head))) command.argv.push_back(std::move(argument));
+  const std::string tunnel = NEAP_TRY(tunnel_to(site_, visit.head));
+  command.argv.insert(command.argv.end(), {"-o", "ProxyCommand=" + tunnel, visit.head.text()});
   if (!command_line.empty()) command.argv.insert(command.argv.end(), {"--", command_line});
   return command;
 }
@@ -128,23 +96,6 @@ Result<Command> SshAccess::exec(const Visit& visit) {
 
 Result<Command> SshAccess::ssh(const Visit& visit) {
   return run_on(visit, fmt::format("{}", fmt::join(visit.argv, " ")));
-}
-
-Failure open_session(const std::string& region, const std::string& instance) {
-  const auto api = Api::open({.region = region});
-  if (!api) return Failure(api.error());
-  const auto session = (*api)->call_json(ApiService::ssm, "StartSession", session_request(instance));
-  if (failed_with(session, {"TargetNotConnected"})) {
-    return fail("no_route", "neither SSH nor Session Manager reaches the head node",
-                "let the head's subnet reach the ssm and ssmmessages endpoints, or give the head a public address");
-  }
-  if (!session) return Failure(session.error());
-  // The session's token is kept off the command line, which other users can read.
-  constexpr auto variable = "AWS_SSM_START_SESSION_RESPONSE";
-  return replace_process(
-      {.argv = {plugin, variable, region, "StartSession", environment_variable("AWS_PROFILE").value_or(""),
-                session_request(instance), (*api)->public_endpoint(ApiService::ssm)},
-       .environment = {{variable, *session}}});
 }
 
 }  // namespace neap::provider::aws

@@ -22,7 +22,4 @@ class SshAccess final : public Access {
 // Puts the public half of this NEAP_HOME's SSH key in the store, making the key if need be. Gives its key there.
 Result<std::string> offer_operator_key(const Site& site, BucketStore& store);
 
-// ssh's ProxyCommand: becomes AWS's session-manager-plugin, connected to the instance's sshd.
-Failure open_session(const std::string& region, const std::string& instance);
-
 }  // namespace neap::provider::aws

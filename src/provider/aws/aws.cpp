@@ -7,6 +7,7 @@
 #include "provider/aws/node/identity.h"
 #include "provider/aws/resolve.h"
 #include "provider/aws/resources.h"
+#include "provider/aws/tunnel.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -85,10 +86,10 @@ Result<HeadView> open_head_view(const BootData& boot) {
 }
 
 std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments) {
-  if (name != "aws-session" || arguments.size() != 2) return std::nullopt;
-  const Error error = open_session(arguments[0], arguments[1]).error();
-  fmt::print(stderr, "error: {}\n  fix: {}\n", error.cause, error.fix);
-  return 1;
+  if (name != "aws-tunnel" || arguments.size() < 2) return std::nullopt;
+  const auto ran = run_tunnel(arguments[0], arguments[1], arguments.subspan(2));
+  if (!ran) fmt::print(stderr, "error: {}\n  fix: {}\n", ran.error().cause, ran.error().fix);
+  return ran ? 0 : 1;
 }
 
 }  // namespace neap::provider::aws

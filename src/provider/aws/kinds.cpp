@@ -22,6 +22,29 @@ std::vector<std::string> Work::security_group_ids(const Group& group) const {
   return ids;
 }
 
+Result<std::string> create_with_token(const Work& work,
+                                      const std::function<Result<std::string>(const std::string& token)>& create,
+                                      const std::function<Result<bool>(const std::string& id)>& is_listed) {
+  constexpr int most_lives = 20;
+  std::string predecessor;
+  for (int life = 0; life < most_lives; ++life) {
+    const auto made = create(physical_name(work.desired, work.resource.key.kind + predecessor));
+    // It made one with other settings, such as a security group that is gone too.
+    if (failed_with(made, {"IdempotentParameterMismatch"})) {
+      predecessor += "+";
+      continue;
+    }
+    const std::string id = NEAP_TRY(made);
+    const auto listed = await(id, 10s, [&] { return is_listed(id); });
+    if (listed) return id;
+    if (listed.error().code != "timeout") return Failure(listed.error());
+    // EC2 goes on answering a token with a resource that has since been deleted.
+    predecessor = id;
+  }
+  return fail("timeout", fmt::format("EC2 does not list the {} that it has made", work.resource.key.kind),
+              "run neap down, then neap up");
+}
+
 Result<std::vector<Found>> find_in_ec2(const Site& site, std::string_view kind, std::string_view action,
                                        std::string_view list, std::string_view id,
                                        const std::function<bool(const Xml&, Found&)>& refine) {

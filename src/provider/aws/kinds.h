@@ -42,6 +42,12 @@ enum Stage { store_stage, shared_stage, holder_stage, address_stage, node_stage,
 extern const Kind store_kind, role_kind, instance_profile_kind, security_group_kind, interface_kind, address_kind,
     launch_template_kind, volume_kind, instance_kind;
 
+// Makes a resource with a token that its marks give, so that a run which cannot see it yet makes no second one.
+// `create` gives the id that EC2 answers a token with, and `is_listed` tells whether that id exists.
+Result<std::string> create_with_token(const Work& work,
+                                      const std::function<Result<std::string>(const std::string& token)>& create,
+                                      const std::function<Result<bool>(const std::string& id)>& is_listed);
+
 // The marked ones of an EC2 listing. `refine` may change each, or say false to leave it out.
 Result<std::vector<Found>> find_in_ec2(const Site& site, std::string_view kind, std::string_view action,
                                        std::string_view list, std::string_view id,

@@ -83,10 +83,16 @@ Result<std::string> create_volume(const Work& work) {
   Parameters parameters{{"AvailabilityZone", aws.head_zone},
                         {"Size", std::to_string(aws.volume_gib)},
                         {"VolumeType", "gp3"},
-                        {"Encrypted", "true"},
-                        {"ClientToken", physical_name(work.desired, kind::volume)}};
+                        {"Encrypted", "true"}};
   add_tag_specifications(parameters, {{"volume", work.tags()}});
-  return NEAP_TRY(work.site.ec2("CreateVolume", parameters))["volumeId"].text;
+  const auto create = [&](const std::string& token) -> Result<std::string> {
+    parameters["ClientToken"] = token;
+    return NEAP_TRY(work.site.ec2("CreateVolume", parameters))["volumeId"].text;
+  };
+  return create_with_token(work, create, [&](const std::string& id) -> Result<bool> {
+    const auto listed = NEAP_TRY(work.site.describe("DescribeVolumes", "volumeSet", {{"volume-id", {id}}}));
+    return !listed.empty() && !listed[0]["status"].text.starts_with("delet");
+  });
 }
 
 Result<> remove_volume(const Site& site, const Found& found) {

@@ -88,12 +88,19 @@ Result<std::vector<Found>> find_interfaces(const Site& site) {
 
 Result<std::string> create_interface(const Work& work) {
   Parameters parameters{{"SubnetId", work.spec().head.aws.subnets.at(0)},
-                        {"Description", fmt::format("The head node of the neap cluster {}", work.spec().name)},
-                        {"ClientToken", physical_name(work.desired, kind::interface)}};
+                        {"Description", fmt::format("The head node of the neap cluster {}", work.spec().name)}};
   add_list(parameters, "SecurityGroupId", work.security_group_ids(group_owned_by(work.spec(), "head")));
   add_tag_specifications(parameters, {{"network-interface", work.tags()}});
-  const Xml made = NEAP_TRY(once_visible([&] { return work.site.ec2("CreateNetworkInterface", parameters); }));
-  return made["networkInterface"]["networkInterfaceId"].text;
+  const auto create = [&](const std::string& token) -> Result<std::string> {
+    parameters["ClientToken"] = token;
+    const Xml made = NEAP_TRY(once_visible([&] { return work.site.ec2("CreateNetworkInterface", parameters); }));
+    return made["networkInterface"]["networkInterfaceId"].text;
+  };
+  return create_with_token(work, create, [&](const std::string& id) -> Result<bool> {
+    return !NEAP_TRY(work.site.describe("DescribeNetworkInterfaces", "networkInterfaceSet",
+                                        {{"network-interface-id", {id}}}))
+                .empty();
+  });
 }
 
 Result<> associate(const Site& site, const std::string& allocation, const std::string& interface) {

@@ -61,6 +61,20 @@ Result<std::string> official_image(const Site& site, const std::string& os) {
   return images[newest_image(names)]["imageId"].text;
 }
 
+Result<> fit_root_disk(AwsMachine& machine, const Xml& image) {
+  machine.root_device = image["rootDeviceName"].text;
+  for (const Xml& mapping : image["blockDeviceMapping"].children) {
+    if (mapping["deviceName"].text != machine.root_device) continue;
+    const int least = static_cast<int>(parse_integer(mapping["ebs"]["volumeSize"].text).value_or(0));
+    if (machine.root.size_gib == 0) machine.root.size_gib = least;
+    if (machine.root.size_gib >= least) continue;
+    return fail("bad_value",
+                fmt::format("a RootVolume of {} GiB cannot hold the image {}", machine.root.size_gib, machine.image),
+                fmt::format("give it a Size of at least {}", least));
+  }
+  return {};
+}
+
 Result<> resolve_images(const Site& site, Spec& spec) {
   std::set<std::string> ids;
   for (Machine* machine : machines_in(spec)) {
@@ -79,7 +93,7 @@ Result<> resolve_images(const Site& site, Spec& spec) {
       return fail("unsupported", fmt::format("the image {} is for {}", machine->aws.image, image["architecture"].text),
                   "use an x86-64 image");
     }
-    machine->aws.root_device = image["rootDeviceName"].text;
+    NEAP_TRY(fit_root_disk(machine->aws, image));
   }
   return {};
 }

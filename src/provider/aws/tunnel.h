@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "base/error.h"
+
+namespace neap::provider::aws {
+
+// ssh's ProxyCommand: joins standard input and output to an instance's sshd, at the first of `addresses` that answers
+// and else through Session Manager. Trying a way must also be using it, as sshd bars clients that connect and leave.
+Result<> run_tunnel(const std::string& region, const std::string& instance, std::span<const std::string> addresses);
+
+}  // namespace neap::provider::aws
