@@ -1,4 +1,4 @@
-"""How many calls neap makes to AWS, and how long `up` takes, against fakecloud. docs/performance.md gives the method."""
+"""neap's calls to AWS, and the time of `up`, against fakecloud. docs/performance.md gives the method."""
 
 import collections
 import time

@@ -54,9 +54,15 @@ Result<Impact> impact_of(provider::Cluster& cluster, const deploy::Proposal& pro
       .node = *head, .head = head->instance, .user = health->spec.user, .argv = slurm::job_listing_arguments()};
   visit.as_root = health->spec.user_has_sudo;  // PrivateData can hide other users' jobs
   visit.argv.insert(visit.argv.begin(), "squeue");
-  const auto listed = output_of(NEAP_TRY(cluster.access->exec(visit)), 60s);
+  const auto command = cluster.access->exec(visit);
+  const auto listed = command ? output_of(*command, 60s) : Failure(command.error());
   if (listed) impact.jobs = jobs_at_risk(NEAP_TRY(slurm::parse_job_listing(*listed)), health->spec, next);
-  return impact;
+  const auto busy = std::ranges::find(health->status.nodes, "busy", &NodeStatus::condition);
+  if (listed || busy == health->status.nodes.end()) return impact;
+  return fail("jobs_at_risk",
+              fmt::format("a changed file replaces the cluster's nodes; {} is busy, and the queue cannot be read: {}",
+                          busy->name, listed.error().cause),
+              "wait until neap status shows no busy node; then run neap up again");
 }
 
 Error refusal_for(std::vector<std::string> jobs) {

@@ -23,10 +23,6 @@ void answer_failure(const Result<>& served, const net::Reply& reply) {
 }
 
 Result<> serve_node(Roster& roster, const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
-  if (request.target == route::program) {
-    reply.send({.body = NEAP_TRY(read_file(own_program))});
-    return {};
-  }
   if (request.target == route::enrol) {
     const auto admission = roster.enrol(NEAP_TRY(decode<Enrolment>(request.body)), peer);
     if (!admission && admission.error().code != "try_again")
@@ -43,6 +39,14 @@ Result<> serve_node(Roster& roster, const net::Request& request, const net::Peer
   return {};
 }
 
+// `held` lives as long as someone is fetching it.
+Result<> serve_program(std::weak_ptr<const std::string>& held, const net::Reply& reply) {
+  auto program = held.lock();
+  if (!program) held = program = std::make_shared<const std::string>(NEAP_TRY(read_file(own_program)));
+  reply.send({.shared_body = program});
+  return {};
+}
+
 Result<> serve_hook(Roster& roster, const net::Request& request, const net::Reply& reply) {
   if (request.target == route::prolog) return roster.await_nodes(NEAP_TRY(decode<JobStart>(request.body)), reply);
   if (request.target != route::wake) return no_route(request);
@@ -54,8 +58,10 @@ Result<> serve_hook(Roster& roster, const net::Request& request, const net::Repl
 }  // namespace
 
 net::Handler node_endpoint(Roster& roster) {
-  return [&roster](const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
-    answer_failure(serve_node(roster, request, peer, reply), reply);
+  auto program = std::make_shared<std::weak_ptr<const std::string>>();
+  return [&roster, program](const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
+    const bool wants_program = request.target == route::program;
+    answer_failure(wants_program ? serve_program(*program, reply) : serve_node(roster, request, peer, reply), reply);
   };
 }
 

@@ -134,6 +134,22 @@ Result<> remove_all(Cluster& cluster, std::vector<Found> doomed, const Lease* le
   return {};
 }
 
+Result<> clear_the_way(Cluster& cluster, std::span<const Step> steps, const Lease& lease, const Announce& announce) {
+  std::map<Action, std::vector<Found>> doomed;
+  for (const auto& step : steps) {
+    if (step.found) doomed[step.action].push_back(*step.found);
+  }
+  std::vector<Found> removed;
+  NEAP_TRY(remove_all(cluster, doomed[Action::replace], &lease, announce, removed));
+  sort_for_removal(doomed[Action::remove]);
+  for (const auto& unneeded : doomed[Action::remove]) {
+    // Nodes that the new head has yet to retire may hold it. Then it is left for the next `up` or `down`.
+    const auto gone = remove_all(cluster, {unneeded}, &lease, announce, removed);
+    if (!gone && gone.error().code != "in_use") return gone;
+  }
+  return {};
+}
+
 Result<> make_all(Cluster& cluster, const Proposal& proposal, const Lease& lease, const Announce& announce) {
   std::vector<const Step*> steps;
   Inventory made;
@@ -233,12 +249,7 @@ Result<> converge(Cluster& cluster, const Order& order, const Proposal& proposal
   const auto lease = NEAP_TRY(Lease::take(*cluster.store, is_new ? ClusterState::creating : ClusterState::updating));
   const Proposal fresh = NEAP_TRY(propose_for(cluster, proposal.desired.spec, NEAP_TRY(cluster.resources->find()),
                                               NEAP_TRY(stored_configuration(*cluster.store))));
-  std::vector<Found> doomed;
-  for (const auto& step : fresh.steps) {
-    if (step.action == Action::remove || step.action == Action::replace) doomed.push_back(*step.found);
-  }
-  std::vector<Found> removed;
-  NEAP_TRY(remove_all(cluster, doomed, lease.get(), announce, removed));
+  NEAP_TRY(clear_the_way(cluster, fresh.steps, *lease, announce));
   if (const auto step = std::ranges::find(fresh.steps, configuration, &Step::key); step != fresh.steps.end()) {
     NEAP_TRY(lease->check());
     announce(step->action, step->key);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 
 namespace neap::net {
@@ -19,6 +20,8 @@ struct Response {
   int status = 200;
   Headers headers;
   std::string body;
+  // For a server: sent after `body` and never copied, so that a thousand clients can fetch one large file at once.
+  std::shared_ptr<const std::string> shared_body;
 };
 
 }  // namespace neap::net

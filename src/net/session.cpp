@@ -108,17 +108,21 @@ Progress Session::respond(const Response& response) {
   if (!bytes) return respond(plain_text(500, bytes.error().cause));
   response_ = *std::move(bytes);
   unsent_ = response_;
+  shared_body_ = framing_.head_only ? nullptr : response.shared_body;
+  sends_shared_body_ = false;
   enter(Phase::sending, patience_.reading);
   return Progress::made;
 }
 
 Progress Session::send() {
+  if (unsent_.empty() && shared_body_ && !std::exchange(sends_shared_body_, true)) unsent_ = *shared_body_;
   if (!unsent_.empty()) {
     const Progress progress = stream_.write(unsent_).value_or(Progress::ended);
     if (progress == Progress::made) deadline_.emplace(patience_.reading);
     return progress;
   }
   std::string().swap(response_);
+  shared_body_.reset();
   if (!framing_.keep_alive) return start_closing();
   enter(Phase::idle, patience_.idle);
   return Progress::made;

@@ -53,7 +53,9 @@ class Session {
   std::shared_ptr<Mailbox> mailbox_;
   Framing framing_;
   std::string response_;
-  std::string_view unsent_;  // the end of `response_`
+  std::shared_ptr<const std::string> shared_body_;
+  bool sends_shared_body_ = false;
+  std::string_view unsent_;  // the end of one of the two
 };
 
 }  // namespace neap::net

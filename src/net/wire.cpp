@@ -60,7 +60,8 @@ Result<std::string> to_wire(const Response& response, Framing framing) {
   std::string bytes = fmt::format("HTTP/1.1 {} {}\r\n", response.status, reason);
   NEAP_TRY(append_headers(bytes, response.headers));
   const bool has_body = response.status != 204 && response.status != 304;
-  if (has_body) bytes += fmt::format("content-length: {}\r\n", response.body.size());
+  const std::size_t length = response.body.size() + (response.shared_body ? response.shared_body->size() : 0);
+  if (has_body) bytes += fmt::format("content-length: {}\r\n", length);
   if (!framing.keep_alive) bytes += "connection: close\r\n";
   bytes += "\r\n";
   if (has_body && !framing.head_only) bytes += response.body;

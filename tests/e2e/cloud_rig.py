@@ -68,7 +68,7 @@ class Cloud:
         self.control("POST", "settings", settings)
 
     def fault(self, kind: str, **details: object) -> None:
-        self.control("POST", "faults", {"kind": kind, **details})
+        self.control("POST", "faults", dict(details, kind=kind))
 
     def resources(self) -> list[tuple[str, str]]:
         return [(each["kind"], each["id"]) for each in self.control("GET", "resources")]

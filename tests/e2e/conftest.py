@@ -46,7 +46,7 @@ def cloud_fixture(boot):
 
 @pytest.fixture
 def cloud():
-    """fakecloud, whose instances boot. Afterwards all that was said on the wire is checked against botocore's models."""
+    """fakecloud, whose instances boot. Afterwards every request and reply is checked against botocore's models."""
     if os.geteuid() != 0:
         pytest.skip("fakecloud's machines need root")
     yield from cloud_fixture(boot=True)

@@ -67,7 +67,11 @@ class Operator:
     def __init__(self, kind: str = "caller") -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="neap-e2e-"))
         self.home = self.folder / "home"
-        self.environment = {"PATH": "/usr/bin:/bin", "NEAP_HOME": str(self.home), "SLURM_CONF": "/dev/null"}
+        self.environment: dict[str, str] = {
+            "PATH": "/usr/bin:/bin",
+            "NEAP_HOME": str(self.home),
+            "SLURM_CONF": "/dev/null",
+        }
         self.argv = [str(PROGRAM)]
         if kind != "caller":
             passwd = Path("/etc/passwd").read_text() + f"tester:x:{TEST_UID}:{TEST_UID}::/nonexistent:/bin/sh\n"
@@ -173,6 +177,9 @@ class Cluster:
 
     def await_scale_down(self) -> None:
         clean = {"idle", "cloud", "powered_down"}
-        dynamic = lambda: [state for name, state in self.slurm_states().items() if "-dy-" in name]  # noqa: E731
+
+        def dynamic() -> list[set[str]]:
+            return [state for name, state in self.slurm_states().items() if "-dy-" in name]
+
         eventually("idle nodes go", lambda: all(state == clean for state in dynamic()), timeout=150)
         eventually("status agrees", lambda: not any("-dy-" in name for name in self.nodes()))

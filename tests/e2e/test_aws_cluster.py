@@ -78,6 +78,15 @@ def test_roles_scripts_spot_and_logins(cloud, aws):
             attempt()
 
 
+def test_a_group_that_departing_nodes_still_use_holds_no_update_up(cloud):
+    pool = {"Name": "login", "Count": 1, "InstanceType": "t3.small", "Networking": {"SubnetIds": SUBNETS[:1]}}
+    cloud.up(aws_file(LoginNodes={"Pools": [pool]}))
+    cloud.up(aws_file())
+    eventually("the login node goes", lambda: len(cloud.instances()) == 1)
+    steps = cloud.operator.ask("up", "test.yaml")["steps"]
+    assert [(step["action"], step["kind"]) for step in steps] == [("delete", "security-group")]
+
+
 def test_a_lost_launch_reply_never_yields_two_instances(cloud):
     cluster = cloud.up(aws_file())
     cloud.fault("lost_reply", action="CreateFleet")

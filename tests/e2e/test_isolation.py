@@ -9,7 +9,8 @@ from rig import cluster_file, resources
 
 CONTROLLER = "https://head:6830"
 ENROL = f"""
-openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 | openssl pkey -pubout | sed -z 's/\\n/\\\\n/g' > /tmp/key
+openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 | openssl pkey -pubout |
+  sed -z 's/\\n/\\\\n/g' > /tmp/key
 curl -sk $PORT {CONTROLLER}/v1/enrol -d '{{"format": 1, "instance": "'$ID'", "public_key": "'"$(cat /tmp/key)"'"}}'
 rm /tmp/key
 """
@@ -23,7 +24,8 @@ def test_a_user_cannot_read_keys_enrol_or_command_the_controller(operator):
     node = "q-st-c-1"
     instance = cluster.nodes()[node]["instance"]
     key = cluster.sh("cat /etc/munge/munge.key", root=True)
-    search = f"grep -rlsF --exclude-dir=home -e {key} -e 'PRIVATE KEY' /etc/munge /var/lib/neap /var/log /run /opt/neap/*.json || true"
+    places = "/etc/munge /var/lib/neap /var/log /run /opt/neap/*.json"
+    search = f"grep -rlsF --exclude-dir=home -e {key} -e 'PRIVATE KEY' {places} || true"
     assert cluster.job(search) == "" and cluster.sh(search) == ""
     assert "munge.key" in cluster.sh(search, node=node, root=True)
     assert "root" not in cluster.job("sudo -n id -un 2>/dev/null || true")
@@ -57,7 +59,8 @@ def test_a_script_for_a_throw_away_machine_leaves_the_host_alone(operator):
     # Each change is harmless, should it ever reach the host.
     script = f"""
         for place in {" ".join(places)}; do touch $place/{marker} || exit 1; done
-        echo '10.77.9.9 {marker}' >> /etc/hosts && ip link add {marker[:15]} type bridge && mount -t tmpfs none /mnt || exit 2
+        echo '10.77.9.9 {marker}' >> /etc/hosts || exit 2
+        ip link add {marker[:15]} type bridge && mount -t tmpfs none /mnt || exit 2
         ! ls {operator.folder} || exit 3
         mount -o remount,bind,rw /dev/null; chmod $(stat -c %a /dev/null) /dev/null && exit 4
         umount /proc/sys/vm; echo {swappiness} > /proc/sys/vm/swappiness && exit 5
@@ -100,7 +103,8 @@ def test_a_host_without_slurm_is_told_what_to_install(operator):
 def test_a_host_with_mounts_inside_its_system_directories(operator):
     if os.geteuid() != 0:
         pytest.skip("only root can mount on the host's behalf")
-    mounts = "mount --bind /etc/hosts /etc/hosts; mount -t tmpfs none /usr/src; touch /usr/src/seen; mount -t tmpfs none /opt"
+    mounts = "mount --bind /etc/hosts /etc/hosts; mount -t tmpfs none /opt; "
+    mounts += "mount -t tmpfs none /usr/src; touch /usr/src/seen"
     container = ("unshare", "-m", "sh", "-ec", f'{mounts}; exec "$@"', "sh")
     operator.run("up", operator.write("test.yaml", cluster_file()), "--yes", wrapper=container)
     assert operator.run("exec", "test", "--", "srun", "ls", "/usr/src").stdout == "seen\n"

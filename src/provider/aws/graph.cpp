@@ -43,13 +43,13 @@ class Builder {
   void add_identity(const Group& group) {
     const AwsIdentity& identity = group.machine.aws.identity;
     if (!identity.profile.empty()) return;
-    std::vector<ResourceKey> needs;
     if (!has_own_role(identity)) {
-      needs.push_back(add({kind::role, owner_of(group)},
-                          fmt::format("{} {} {}", role_policy(desired_, group), desired_.spec.aws.permissions_boundary,
-                                      fmt::join(identity.policies, " "))));
+      add({kind::role, owner_of(group)},
+          fmt::format("{} {} {}", role_policy(desired_, group), desired_.spec.aws.permissions_boundary,
+                      fmt::join(identity.policies, " ")));
     }
-    add({kind::instance_profile, owner_of(group)}, role_arn(desired_, group), needs);
+    // Made beside the role: taking the role in waits until IAM knows it anyway.
+    add({kind::instance_profile, owner_of(group)}, role_arn(desired_, group));
   }
 
   std::vector<Resource> all;

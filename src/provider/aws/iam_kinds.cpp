@@ -39,7 +39,8 @@ Result<std::vector<Found>> find(const Site& site, std::string_view type, std::st
   for (const auto& name : names) {
     tasks.push_back({.run = [&]() -> Result<> {
       const auto reply = site.iam(fmt::format("Get{}", type), naming(type, name));
-      const auto found = reply ? to_found(site.cluster, kind, name, read_tags((*reply)[type]["Tags"])) : std::nullopt;
+      auto found = reply ? to_found(site.cluster, kind, name, read_tags((*reply)[type]["Tags"])) : std::nullopt;
+      if (found && type == profile && (*reply)[type]["Roles"].children.empty()) found->fault = "it holds no role";
       const std::scoped_lock lock(mutex);
       if (found) all.push_back(*found);
       return or_missing(reply);

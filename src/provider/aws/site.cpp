@@ -7,7 +7,7 @@ namespace neap::provider::aws {
 namespace {
 
 constexpr Duration first_pause = 200ms;
-constexpr Duration longest_pause = 1s;
+constexpr Duration longest_pause = 500ms;
 
 bool is_held(const Error& error) {
   return error.code == "DependencyViolation" || error.code == "DeleteConflict" || error.code == "BucketNotEmpty" ||
