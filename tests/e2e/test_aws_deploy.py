@@ -69,8 +69,8 @@ SHARES = 4
 
 @pytest.mark.parametrize("share", range(SHARES))
 @pytest.mark.parametrize("verb", ["up", "down"])
-def test_killed_after_each_mutating_call_and_finished_by_either_verb(paper_cloud, verb, share):
-    cloud = paper_cloud
+def test_killed_after_each_mutating_call_and_finished_by_either_verb(paper_cloud, aws, verb, share):
+    cloud, ec2, iam = paper_cloud, aws("ec2"), aws("iam")
     up(cloud, cloud.prepare(WHOLE, name="test-2"))
     whole, other = kinds(cloud), cloud.resources()
     cloud.prepare(WHOLE)
@@ -84,6 +84,10 @@ def test_killed_after_each_mutating_call_and_finished_by_either_verb(paper_cloud
         up(cloud)
         assert kinds(cloud) == whole + whole, nth
         assert up(cloud)["steps"] == [], nth
+        assert all("InstanceId" in address for address in ec2.describe_addresses()["Addresses"]), nth
+        roles = [role["RoleName"] for role in iam.list_roles(PathPrefix="/neap/")["Roles"]]
+        assert all(iam.list_role_policies(RoleName=role)["PolicyNames"] for role in roles), nth
+        assert sum(len(iam.list_attached_role_policies(RoleName=role)["AttachedPolicies"]) for role in roles) == 2, nth
         if verb == "up":
             down(cloud)
         killed_after(cloud, nth, *command)

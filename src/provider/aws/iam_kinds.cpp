@@ -120,6 +120,7 @@ Result<> take_out(const Site& site, const std::string& profile_name, const std::
 
 Result<> remove_role(const Site& site, const Found& found) {
   const Parameters named = naming(role, found.id);
+  NEAP_TRY(or_missing(site.iam("UntagRole", {{"RoleName", found.id}, {"TagKeys.member.1", mark::digest}})));
   for (const auto& holder :
        NEAP_TRY(list_texts(site, "ListInstanceProfilesForRole", named, "InstanceProfiles", "InstanceProfileName"))) {
     NEAP_TRY(take_out(site, holder, found.id));

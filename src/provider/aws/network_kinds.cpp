@@ -126,16 +126,18 @@ Result<> finish_interface(const Work& work, const std::string& id) {
   return work.stamp(id);
 }
 
-Result<> disassociate_all(const Site& site, const Site::Filters& filters) {
-  for (const Xml& address : NEAP_TRY(site.describe("DescribeAddresses", "addressesSet", filters))) {
+Result<> disassociate_all(const Site& site, const std::string& filter, const Found& doomed) {
+  for (const Xml& address : NEAP_TRY(site.describe("DescribeAddresses", "addressesSet", {{filter, {doomed.id}}}))) {
     const std::string& association = address["associationId"].text;
-    if (!association.empty()) NEAP_TRY(or_missing(site.ec2("DisassociateAddress", {{"AssociationId", association}})));
+    if (association.empty()) continue;
+    NEAP_TRY(or_missing(site.ec2("DeleteTags", {{"ResourceId.1", doomed.id}, {"Tag.1.Key", mark::digest}})));
+    NEAP_TRY(or_missing(site.ec2("DisassociateAddress", {{"AssociationId", association}})));
   }
   return {};
 }
 
 Result<> remove_interface(const Site& site, const Found& found) {
-  NEAP_TRY(disassociate_all(site, {{"network-interface-id", {found.id}}}));
+  NEAP_TRY(disassociate_all(site, "network-interface-id", found));
   return once_released([&] { return site.ec2("DeleteNetworkInterface", {{"NetworkInterfaceId", found.id}}); });
 }
 
@@ -163,7 +165,7 @@ Result<> finish_address(const Work& work, const std::string& id) {
 }
 
 Result<> remove_address(const Site& site, const Found& found) {
-  NEAP_TRY(disassociate_all(site, {{"allocation-id", {found.id}}}));
+  NEAP_TRY(disassociate_all(site, "allocation-id", found));
   return once_released([&] { return site.ec2("ReleaseAddress", {{"AllocationId", found.id}}); });
 }
 
