@@ -38,7 +38,7 @@ class Grammar {
     CLI::App& command = *app.add_subcommand(name, does)->group("Verbs")->footer("Examples:\n" + examples);
     command.preparse_callback([this, verb](std::size_t) { arguments_.verb = verb; });
     add_common(command);
-    command.add_option("--provider", raw_.provider, "local, aws or gcp")->type_name("NAME");
+    command.add_option("--provider", raw_.provider, "local or aws")->type_name("NAME");
     command.add_option("--region", arguments_.region, "An AWS region")->type_name("NAME");
     return command;
   }

@@ -9,15 +9,15 @@ namespace {
 
 bool is_volume(const provider::Found& found) { return found.key == provider::volume_resource; }
 
-std::string describe(const ClusterName& name, const deploy::Teardown& teardown) {
-  std::string text = fmt::format("Plan for {}:\n", name);
+std::string describe(const ClusterName& name, const provider::Location& location, const deploy::Teardown& teardown) {
+  std::string text = fmt::format("Plan for {} {}:\n", name, place_of(location));
   int nodes = 0;
   for (const auto& found : teardown.removed) {
     if (found.nature == provider::Nature::node) {
       ++nodes;
       continue;
     }
-    const char* warning = is_volume(found) ? "  (/home is on it, unless the file put that on shared storage)"
+    const char* warning = is_volume(found)                         ? "  (the queue and /home are on it)"
                           : found.nature == provider::Nature::data ? "  (with all its data)"
                                                                    : "";
     text += fmt::format("  delete  {}{}\n", label_of(found.key), warning);
@@ -35,13 +35,12 @@ Result<Outcome> down(const Arguments& arguments) {
   if (teardown.removed.empty()) {
     NEAP_TRY(forget(name, cluster.location));
     // No failure: this is also how a `down` that was interrupted at its very end finishes.
-    return Outcome{.findings = {{.code = "no_such_cluster",
-                                 .severity = Severity::note,
-                                 .message = fmt::format("there is no cluster named {} to delete", name),
-                                 .fix = "see the clusters with neap list"}},
-                   .view = ReceiptView{.name = name, .receipt = {.kept = teardown.kept}}};
+    Outcome nothing{.findings = {to_finding(absence_of(name, cluster.location))},
+                    .view = ReceiptView{.name = name, .receipt = {.kept = teardown.kept}}};
+    nothing.findings[0].severity = Severity::note;
+    return nothing;
   }
-  tell(describe(name, teardown));
+  tell(describe(name, cluster.location, teardown));
   const bool has_volume = std::ranges::any_of(teardown.removed, is_volume);
   const std::string question =
       fmt::format("Delete {}{}?", name, has_volume ? ", and its head's volume with /home" : "");

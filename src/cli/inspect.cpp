@@ -24,6 +24,12 @@ Result<NodeName> node_named(const Arguments& arguments, const Spec& spec) {
               fmt::format("name one of {}", hostlist_of(all)));
 }
 
+Result<deploy::Health> examine_or_explain(provider::Cluster& cluster, const ClusterName& name) {
+  auto health = deploy::examine(cluster, name);
+  if (!health && health.error().code == "no_such_cluster") return Failure(absence_of(name, cluster.location));
+  return health;
+}
+
 Finding remains_of(const ClusterName& name, std::span<const provider::Found> found) {
   if (deploy::teardown_of(found, false).removed.empty()) {
     return {.code = "kept_data",
@@ -42,7 +48,8 @@ Result<> add_clusters(const provider::Location& location, ListView& view, std::v
     provider::Cluster cluster = NEAP_TRY(provider::open_cluster(location, name));
     const auto health = deploy::examine(cluster, name);
     if (health) {
-      view.clusters.push_back({.name = name, .provider = location.provider, .status = health->status});
+      view.clusters.push_back(
+          {.name = name, .provider = location.provider, .region = cluster.location.region, .status = health->status});
     } else if (health.error().code != "no_such_cluster") {
       view.clusters.push_back({.name = name, .provider = location.provider, .status = {.state = ClusterState::failed}});
       findings.push_back({.code = health.error().code,
@@ -66,20 +73,22 @@ Result<Outcome> list(const Arguments& arguments) {
     if (const auto added = add_clusters(location, view, findings); !added)
       findings.push_back(to_finding(added.error()));
   }
+  if (has_errors(findings) && view.clusters.empty()) return failed(findings);
   return Outcome{.ok = !has_errors(findings), .findings = findings, .view = view};
 }
 
 Result<Outcome> status(const Arguments& arguments) {
   auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
-  const Status status = NEAP_TRY(deploy::examine(cluster, name)).status;
-  return Outcome{.ok = !has_errors(status.findings),
-                 .findings = status.findings,
-                 .view = ClusterView{.name = name, .provider = provider, .status = status}};
+  const Status status = NEAP_TRY(examine_or_explain(cluster, name)).status;
+  return Outcome{
+      .ok = !has_errors(status.findings),
+      .findings = status.findings,
+      .view = ClusterView{.name = name, .provider = provider, .region = cluster.location.region, .status = status}};
 }
 
 Result<Outcome> logs(const Arguments& arguments) {
   auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
-  const deploy::Health health = NEAP_TRY(deploy::examine(cluster, name));
+  const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   const NodeName node = NEAP_TRY(node_named(arguments, health.spec));
   std::string log = NEAP_TRY(cluster.store->get(store_key::boot_log(node))).value_or(provider::Object{}).content;
   // A node that has not reached the controller can only have written to its console.
@@ -87,13 +96,15 @@ Result<Outcome> logs(const Arguments& arguments) {
   if (live != health.status.nodes.end() && !log.contains(live->instance.text())) {
     log += cluster.instances->console_output(live->instance).value_or("");
   }
-  if (log.empty()) return fail("no_log", fmt::format("{} has never booted", node), "run a job on it first");
+  if (log.empty())
+    return fail("no_log", fmt::format("{} has never booted", node),
+                node == head_node ? "run neap up again" : "run a job on it first");
   return Outcome{.view = LogView{.node = node, .log = log}};
 }
 
 Result<Outcome> visit(const Arguments& arguments) {
   auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
-  const deploy::Health health = NEAP_TRY(deploy::examine(cluster, name));
+  const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   const NodeName node = NEAP_TRY(node_named(arguments, health.spec));
   const auto live = std::ranges::find(health.status.nodes, node, &NodeStatus::name);
   if (live == health.status.nodes.end()) {

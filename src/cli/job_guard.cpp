@@ -34,9 +34,10 @@ static std::vector<deploy::Step> node_steps(const Status& status, const Spec& ne
   for (const auto& node : status.nodes) {
     const bool stays = digests.contains(node.name);
     if (node.role == Role::head || (stays && digests[node.name] == node.config)) continue;
-    steps.push_back({.action = stays ? deploy::Action::replace : deploy::Action::remove,
-                     .key = {.kind = "node", .name = node.name.text()},
-                     .reason = stays ? "its settings or scripts changed" : "the file no longer has it"});
+    steps.push_back(
+        {.action = stays ? deploy::Action::replace : deploy::Action::remove,
+         .key = {.kind = "node", .name = node.name.text()},
+         .reason = stays ? "its scripts, its settings or Slurm's configuration changed" : "the file no longer has it"});
   }
   return steps;
 }

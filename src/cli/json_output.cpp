@@ -70,6 +70,7 @@ Document describe_cluster(const ClusterView& cluster) {
   const Capacity& capacity = cluster.status.capacity;
   return {{"name", cluster.name.text()},
           {"provider", name_of(cluster.provider)},
+          {"region", cluster.region},
           {"state", name_of(cluster.status.state)},
           {"capacity", {{"configured", capacity.configured}, {"usable", capacity.usable}}}};
 }

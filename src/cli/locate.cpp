@@ -58,6 +58,23 @@ std::optional<ProviderKind> provider_named_by(const Arguments& arguments) {
 
 }  // namespace
 
+std::string place_of(const provider::Location& location) {
+  return location.region.empty() ? "on this machine" : "in " + location.region;
+}
+
+Error absence_of(const ClusterName& name, const provider::Location& location) {
+  return {"no_such_cluster", fmt::format("there is no cluster named {} {}", name, place_of(location)),
+          "see the clusters with neap list; for one on AWS, name its region with --region"};
+}
+
+Result<> check_name_is_free(const ClusterName& name, const provider::Location& location) {
+  const auto known = NEAP_TRY(remembered(location, name));
+  if (!known || known == location || location.provider == ProviderKind::local) return {};
+  return fail("name_taken", fmt::format("you have a cluster named {} {} already", name, place_of(*known)),
+              fmt::format("choose another name with --name, or remove that one with neap down {} --region {}", name,
+                          known->region));
+}
+
 Result<> remember(const ClusterName& name, const provider::Location& location) {
   if (location.provider == ProviderKind::local) return {};
   const Path note = note_of(location.home, name);

@@ -15,6 +15,13 @@ struct NamedCluster {
   provider::Cluster cluster;
 };
 
+// "on this machine", "in eu-west-1".
+std::string place_of(const provider::Location& location);
+// Says where neap looked, since the cluster may well be running somewhere else.
+Error absence_of(const ClusterName& name, const provider::Location& location);
+
+// One name for two clusters would hide one of them from `list` and `down`.
+Result<> check_name_is_free(const ClusterName& name, const provider::Location& location);
 // So that later verbs find a cloud's cluster by its name alone.
 Result<> remember(const ClusterName& name, const provider::Location& location);
 Result<> forget(const ClusterName& name, const provider::Location& location);

@@ -30,6 +30,7 @@ struct PlanView {
 struct ClusterView {
   ClusterName name;
   ProviderKind provider = ProviderKind::local;
+  std::string region;
   Status status;
   std::optional<std::vector<deploy::Step>> steps;  // what `up` has just done
 };

@@ -23,6 +23,10 @@ std::string table(const std::vector<Row>& rows, std::string_view indent = "") {
   return text;
 }
 
+std::string whereabouts_of(const ClusterView& cluster) {
+  return std::string(trim(fmt::format("{} {}", name_of(cluster.provider), cluster.region)));
+}
+
 std::string show(std::monostate) { return {}; }
 
 std::string show(const FileView& file) {
@@ -53,7 +57,7 @@ std::string show(const PlanView& plan) { return to_text(plan); }
 std::string show(const ClusterView& cluster) {
   const Status& status = cluster.status;
   std::string text =
-      fmt::format("{} ({}) is {}: {} of {} usable.\n", cluster.name, name_of(cluster.provider), name_of(status.state),
+      fmt::format("{} ({}) is {}: {} of {} usable.\n", cluster.name, whereabouts_of(cluster), name_of(status.state),
                   status.capacity.usable, counted(status.capacity.configured, "compute node"));
   std::vector<Row> rows{{"NODE", "ROLE", "CONDITION", "ADDRESS", "SLURM"}};
   for (const auto& node : status.nodes) {
@@ -70,9 +74,10 @@ std::string show(const ClusterView& cluster) {
 
 std::string show(const ListView& list) {
   if (list.clusters.empty()) return "No clusters.\n";
-  std::vector<Row> rows{{"NAME", "PROVIDER", "STATE", "NODES UP", "USABLE"}};
-  for (const auto& [name, provider, status, steps] : list.clusters) {
-    rows.push_back({name.text(), std::string(name_of(provider)), std::string(name_of(status.state)),
+  std::vector<Row> rows{{"NAME", "PROVIDER", "STATE", "INSTANCES", "USABLE NODES"}};
+  for (const auto& cluster : list.clusters) {
+    const Status& status = cluster.status;
+    rows.push_back({cluster.name.text(), whereabouts_of(cluster), std::string(name_of(status.state)),
                     std::to_string(status.nodes.size()),
                     fmt::format("{}/{}", status.capacity.usable, status.capacity.configured)});
   }
@@ -90,7 +95,7 @@ std::string show(const ReceiptView& view) {
   const deploy::Receipt& receipt = view.receipt;
   const std::string text =
       section("Deleted", receipt.deleted) + section(fmt::format("Kept ({})", reason_for_keeping), receipt.kept);
-  if (!receipt.remaining.empty()) return text + section("Remaining", receipt.remaining);
+  if (!receipt.remaining.empty() || receipt.deleted.empty()) return text + section("Remaining", receipt.remaining);
   return fmt::format("{}Nothing {}of {} remains.\n", text, receipt.kept.empty() ? "" : "else ", view.name);
 }
 

@@ -26,6 +26,7 @@ Result<Prepared> prepare(const Arguments& arguments, deploy::Order order) {
   spec.name = NEAP_TRY(to_cluster_name(arguments.name.empty() ? Path(arguments.file).stem().native() : arguments.name));
   provider::Cluster cluster =
       NEAP_TRY(provider::open_cluster(NEAP_TRY(location_of(spec.provider, spec.aws.region)), spec.name));
+  NEAP_TRY(check_name_is_free(spec.name, cluster.location));
   deploy::Proposal proposal = NEAP_TRY(deploy::propose(cluster, spec));
   PlanView plan{.name = spec.name,
                 .region = cluster.location.region,
@@ -92,10 +93,13 @@ Result<Outcome> bring_up(const Arguments& arguments, deploy::Order order) {
   Status status = arguments.no_wait ? NEAP_TRY(deploy::examine(cluster, spec.name)).status
                                     : NEAP_TRY(await_cluster(cluster, spec, progress));
   if (arguments.no_wait && !proposal.steps.empty() && status.nodes.empty()) status = {};  // the head is not listed yet
-  return Outcome{
-      .ok = !has_errors(status.findings),
-      .findings = status.findings,
-      .view = ClusterView{.name = spec.name, .provider = spec.provider, .status = status, .steps = plan.steps}};
+  return Outcome{.ok = !has_errors(status.findings),
+                 .findings = status.findings,
+                 .view = ClusterView{.name = spec.name,
+                                     .provider = spec.provider,
+                                     .region = cluster.location.region,
+                                     .status = status,
+                                     .steps = plan.steps}};
 }
 
 Outcome with_findings(std::vector<Finding> findings, const Result<Outcome>& result) {

@@ -118,6 +118,8 @@ TEST(Judge, TrustsOnlyAFreshStatusFromThePresentHead) {
   EXPECT_EQ(judge(evidence).state, ClusterState::ready);
   evidence.head.reset();
   EXPECT_EQ(judge(evidence).findings.at(0).code, "head_missing");
+  evidence.was_being_deleted = true;
+  EXPECT_EQ(judge(evidence).findings.at(0).code, "interrupted");
   evidence.operation = ClusterState::deleting;
   EXPECT_EQ(judge(evidence).state, ClusterState::deleting);
 }

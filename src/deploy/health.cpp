@@ -47,9 +47,14 @@ Status judge(const HeadEvidence& evidence) {
     return {.state = *evidence.operation, .capacity = headless.capacity};
   }
   if (!evidence.head || evidence.head->state != InstanceState::running) {
+    if (evidence.was_being_deleted) {
+      return with_head_problem(
+          headless, ClusterState::deleting,
+          {"interrupted", "a neap down has deleted it, but did not finish", "run neap down again"});
+    }
     return with_head_problem(
         headless, ClusterState::failed,
-        {"head_missing", "it is not running", "bring it back with neap up, or remove the cluster with neap down"});
+        {"head_missing", "it is not running", "start it with neap up, or remove the cluster with neap down"});
   }
   const provider::Instance& head = *evidence.head;
   if (evidence.published && evidence.published->head == head.id) {
@@ -91,7 +96,10 @@ Result<Health> examine(provider::Cluster& cluster, const ClusterName& name) {
     if (instance.group == head_group && instance.state != InstanceState::terminated)
       evidence.head = std::move(instance);
   }
-  if (const auto lease = NEAP_TRY(current_lease(*cluster.store))) evidence.operation = lease->purpose;
+  if (const auto lease = NEAP_TRY(last_lease(*cluster.store))) {
+    if (is_in_force(*lease)) evidence.operation = lease->purpose;
+    evidence.was_being_deleted = lease->purpose == ClusterState::deleting;
+  }
   if (evidence.head && (!evidence.published || evidence.published->head != evidence.head->id)) {
     evidence.console = cluster.instances->console_output(evidence.head->id).value_or("");
   }

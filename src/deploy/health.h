@@ -22,6 +22,7 @@ struct HeadEvidence {
   std::optional<Status> published;
   std::string console;
   std::optional<ClusterState> operation;  // of whoever holds the lease
+  bool was_being_deleted = false;
   Duration boot_timeout{};
 };
 

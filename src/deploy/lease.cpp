@@ -24,12 +24,6 @@ std::string start_time_of(std::string_view process) {
   return fields.size() < 20 || fields[0] == "Z" ? "" : std::string(fields[19]);
 }
 
-bool is_in_force(const LeaseRecord& lease) {
-  if (lease.expires <= now()) return false;
-  const auto parts = words_of(lease.process);
-  return parts.size() != 3 || parts[0] != process_space() || parts[2] == start_time_of(parts[1]);
-}
-
 LeaseRecord own_record(ClusterState purpose, Duration term) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
@@ -41,16 +35,21 @@ LeaseRecord own_record(ClusterState purpose, Duration term) {
           .purpose = purpose};
 }
 
-std::optional<LeaseRecord> in_force(const std::optional<provider::Object>& stored) {
-  if (!stored) return std::nullopt;
-  const auto lease = decode<LeaseRecord>(stored->content);
-  return lease && is_in_force(*lease) ? std::optional(*lease) : std::nullopt;
+std::optional<LeaseRecord> record_in(const std::optional<provider::Object>& stored) {
+  const auto lease = decode<LeaseRecord>(stored.value_or(provider::Object{}).content);
+  return lease ? std::optional(*lease) : std::nullopt;
 }
 
 }  // namespace
 
-Result<std::optional<LeaseRecord>> current_lease(provider::ObjectStore& store) {
-  return in_force(NEAP_TRY(store.get(store_key::lease)));
+bool is_in_force(const LeaseRecord& lease) {
+  if (lease.expires <= now()) return false;
+  const auto parts = words_of(lease.process);
+  return parts.size() != 3 || parts[0] != process_space() || parts[2] == start_time_of(parts[1]);
+}
+
+Result<std::optional<LeaseRecord>> last_lease(provider::ObjectStore& store) {
+  return record_in(NEAP_TRY(store.get(store_key::lease)));
 }
 
 Result<std::unique_ptr<Lease>> Lease::take(provider::ObjectStore& store, ClusterState purpose, Duration term) {
@@ -60,7 +59,7 @@ Result<std::unique_ptr<Lease>> Lease::take(provider::ObjectStore& store, Cluster
         fmt::format("wait until that ends; the lease of a neap that died lapses within {}", format_duration(term)));
   };
   const auto stored = NEAP_TRY(store.get(store_key::lease));
-  if (const auto other = in_force(stored)) return busy(other->holder);
+  if (const auto other = record_in(stored); other && is_in_force(*other)) return busy(other->holder);
   const LeaseRecord record = own_record(purpose, term);
   const auto version =
       NEAP_TRY(store.put_if(store_key::lease, encode(record), stored ? stored->version : provider::ObjectVersion()));

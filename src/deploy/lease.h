@@ -35,7 +35,8 @@ class Lease {
   std::jthread renewer_;
 };
 
-// The lease that someone holds now, if any.
-Result<std::optional<LeaseRecord>> current_lease(provider::ObjectStore& store);
+// The latest, whether or not anyone still holds it.
+Result<std::optional<LeaseRecord>> last_lease(provider::ObjectStore& store);
+bool is_in_force(const LeaseRecord& lease);
 
 }  // namespace neap::deploy

@@ -30,7 +30,7 @@ Error loss_of(const Node& node, std::string fix) {
 
 Error cause_of(const Assessed& failed) {
   const Node& node = failed.node;
-  std::string fix = "read its boot log with neap logs";
+  std::string fix = "read its boot log with neap logs --node";
   if (failed.condition == Condition::lost) return loss_of(node, std::move(fix));
   if (failed.condition == Condition::undersized) {
     return {

@@ -79,7 +79,8 @@ std::vector<Finding> problems_of(std::span<const Assessed> nodes) {
 
 NodeStatus status_of(const Assessed& assessed) {
   const Node& node = assessed.node;
-  const bool in_a_step = node.agent != nullptr && node.agent->phase != Phase::ready;
+  const bool in_a_step =
+      node.agent != nullptr && node.agent->phase != Phase::ready && !is_one_of(assessed.condition, {idle, busy});
   return {.name = node.name,
           .role = node.goal->group.role,
           .condition = std::string(word_for(assessed.condition)),

@@ -128,12 +128,6 @@ def test_jobs_survive_the_head(cloud, aws, mishap):
     running = cluster.submit(f"{UNTIL_GO}; srun hostname | sort", "-N2 --no-requeue --exclusive")
     cluster.await_job(running, "RUNNING")
     waiting = cluster.submit("srun hostname | wc -l", "-N4")
-    # slurmctld writes its state a few seconds after a change, and this is a power cut.
-    state = "/var/lib/neap/volume/slurm"
-    cluster.sh("scontrol update nodename=q-dy-c-1 comment=saved", root=True)
-    cluster.sh(f"scontrol update job={waiting} comment=saved")
-    saved = f"grep -lc saved {state}/job_state {state}/node_state | wc -l"
-    eventually("Slurm saves its state", lambda: cluster.sh(saved, root=True) == "2")
     nodes = cloud.instances("q/c")
 
     ec2, head = aws("ec2"), {"InstanceIds": [cloud.instances("head")[0]["id"]]}

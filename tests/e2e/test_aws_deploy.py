@@ -51,6 +51,15 @@ def test_plan_shows_what_up_makes_and_down_removes(paper_cloud):
     assert cloud.calls(mutates=True, service="ec2")[0]["action"] == "TerminateInstances"
 
 
+def test_a_cluster_is_never_lost_from_sight(paper_cloud):
+    cloud = paper_cloud
+    up(cloud, cloud.prepare(aws_file()))
+    assert up(cloud, cloud.prepare(aws_file(Region="us-east-1")), status=1)["findings"][0]["code"] == "name_taken"
+    elsewhere = cloud.operator.run("down", "test", "--yes", "--region", "us-east-1")
+    assert elsewhere.stdout == "" and "no cluster named test in us-east-1" in elsewhere.stderr
+    assert [each["region"] for each in cloud.operator.ask("list")["clusters"]] == [REGION]
+
+
 def killed_after(cloud, nth, *arguments):
     """Runs neap until its nth mutating call has taken effect, unanswered. False if it makes fewer."""
     cloud.fault("hold", after=nth)

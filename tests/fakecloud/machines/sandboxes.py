@@ -55,7 +55,7 @@ class Sandboxes:
 
     def terminate(self, instance_id: str) -> None:
         if instance := self._instances.get(instance_id):
-            instance.power_off(gently=False)
+            instance.power_off(gently=True)  # as EC2 does
         self._host.drop_instance(instance_id)
 
     def attach_volume(self, instance_id: str, volume_id: str, device: str) -> None:
