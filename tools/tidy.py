@@ -1,22 +1,57 @@
-"""Runs clang-tidy on every file of a compile database, but for those that it has passed just as they are now."""
+"""Runs clang-tidy on every file of a compile database, but for those that it has passed just as they are now.
+
+Nearly all of its time goes into the standard headers, so it gets many files at once, joined into one.
+"""
 
 import hashlib
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", "--extra-arg=-Wno-unknown-warning-option"]
+BATCH = 16
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    flags: tuple[str, ...]
+    text: str
+    namespace: str
+    words: frozenset[str]
+    private: frozenset[str]  # what it declares for itself alone, erring towards too much
+
+    def might_hide_a_name_of(self, other: "Source") -> bool:
+        return other.namespace.startswith(self.namespace) and not self.private.isdisjoint(other.words)
+
+
+def read_source(entry: dict[str, str]) -> Source:
+    path = Path(entry["file"])
+    text = path.read_text()
+    code = re.sub(r'//.*|"(?:\\.|[^"\\\n])*"', "", text)
+    unnamed = "".join(re.findall(r"^namespace \{$(.*?)^\}  // namespace$", text, re.M | re.S))
+    heads = re.findall(r"^(?!using \w+::|TEST|template)[A-Za-z].*", re.sub(r"//.*", "", unnamed), re.M)
+    private = {name for head in heads for name in re.findall(r"(\w+)(?:\[\])? ?[({=;]", head)[:1]}
+    private |= {
+        name for names in re.findall(r"^enum \w+ \{(.*?)\}", unnamed, re.M | re.S) for name in names.split(", ")
+    }
+    namespace = re.findall(r"^namespace ([\w:]+) \{", text, re.M)
+    flags = [flag for flag in shlex.split(entry["command"]) if re.match(r"-[DIW]|-std", flag)]
+    words = frozenset(re.findall(r"\w+", code))
+    return Source(path, tuple(flags), text, min(namespace, key=len, default=""), words, frozenset(private))
 
 
 @cache
 def own_includes(file: Path) -> list[Path]:
-    names = re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE)
+    names = re.findall(r'^#include "(.+)"', file.read_text(), re.M)
     return [path for name in names for path in (ROOT / "src" / name, file.parent / name) if path.exists()]
 
 
@@ -27,35 +62,70 @@ def toolchain() -> bytes:
     return subprocess.run(listing, capture_output=True, check=False).stdout + (ROOT / ".clang-tidy").read_bytes()
 
 
-def fingerprint(file: Path, command: str) -> str:
-    files = [file]
+def fingerprint(source: Source) -> str:
+    files = [source.path]
     for each in files:
         files += [header for header in dict.fromkeys(own_includes(each)) if header not in files]
-    flags = " ".join(TIDY) + command.replace(str(ROOT), "")
+    flags = " ".join(source.flags).replace(str(ROOT), "")
     return hashlib.sha256(b"\0".join([toolchain(), flags.encode(), *(each.read_bytes() for each in files)])).hexdigest()
 
 
-def passes(entry: dict[str, str], build: Path, passed: Path) -> bool:
-    mark = passed / fingerprint(Path(entry["file"]), entry["command"])
-    if mark.exists():
-        return True
-    done = subprocess.run([*TIDY, "-p", str(build), entry["file"]], capture_output=True, text=True, check=False)
+def batches_of(sources: list[Source]) -> list[list[Source]]:
+    def suits(source: Source, other: Source) -> bool:
+        clash = source.might_hide_a_name_of(other) or other.might_hide_a_name_of(source)
+        return source.flags == other.flags and not clash
+
+    batches: list[list[Source]] = []
+    for source in sources:
+        fitting = (batch for batch in batches if len(batch) < BATCH and all(suits(source, other) for other in batch))
+        if (batch := next(fitting, None)) is None:
+            batches.append(batch := [])
+        batch.append(source)
+    return batches
+
+
+def check(batch: list[Source], build: Path) -> list[Source]:
+    """Prints the findings, and gives the sources that have none."""
+    joined = build / f"{fingerprint(batch[0])}.cpp"
+    joined.write_text("".join(source.text for source in batch))
+    origins = [(source, line + 1) for source in batch for line in range(source.text.count("\n"))]
+    folders = sorted(
+        {f"-iquote{source.path.parent}" for source in batch if not source.path.is_relative_to(ROOT / "src")}
+    )
+    done = subprocess.run([*TIDY, joined, "--", *batch[0].flags, *folders], capture_output=True, text=True, check=False)
+    joined.unlink()
     if done.returncode == 0:
-        mark.touch()
-    else:
-        print(done.stdout or done.stderr, flush=True)
-    return done.returncode == 0
+        return batch
+    if len(batch) > 1 and "[clang-diagnostic-" in done.stdout:  # perhaps only because they were joined
+        return check(batch[::2], build) + check(batch[1::2], build)
+
+    def origin(place: re.Match[str]) -> str:
+        source, line = origins[min(int(place[1]), len(origins)) - 1]
+        return f"{source.path}:{line}"
+
+    report = re.sub(rf"{re.escape(str(joined))}:(\d+)", origin, done.stdout)
+    print(report or done.stderr, flush=True)
+    blamed = set(re.findall(r"^(/\S+):\d+:\d+: error: ", report, re.M))
+    in_sources_alone = blamed and blamed <= {str(source.path) for source in batch}
+    return [source for source in batch if in_sources_alone and str(source.path) not in blamed]
 
 
 def main(build: Path, passed: Path) -> int:
     passed.mkdir(parents=True, exist_ok=True)
     database = json.loads((build / "compile_commands.json").read_text())
-    entries = [entry for entry in database if not Path(entry["file"]).is_relative_to(ROOT / "build")]
+    sources = [read_source(entry) for entry in database if not Path(entry["file"]).is_relative_to(ROOT / "build")]
+    marks = {source: passed / fingerprint(source) for source in sources}
+
+    def check_and_mark(batch: list[Source]) -> None:
+        for source in check(batch, build):
+            marks[source].touch()
+
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        verdicts = list(pool.map(lambda entry: passes(entry, build, passed), entries))
-    print(f"clang-tidy: {verdicts.count(True)} of {len(verdicts)} files are clean")
-    return 0 if verdicts and all(verdicts) else 1
+        list(pool.map(check_and_mark, batches_of([source for source in sources if not marks[source].exists()])))
+    clean = sum(mark.exists() for mark in marks.values())
+    print(f"clang-tidy: {clean} of {len(sources)} files are clean")
+    return 0 if sources and clean == len(sources) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), Path(sys.argv[2])))
+    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2])))

@@ -2,6 +2,8 @@
 
 // What the steps of one boot share. Every step can be repeated.
 
+#include <span>
+
 #include "agent/journal.h"
 #include "provider/node_environment.h"
 #include "slurm/installation.h"

@@ -3,6 +3,7 @@
 // neap's part of a file that has other writers too.
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "base/files.h"

@@ -68,7 +68,7 @@ std::string ranges_of(const std::set<std::int64_t>& numbers) {
   for (auto next = numbers.begin(); next != numbers.end();) {
     const auto first = *next;
     auto last = first;
-    while (++next != numbers.end() && *next == last + 1) ++last;
+    for (++next; next != numbers.end() && *next == last + 1; ++next) ++last;
     ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
   }
   return numbers.size() == 1 ? ranges[0] : fmt::format("[{}]", fmt::join(ranges, ","));

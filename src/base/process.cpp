@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
@@ -139,7 +140,7 @@ std::optional<Path> find_program(const std::string& name, std::optional<std::str
   if (name.contains('/')) return name;
   if (!search_path) search_path = fmt::format("{}:{}", environment_variable("PATH").value_or(""), system_path);
   for (const auto directory : split(*search_path, ':')) {
-    const Path candidate = Path(directory) / name;
+    Path candidate = Path(directory) / name;
     struct stat info{};
     if (!directory.empty() && stat(candidate.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
         access(candidate.c_str(), X_OK) == 0) {

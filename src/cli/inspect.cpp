@@ -13,7 +13,7 @@ namespace neap::cli {
 namespace {
 
 Result<NodeName> node_named(const Arguments& arguments, const Spec& spec) {
-  const NodeName node = arguments.node.empty() ? head_node : NodeName(arguments.node);
+  NodeName node = arguments.node.empty() ? head_node : NodeName(arguments.node);
   std::vector<NodeName> all;
   for (const auto& group : groups_of(spec)) {
     all.insert(all.end(), group.static_nodes.begin(), group.static_nodes.end());

@@ -34,7 +34,7 @@ std::optional<Finding> problem_of(const Assessed& assessed) {
   if (node.setback != nullptr && node.setback->config == node.goal->config) {
     return finding_of(node.setback->cause, node.is_static || is_recovering(node) ? Severity::error : Severity::warning);
   }
-  const auto warning = [](Error error) { return finding_of(error, Severity::warning); };
+  const auto warning = [](const Error& error) { return finding_of(error, Severity::warning); };
   if (condition == held) {
     return warning(
         {"held", fmt::format("Slurm has it as {}, which neap did not ask for", node.slurm->text()),

@@ -12,7 +12,7 @@ namespace {
 constexpr auto bases = std::to_array<std::pair<std::string_view, Base>>(
     {{"IDLE", Base::idle}, {"ALLOCATED", Base::allocated}, {"MIXED", Base::mixed}, {"DOWN", Base::down}});
 
-constexpr auto flags = std::to_array<std::pair<std::string_view, Flag>>({
+constexpr auto flag_names = std::to_array<std::pair<std::string_view, Flag>>({
     {"CLOUD", Flag::cloud},
     {"POWERED_DOWN", Flag::powered_down},
     {"POWER_UP", Flag::power_up},
@@ -50,13 +50,13 @@ NodeState::NodeState(std::string_view text) : text_(text) {
     if (base != Base::other && base_ == Base::other) {
       base_ = base;
     } else {
-      flags_ |= bit(look_up(flags, token, Flag::unknown));
+      flags_ |= bit(look_up(flag_names, token, Flag::unknown));
     }
   }
 }
 
-bool NodeState::has_any(std::initializer_list<Flag> wanted) const {
-  return std::ranges::any_of(wanted, [this](Flag flag) { return has(flag); });
+bool NodeState::has_any(std::initializer_list<Flag> flags) const {
+  return std::ranges::any_of(flags, [this](Flag flag) { return has(flag); });
 }
 
 }  // namespace neap::slurm

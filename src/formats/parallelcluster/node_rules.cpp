@@ -1,5 +1,6 @@
 #include "formats/parallelcluster/node_rules.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/text.h"

@@ -54,7 +54,7 @@ Result<std::string> tunnel_to(const Site& site, const InstanceId& head) {
 Result<std::string> offer_operator_key(const Site& site, BucketStore& store) {
   if (!path_exists(key_of(site))) NEAP_TRY(make_key(site));
   const std::string key = NEAP_TRY(read_file(key_of(site).native() + ".pub"));
-  const std::string name = fmt::format("{}/{}", store_key::operator_keys, short_digest(key));
+  std::string name = fmt::format("{}/{}", store_key::operator_keys, short_digest(key));
   if (!NEAP_TRY(store.get(name))) NEAP_TRY(store.put(name, key));
   return name;
 }

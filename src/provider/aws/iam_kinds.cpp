@@ -51,7 +51,7 @@ Result<std::vector<Found>> find(const Site& site, std::string_view type, std::st
 }
 
 Result<std::string> create(const Work& work, std::string_view type, Parameters parameters) {
-  const std::string name = physical_name(work.desired, work.name());
+  std::string name = physical_name(work.desired, work.name());
   parameters.merge(naming(type, name));
   parameters["Path"] = iam_path(work.site.api->region(), work.site.cluster);
   add_tags(parameters, "Tags.member", work.tags());

@@ -34,7 +34,7 @@ Result<std::string> create_with_token(const Work& work,
       predecessor += "+";
       continue;
     }
-    const std::string id = NEAP_TRY(made);
+    std::string id = NEAP_TRY(made);
     const auto listed = await(id, 10s, [&] { return is_listed(id); });
     if (listed) return id;
     if (listed.error().code != "timeout") return Failure(listed.error());

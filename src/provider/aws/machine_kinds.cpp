@@ -118,7 +118,7 @@ Result<std::vector<Found>> find_instances(const Site& site) {
 // What the head reads from the store at its first boot. Gives the program's digest.
 Result<std::string> stock_store(const Site& site) {
   const std::string program = NEAP_TRY(read_file(own_program));
-  const std::string digest = sha256_hex(program);
+  std::string digest = sha256_hex(program);
   BucketStore store(site);
   NEAP_TRY(store.put(store_key::program(digest), program));
   // This only spares the first `exec` a wait, and that will say what is wrong.

@@ -44,6 +44,7 @@ std::vector<Resource> AwsResources::graph(const Desired& desired) const { return
 Result<std::vector<Found>> AwsResources::find() {
   std::array<std::vector<Found>, kinds.size()> by_kind;
   std::vector<Task> tasks;
+  tasks.reserve(kinds.size());
   for (std::size_t i = 0; i < kinds.size(); ++i) {
     tasks.push_back({.run = [&, i]() -> Result<> {
       by_kind[i] = NEAP_TRY(kinds[i]->find(site_));

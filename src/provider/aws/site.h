@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <initializer_list>
+#include <span>
 
 #include "base/files.h"
 #include "provider/aws/client/api.h"

@@ -1,5 +1,7 @@
 #include <sys/reboot.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "protocol/layout.h"
 #include "provider/local/init.h"
