@@ -20,10 +20,10 @@ std::optional<Step> step_for(const Resource& wanted, const Found* found) {
   if (!found->fault.empty())
     return step(found->mendable && found->marks == wanted.marks ? Action::update : renewal, found->fault);
   if (found->marks == wanted.marks) return std::nullopt;
-  if (found->marks.digest.empty() && !wanted.marks.digest.empty()) return step(renewal, "it was left unfinished");
-  if (!replaceable && found->marks.incarnation != wanted.marks.incarnation) {
+  if (!replaceable && !found->marks.incarnation.empty() && found->marks.incarnation != wanted.marks.incarnation) {
     return step(Action::adopt, "an earlier cluster of this name left it");
   }
+  if (found->marks.digest.empty() && !wanted.marks.digest.empty()) return step(renewal, "it was left unfinished");
   return step(renewal, "the file or a script changed");
 }
 

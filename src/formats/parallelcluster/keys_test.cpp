@@ -198,9 +198,8 @@ TEST(Keys, NoneIsDroppedSilentlyOnAws) {
   for (const auto& [path, chain] : all_keys()) {
     if (!chain.back()->keys.empty() || without_effect.contains(path)) continue;
     const Reading first = read_sample(chain, false, ProviderKind::aws);
-    const Reading second = read_sample(chain, true, ProviderKind::aws);
     const bool is_named = !first.spec || std::ranges::count(first.findings, "unsupported", &Finding::code) > 0;
-    EXPECT_TRUE(is_named || first.spec != second.spec) << path;
+    EXPECT_TRUE(is_named || first.spec != read_sample(chain, true, ProviderKind::aws).spec) << path;
   }
 }
 
