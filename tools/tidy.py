@@ -79,8 +79,9 @@ def batches_of(sources: list[Source]) -> list[list[Source]]:
     for source in sources:
         fitting = (batch for batch in batches if len(batch) < BATCH and all(suits(source, other) for other in batch))
         if (batch := next(fitting, None)) is None:
-            batches.append(batch := [])
-        batch.append(source)
+            batches.append([source])
+        else:
+            batch.append(source)
     return batches
 
 
