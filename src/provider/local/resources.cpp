@@ -1,5 +1,7 @@
 #include "provider/local/resources.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/digest.h"
@@ -61,6 +63,13 @@ Result<> fill_folder(const Path& path, const Resource& resource) {
   }
   return write_atomically(path / folder::marks, encode(FolderMarks{resource.key.name, resource.marks}),
                           {.durable = true});
+}
+
+// Threads share the debris folder, and so do operators until there is a store to hold a lease.
+Result<Fd> lock_folders(const Path& cluster) {
+  Fd lock = NEAP_TRY(open_file(cluster, O_RDONLY | O_DIRECTORY));
+  NEAP_TRY(checked(TEMP_FAILURE_RETRY(flock(lock.get(), LOCK_EX)), fmt::format("lock {}", cluster)));
+  return lock;
 }
 
 Result<> remove_debris(const Path& path) {
@@ -142,19 +151,19 @@ Result<Found> LocalResources::create(const Resource& resource, const Desired& de
 }
 
 Result<Found> LocalResources::create_folder(const Resource& resource) {
-  const std::scoped_lock alone(folders_);
+  NEAP_TRY(make_directory(cluster_.parent_path(), 0700));
+  NEAP_TRY(make_directory(cluster_));
+  const Fd alone = NEAP_TRY(lock_folders(cluster_));
   const Path path = cluster_ / folder_of(resource.key);
   if (const auto marked = NEAP_TRY(read_document<FolderMarks>(path / folder::marks))) {
     return found_folder(cluster_, resource.key, marked->marks);
   }
-  NEAP_TRY(make_directory(cluster_.parent_path(), 0700));
   const Path draft = cluster_ / folder::debris / random_hex(12);
   NEAP_TRY(fill_folder(draft, resource));
   NEAP_TRY(make_directory(path.parent_path()));
   const auto placed = rename_path(draft, path);
   if (!placed) NEAP_TRY(remove_tree(draft));
   rmdir((cluster_ / folder::debris).c_str());
-  // Another operator may have been quicker; the lease settles who goes on.
   if (const auto marked = NEAP_TRY(read_document<FolderMarks>(path / folder::marks))) {
     return found_folder(cluster_, resource.key, marked->marks);
   }
@@ -189,7 +198,8 @@ Result<> LocalResources::remove(const Found& found) {
 }
 
 Result<> LocalResources::remove_folder(const Path& path) {
-  const std::scoped_lock alone(folders_);
+  if (!path_exists(cluster_)) return {};
+  const Fd alone = NEAP_TRY(lock_folders(cluster_));
   const Path debris = cluster_ / folder::debris;
   if (path != folder::debris && path_exists(cluster_ / path)) {
     NEAP_TRY(make_directory(debris));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "provider/resources.h"
 
 namespace neap::provider::local {
@@ -28,7 +26,6 @@ class LocalResources final : public Resources {
   Result<> remove_folder(const Path& path);
 
   Path cluster_;
-  std::mutex folders_;  // they share the debris folder
 };
 
 }  // namespace neap::provider::local
