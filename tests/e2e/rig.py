@@ -156,7 +156,14 @@ class Cluster:
 
     def await_job(self, job: str, state: str = "COMPLETED") -> None:
         ends = {state, "COMPLETED", "FAILED", "CANCELLED", "NODE_FAIL"}
-        eventually(f"job {job} is {state}", lambda: self.job_state(job) in ends, timeout=100)
+        try:
+            eventually(f"job {job} is {state}", lambda: self.job_state(job) in ends, timeout=100)
+        except AssertionError as overdue:
+            logs = "/var/log/slurmctld.log /var/log/neap/controller.log"
+            overdue.add_note(
+                self.sh(f"squeue; sinfo; tail -n 30 {logs} /home/*/slurm-{job}.out", root=True, status=None)
+            )
+            raise
         assert self.job_state(job) == state, self.sh(f"cat slurm-{job}.out", status=None)
 
     def job(self, script: str, flags: str = "") -> str:
