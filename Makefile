@@ -6,7 +6,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 SOURCES = $(shell git ls-files '*.cpp' '*.h')
 SCRIPTS = $(shell git grep -lE '^.!/(usr/bin/env |bin/)(ba)?sh' -- ':!*.py' ':!*.cpp' ':!*.md')
 
-.PHONY: all fakecloud demo test unit-test e2e-test lint format bench install clean
+.PHONY: all fakecloud demo test unit-test e2e-test lint format references bench install clean
 .NOTPARALLEL:
 
 all:
@@ -36,7 +36,7 @@ unit-test:
 e2e-test: fakecloud
 	@scripts/install-packages.sh test
 	@scripts/conda-tools.sh $(TOOLS)/conda
-	@ninja -j $(JOBS) -C build/release sign-probe contract-probe
+	@ninja -j $(JOBS) -C build/release sign-probe contract-probe simulate
 	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian13
 	scripts/run-offline.sh $$(command -v $(TOOLS)/conda/bin/python || echo $(PYTHON)) -m pytest -q -n 6 $(if $(ONLY),-k '$(ONLY)')
 
@@ -57,10 +57,17 @@ format:
 	@clang-format-19 -i $(SOURCES)
 	$(TOOLS)/conda/bin/ruff check --quiet --fix-only && $(TOOLS)/conda/bin/ruff format --quiet
 
+references: all
+	@ninja -j $(JOBS) -C build/release write-references
+	build/release/write-references
+
 bench: fakecloud
 	@scripts/install-packages.sh test
-	scripts/run-offline.sh env PYTHONPATH=tests/e2e $(PYTHON) bench/local.py
-	scripts/run-offline.sh env PYTHONPATH=tests/e2e $(PYTHON) bench/aws.py
+	@ninja -j $(JOBS) -C build/release simulate
+	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian13
+	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian-testing testing
+	@failed=0; for benchmark in bench/*.py; do echo "== $$benchmark"; \
+	scripts/run-offline.sh env PYTHONPATH=tests/e2e $(PYTHON) $$benchmark || failed=1; done; exit $$failed
 
 install: all
 	install -D -m 755 build/release/neap $(DESTDIR)$(PREFIX)/bin/neap

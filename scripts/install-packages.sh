@@ -11,7 +11,7 @@ declare -A packages=(
   [run]="slurmctld slurmd slurm-client munge openssh-server openssh-client iproute2 uidmap libpmix-dev"
   [fakecloud]="python3 python3-yaml systemd nftables curl sudo"
   [test]="libgtest-dev libgmock-dev openmpi-bin libopenmpi-dev debootstrap python3-pytest python3-pytest-xdist
-          strace curl openssl procps sudo perl awscli"
+          strace time curl openssl procps sudo perl awscli"
   [lint]="clang-format-19 clang-tidy-19 shellcheck mypy python3-typeshed git libgtest-dev libgmock-dev"
 )
 # Installing these would start a daemon on the host. neap runs its own, inside sandboxes.

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Makes the Debian 13 root with Slurm 24.11 that the end-to-end tests boot as a second image. Needs root.
+# Makes a Debian root with Slurm for the tests to boot: by default Debian 13, which has Slurm 24.11. Needs root.
 set -euo pipefail
 
-target=${1:?usage: make-test-image.sh DIRECTORY}
+target=${1:?usage: make-test-image.sh DIRECTORY [SUITE]}
+suite=${2:-trixie}
 packages=(slurmctld slurmd slurm-client munge openssh-server openssh-client curl ca-certificates procps sudo systemd dbus
   nftables)
 
@@ -23,7 +24,7 @@ eval "$(apt-config shell proxy Acquire::http::Proxy)"
 
 # An image from before a package joined the list.
 if [[ -d $target ]]; then
-  echo "completing the Debian 13 image in $target" >&2
+  echo "completing the image in $target" >&2
   chroot "$target" apt-get update -qq
   DEBIAN_FRONTEND=noninteractive chroot "$target" apt-get install -qq --no-install-recommends --no-upgrade \
     "${packages[@]}" >/dev/null
@@ -31,12 +32,12 @@ if [[ -d $target ]]; then
   exit 0
 fi
 
-echo "making a Debian 13 image in $target" >&2
+echo "making an image of Debian $suite in $target" >&2
 mkdir -p "$(dirname "$target")"
 rm -rf --one-file-system "$target.partial"
 # In a mount namespace of its own, an interrupted debootstrap leaves nothing mounted.
 unshare --mount debootstrap --variant=minbase \
   --include="$(IFS=,; echo "${packages[*]}")" \
-  trixie "$target.partial" "$mirror" >"$target.log" 2>&1 || { tail "$target.log" >&2; exit 1; }
+  "$suite" "$target.partial" "$mirror" >"$target.log" 2>&1 || { tail "$target.log" >&2; exit 1; }
 rm -f "$target.log" "$target.partial"/var/cache/apt/archives/*.deb
 mv "$target.partial" "$target"

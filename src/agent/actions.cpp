@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "agent/boot.h"
+#include "agent/conventions.h"
 #include "base/accounts.h"
 #include "base/text.h"
 #include "protocol/layout.h"
@@ -68,16 +69,19 @@ Result<> run_script(Boot& boot, const Script& script, const Command& command) {
 
 }  // namespace
 
-Result<> run_actions(Boot& boot, std::string_view name, std::span<const Script> scripts) {
+Result<> run_actions(Boot& boot, std::string_view name, std::span<const Script> scripts, std::optional<int> revision) {
   const Path folder = Path(layout::agent_state) / boot.self.instance.text() / name;
-  if (path_exists(folder / "done")) return {};
+  const std::string occasion = revision ? std::to_string(*revision) : "";
+  if (read_file(folder / "done") == occasion) return {};
   NEAP_TRY(make_directory(folder, 0700));
   // All are fetched before any runs.
   std::vector<Command> commands;
-  for (const auto& script : scripts)
+  for (const auto& script : scripts) {
     commands.push_back(NEAP_TRY(install(boot, script, folder / std::to_string(commands.size() + 1))));
+    commands.back().environment.merge(action_environment(boot.config(), name, script));
+  }
   for (std::size_t i = 0; i < scripts.size(); ++i) NEAP_TRY(run_script(boot, scripts[i], commands[i]));
-  return write_atomically(folder / "done", "", {.durable = true});
+  return write_atomically(folder / "done", occasion, {.durable = true});
 }
 
 }  // namespace neap::agent

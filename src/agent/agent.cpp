@@ -3,9 +3,11 @@
 #include <fcntl.h>
 
 #include "agent/boot.h"
+#include "agent/conventions.h"
 #include "agent/enrolment.h"
 #include "agent/link.h"
 #include "agent/services.h"
+#include "agent/upkeep.h"
 #include "protocol/layout.h"
 #include "provider/provider.h"
 
@@ -20,8 +22,6 @@ struct Step {
   std::function<Result<>(Boot&)> run;
 };
 
-Path outcome_file() { return Path(layout::runtime) / "boot-outcome.json"; }
-
 Result<> start_controller(Boot& boot) {
   const provider::Service service{.name = "controller", .argv = {layout::program, "internal", "controller"}};
   NEAP_TRY(
@@ -31,11 +31,14 @@ Result<> start_controller(Boot& boot) {
   return {};
 }
 
-Result<> join(Boot& boot, std::optional<Link>& link) {
+// A restarted agent `has` the assignment that its node is set up by.
+Result<> join(Boot& boot, std::optional<Link>& link, const std::optional<Assignment>& has) {
   const Membership membership = NEAP_TRY(enrol(boot.data, boot.self.instance, boot.deadline));
   boot.node = membership.node;
+  boot.controller = membership.controller;
   boot.journal.report_to(membership.controller);
-  boot.assignment = NEAP_TRY(link.emplace(membership.controller, boot.journal).await_assignment(boot.deadline));
+  link.emplace(membership.controller, boot.journal, has);
+  boot.assignment = has ? *has : NEAP_TRY(link->await_assignment(boot.deadline));
   // A little early, so that the node's own account of a step that hangs arrives before the controller gives up.
   const Duration timeout = boot.config().boot_timeout;
   boot.deadline = Deadline(timeout - std::min<Duration>(timeout / 4, 5s) - (now() - boot.began));
@@ -43,18 +46,19 @@ Result<> join(Boot& boot, std::optional<Link>& link) {
 }
 
 // Up to the point where the controller has said who this node is.
-std::vector<Step> first_steps(Role role, std::optional<Link>& link) {
+std::vector<Step> first_steps(Role role, std::optional<Link>& link, const std::optional<Assignment>& has = {}) {
   std::vector<Step> steps;
   if (role == Role::head) {
     steps = {{"volume", [](Boot& boot) { return boot.environment.mount_volume(); }}, {"controller", start_controller}};
   }
-  steps.push_back({"enrol", [&link](Boot& boot) { return join(boot, link); }});
+  steps.push_back({"enrol", [&link, has](Boot& boot) { return join(boot, link, has); }});
   return steps;
 }
 
 // slurmd is last, so no job meets a node that is half set up.
-std::vector<Step> later_steps(const NodeConfig& config) {
-  std::vector<Step> steps{{"image", check_image}, {"name", set_host_name}};
+std::vector<Step> later_steps(const Assignment& assignment) {
+  const NodeConfig& config = assignment.config;
+  std::vector<Step> steps{{"image", check_image}, {"name", set_host_name}, {"conventions", follow_conventions}};
   const auto add_actions = [&](const std::string& name, const std::vector<Script>& scripts) {
     if (!scripts.empty())
       steps.push_back({name, [name, scripts](Boot& boot) { return run_actions(boot, name, scripts); }});
@@ -63,10 +67,11 @@ std::vector<Step> later_steps(const NodeConfig& config) {
   steps.insert(
       steps.end(),
       {{"storage", mount_storage}, {"user", set_up_user}, {"munge", start_munge}, {"slurm-config", configure_slurm}});
-  if (config.role == Role::head) steps.push_back({"slurmctld", start_slurmctld});
+  if (config.role == Role::head)
+    steps.insert(steps.end(), {{"slurm-state", prepare_slurm_state}, {"slurmctld", start_slurmctld}});
   add_actions("OnNodeConfigured", config.machine.actions.on_configured);
   steps.push_back({"sshd", start_sshd});
-  if (config.role == Role::compute) steps.push_back({"slurmd", start_slurmd});
+  if (config.role == Role::compute && !assignment.is_canary) steps.push_back({"slurmd", start_slurmd});
   return steps;
 }
 
@@ -85,19 +90,28 @@ Result<> run_steps(Boot& boot, const std::vector<Step>& steps) {
 void boot_node(Boot& boot, std::optional<Link>& link) {
   boot.journal.say(fmt::format("booting {} at {}", boot.self.instance, boot.self.address));
   auto booted = run_steps(boot, first_steps(boot.data.role, link));
-  if (booted) booted = run_steps(boot, later_steps(boot.config()));
-  const AgentState outcome{.phase = booted ? Phase::ready : Phase::failed,
-                           .step = booted ? "" : boot.journal.state().step,
-                           .failure = booted ? std::nullopt : std::optional(booted.error())};
+  if (booted) booted = run_steps(boot, later_steps(boot.assignment));
+  if (booted && boot.data.role == Role::head) booted = confirm_slurm_state(boot);
+  boot.journal.amend([&](AgentState& state) {
+    state.config = boot.assignment.digest;
+    state.layout = boot.assignment.layout;
+  });
+  AgentState outcome = boot.journal.state();
+  outcome.phase = booted ? Phase::ready : Phase::failed;
+  if (booted) outcome.step.clear();
+  if (!booted) outcome.failure = booted.error();
   // Without it a restarted agent boots again, which is safe.
-  std::ignore = write_atomically(outcome_file(), encode(Report{.state = outcome}));
+  remember(outcome, boot.assignment);
   return booted ? boot.journal.finish() : boot.journal.fail(booted.error());
 }
 
 // The agent was restarted on a node that has booted. Jobs may be running, so it only takes up its link again.
-Result<> resume(Boot& boot, const AgentState& outcome, std::optional<Link>& link) {
-  boot.journal.restore(outcome);
-  for (const auto& step : first_steps(boot.data.role, link)) NEAP_TRY(step.run(boot));
+Result<> resume(Boot& boot, const Remembered& earlier, std::optional<Link>& link) {
+  boot.journal.restore(earlier.state);
+  for (const auto& step : first_steps(boot.data.role, link, earlier.assignment)) NEAP_TRY(step.run(boot));
+  if (earlier.state.phase != Phase::ready) return {};
+  boot.slurm = NEAP_TRY(slurm::find_installation());
+  boot.slurm_version = slurm::parse_version(earlier.state.slurm).value_or(slurm::oldest_supported);
   return {};
 }
 
@@ -117,20 +131,23 @@ Result<> run_agent() {
             .began = began,
             .deadline = Deadline(first_timeout)};
   std::optional<Link> link;
-  if (const auto earlier = NEAP_TRY(read_document<Report>(outcome_file()))) {
-    NEAP_TRY(resume(boot, earlier->state, link));
+  if (const auto earlier = NEAP_TRY(recall())) {
+    NEAP_TRY(resume(boot, *earlier, link));
   } else {
     boot_node(boot, link);
   }
-  while (true) {
-    std::this_thread::sleep_for(1min);
-    trim_logs();
-    // One that never got a link has already waited out its boot.
-    if (data.role == Role::compute && (!link || link->has_lost_the_head()) && !runs_a_job()) {
-      journal.say("powering off: the head node is silent, and no job runs here");
-      NEAP_TRY(environment->power_off());
-    }
+  // The controller is restarted until it works. If it comes to, it would wait for a head that has given up.
+  if (!link && journal.state().step == "controller") {
+    wait_until([] { return path_exists(layout::controller_fingerprint); }, Deadline(std::chrono::years(1)), 200ms);
+    boot.began = now();
+    boot.deadline = Deadline(first_timeout);
+    boot_node(boot, link);
   }
+  if (link) return keep_up(boot, *link);
+  // It has waited out its whole boot for the head.
+  std::this_thread::sleep_for(1min);
+  if (data.role == Role::compute) NEAP_TRY(environment->power_off());
+  while (true) std::this_thread::sleep_for(1h);
 }
 
 }  // namespace neap::agent

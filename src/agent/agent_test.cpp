@@ -1,7 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "agent/managed_block.h"
+#include "agent/occupants.h"
 #include "agent/services.h"
+#include "agent/trial.h"
+#include "base/ports.h"
 
 namespace neap::agent {
 namespace {
@@ -28,6 +31,30 @@ TEST(ManagedBlock, LosesNoLineWhenItsEndMarkIsGone) {
 TEST(HostsBlock, GivesEveryNameOneLine) {
   const std::vector all{NodeName("a"), NodeName("b")};
   EXPECT_EQ(hosts_block({{all[1], Address("10.0.0.9")}}, all), "10.0.0.9 b\n255.255.255.255 a\n");
+}
+
+TEST(Occupants, AreToldFromDaemons) {
+  std::vector<Process> processes{{1, 0, "init"},
+                                 {2, 0, ""},
+                                 {3, 1, "sshd: /usr/sbin/sshd -D [listener] 0 of 10-100 startups"},
+                                 {4, 1, "slurmstepd infinity"}};
+  EXPECT_FALSE(has_a_session(processes) || runs_a_job(processes));
+  processes.insert(processes.end(), {{5, 3, "sshd-session: ada [priv]"},
+                                     {6, 5, "sshd-session: ada@pts/0"},
+                                     {7, 6, "-bash"},
+                                     {8, 1, "slurmstepd: [17.batch]"},
+                                     {9, 8, "bash"},
+                                     {10, 9, "solver"}});
+  EXPECT_TRUE(has_a_session(processes) && runs_a_job(processes));
+  EXPECT_THAT(session_leaders(processes), testing::ElementsAre(7));
+  EXPECT_THAT(job_processes(processes), testing::ElementsAre(9, 10));
+}
+
+TEST(Trial, FindsThePluginsOfSlurmd) {
+  const auto plugins =
+      slurmd_plugins_in("PluginDir  = /a:/b\nTaskPlugin = task/none,task/odd\nProctrackType = (null)\n");
+  EXPECT_THAT(plugins, testing::ElementsAre(
+                           testing::Pair("task/odd", testing::ElementsAre("/a/task_odd.so", "/b/task_odd.so"))));
 }
 
 TEST(Services, ReadTheKernelAndTheLogs) {

@@ -22,6 +22,7 @@ struct Boot {
   slurm::Installation slurm;
   slurm::Version slurm_version;
   NodeName node;
+  net::PinnedServer controller;
   Assignment assignment;
 
   const NodeConfig& config() const { return assignment.config; }
@@ -32,6 +33,7 @@ Result<> check_image(Boot& boot);
 Result<> set_host_name(Boot& boot);
 Result<> mount_storage(Boot& boot);
 Result<> set_up_user(Boot& boot);
+Result<> follow_user_settings(Boot& boot);
 Result<> start_sshd(Boot& boot);
 
 // slurm_steps.cpp
@@ -39,8 +41,17 @@ Result<> start_munge(Boot& boot);
 Result<> configure_slurm(Boot& boot);
 Result<> start_slurmctld(Boot& boot);
 Result<> start_slurmd(Boot& boot);
+// Has the node's Slurm daemon take the configuration's scheduling in place of `before`.
+Result<> reconfigure_slurm(Boot& boot, const Scheduling& before);
 
-// actions.cpp. They run once in an instance's life, not at every boot.
-Result<> run_actions(Boot& boot, std::string_view name, std::span<const Script> scripts);
+// slurm_state.cpp
+// Refuses a Slurm that cannot read the state, and backs the state up before a newer one converts it.
+Result<> prepare_slurm_state(Boot& boot);
+// From here on there is no way back to the older Slurm.
+Result<> confirm_slurm_state(Boot& boot);
+
+// actions.cpp. They run once in an instance's life, or once for each `revision`, and not at every boot.
+Result<> run_actions(Boot& boot, std::string_view name, std::span<const Script> scripts,
+                     std::optional<int> revision = {});
 
 }  // namespace neap::agent

@@ -10,11 +10,20 @@ namespace neap::agent {
 
 Journal::Journal(Fd log) : log_(std::move(log)), sent_(log_size()) {}
 
-void Journal::set(Phase phase, std::string step, std::optional<Error> failure) {
+void Journal::amend(const std::function<void(AgentState&)>& change) {
   const std::scoped_lock lock(mutex_);
   // From the clock, so that it also rises across a restart of the agent or the node.
   const std::int64_t sequence = std::max(state_.sequence + 1, now().time_since_epoch().count() * 1000);
-  state_ = {.sequence = sequence, .phase = phase, .step = std::move(step), .failure = std::move(failure)};
+  change(state_);
+  state_.sequence = sequence;
+}
+
+void Journal::set(Phase phase, std::string step, std::optional<Error> failure) {
+  amend([&](AgentState& state) {
+    state.phase = phase;
+    state.step = std::move(step);
+    state.failure = std::move(failure);
+  });
 }
 
 AgentState Journal::state() const {
@@ -22,7 +31,9 @@ AgentState Journal::state() const {
   return state_;
 }
 
-void Journal::restore(const AgentState& state) { set(state.phase, state.step, state.failure); }
+void Journal::restore(const AgentState& state) {
+  amend([&](AgentState& own) { own = state; });
+}
 
 void Journal::begin(std::string step) {
   say("step " + step);
@@ -53,12 +64,7 @@ off_t Journal::log_size() const {
   return fstat(log_.get(), &info) == 0 ? info.st_size : 0;
 }
 
-std::string Journal::log_between(off_t begin, off_t end) const {
-  std::string text(std::clamp<off_t>(end - begin, 0, boot_log_limit), '\0');
-  const auto got = pread(log_.get(), text.data(), text.size(), end - static_cast<off_t>(text.size()));
-  text.resize(std::max<ssize_t>(got, 0));
-  return text;
-}
+std::string Journal::log_between(off_t begin, off_t end) const { return read_tail(log_, begin, end, boot_log_limit); }
 
 bool Journal::flush() {
   if (!controller_) return false;

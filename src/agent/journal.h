@@ -19,6 +19,8 @@ class Journal {
   void finish();
   // Keeps trying to tell the controller, for a while.
   void fail(const Error& failure);
+  // Changes what the agent says of itself, besides its phase and step.
+  void amend(const std::function<void(AgentState&)>& change);
   // For an agent that is restarted after the boot has ended.
   void restore(const AgentState& state);
 

@@ -5,6 +5,7 @@
 #include "agent/managed_block.h"
 #include "agent/services.h"
 #include "base/accounts.h"
+#include "base/ports.h"
 #include "slurm/commands.h"
 
 namespace neap::agent {
@@ -17,9 +18,9 @@ Result<> make_cluster_key(const Account& user) {
     umask 077
     mkdir -p .ssh
     [ -e .ssh/id_ed25519.pub ] || { rm -f .ssh/id_ed25519; ssh-keygen -q -t ed25519 -N '' -C neap -f .ssh/id_ed25519; }
-    grep -qsxFf .ssh/id_ed25519.pub .ssh/authorized_keys || cat .ssh/id_ed25519.pub >>.ssh/authorized_keys)";
-  NEAP_TRY(output_of({.argv = {"sh", "-c", script}, .user = user, .directory = user.home}, 60s));
-  return {};
+    cat .ssh/id_ed25519.pub)";
+  return admit_keys(user,
+                    NEAP_TRY(output_of({.argv = {"sh", "-c", script}, .user = user, .directory = user.home}, 60s)));
 }
 
 }  // namespace
@@ -27,6 +28,14 @@ Result<> make_cluster_key(const Account& user) {
 Result<> check_image(Boot& boot) {
   boot.slurm = NEAP_TRY(slurm::find_installation());
   boot.slurm_version = NEAP_TRY(slurm::read_version(boot.slurm));
+  boot.journal.amend([&](AgentState& state) { state.slurm = text_of(boot.slurm_version); });
+  if (const auto head = slurm::parse_version(boot.assignment.head_slurm);
+      head && !goes_with(*head, boot.slurm_version)) {
+    return fail("boot_failed",
+                fmt::format("the image has Slurm {}, which cannot talk to the head node's {}",
+                            text_of(boot.slurm_version), text_of(*head)),
+                "give the head node an image with the same Slurm, or with one of the next two releases");
+  }
   if (!find_program("munged")) return fail("boot_failed", "the image lacks munged", "use an image with munge");
   for (const char* user : {"slurm", "munge"}) NEAP_TRY(find_account(user));
   return boot.environment.take_over(boot.config());
@@ -34,7 +43,7 @@ Result<> check_image(Boot& boot) {
 
 Result<> set_host_name(Boot& boot) {
   if (boot.config().keeps_cloud_host_names && boot.config().role == Role::compute) return {};
-  const std::string& name = boot.node.text();
+  const std::string name = boot.config().role == Role::head ? head_name(boot.config().scheduling) : boot.node.text();
   NEAP_TRY(checked(sethostname(name.data(), name.size()), "set the host name"));
   return write_atomically("/etc/hostname", name + "\n");
 }
@@ -52,10 +61,16 @@ Result<> set_up_user(Boot& boot) {
     NEAP_TRY(make_directory(user.home, 0750, user.ids));
     NEAP_TRY(make_cluster_key(user));
   }
-  if (boot.config().user_has_sudo) {
+  return follow_user_settings(boot);
+}
+
+Result<> follow_user_settings(Boot& boot) {
+  if (!boot.config().user_has_sudo) {
+    NEAP_TRY(remove_tree("/etc/sudoers.d/neap"));
+  } else {
     NEAP_TRY(make_directory("/etc/sudoers.d", 0750));
-    NEAP_TRY(
-        write_atomically("/etc/sudoers.d/neap", fmt::format("{} ALL=(ALL) NOPASSWD:ALL\n", user.name), {.mode = 0440}));
+    NEAP_TRY(write_atomically("/etc/sudoers.d/neap", fmt::format("{} ALL=(ALL) NOPASSWD:ALL\n", boot.config().user),
+                              {.mode = 0440}));
   }
   // A node's name comes back on a new machine with a new host key.
   return keep_block(
@@ -66,6 +81,7 @@ Result<> set_up_user(Boot& boot) {
 }
 
 Result<> start_sshd(Boot& boot) {
+  if (!boot.assignment.host_keys.empty()) NEAP_TRY(boot.environment.install_host_keys(boot.assignment.host_keys));
   const auto server = NEAP_TRY(boot.environment.ssh_server());
   if (!server) return {};
   return start_and_await(boot, *server, [] { return is_listening(22); }, "check the image's OpenSSH server");

@@ -1,13 +1,14 @@
 #include "agent/managed_block.h"
 
 #include "base/text.h"
+#include "protocol/layout.h"
+#include "spec/nodes.h"
 
 namespace neap::agent {
 namespace {
 
 constexpr std::string_view begin_mark = "# BEGIN neap: it rewrites these lines";
 constexpr std::string_view end_mark = "# END neap";
-constexpr std::string_view nowhere = "255.255.255.255";
 
 }  // namespace
 
@@ -31,6 +32,8 @@ std::string with_block(std::string_view text, std::string_view block, Position p
   return position == Position::first ? ours + others : others + ours;
 }
 
+bool has_block(std::string_view text) { return text.contains(begin_mark); }
+
 Result<> keep_block(const Path& file, std::string_view block, Position position) {
   const std::string before = NEAP_TRY(read_file_if_present(file)).value_or("");
   const std::string after = with_block(before, block, position);
@@ -38,14 +41,15 @@ Result<> keep_block(const Path& file, std::string_view block, Position position)
 }
 
 std::string hosts_block(const std::map<NodeName, Address>& addresses, std::span<const NodeName> also_resolved,
-                        bool with_cloud_names) {
+                        bool with_cloud_names, std::string_view head_alias) {
   std::string block;
   for (const auto& [node, address] : addresses) {
-    const std::string alias = with_cloud_names ? fmt::format(" ip-{}", fmt::join(split(address.text(), '.'), "-")) : "";
+    std::string alias = with_cloud_names ? fmt::format(" ip-{}", fmt::join(split(address.text(), '.'), "-")) : "";
+    if (node == head_node && !head_alias.empty()) alias += fmt::format(" {}", head_alias);
     block += fmt::format("{} {}{}\n", address, node, alias);
   }
   for (const auto& node : also_resolved) {
-    if (!addresses.contains(node)) block += fmt::format("{} {}\n", nowhere, node);
+    if (!addresses.contains(node)) block += fmt::format("{} {}\n", layout::nowhere, node);
   }
   return block;
 }

@@ -18,6 +18,7 @@ std::string complaint_in(std::string_view log) {
   const auto all = lines_of(last_lines(log, 40));
   std::vector<std::string_view> telling;
   for (const auto line : all) {
+    if (line.contains("specified more than once")) continue;  // an override, and no fault
     const bool complains = line.contains("error") || line.contains("fatal") || line.contains("Error");
     if (complains && std::ranges::find(telling, line) == telling.end()) telling.push_back(line);
   }
@@ -41,28 +42,6 @@ Result<> start_and_await(Boot& boot, const provider::Service& service, const std
       exit ? fmt::format("{} exited with status {}: {}", service.name, exit->status, complaint_in(log))
            : fmt::format("{} did not start within {}: {}", service.name, format_duration(patience), complaint_in(log)),
       std::move(fix));
-}
-
-bool lists_listener(std::string_view table, std::uint16_t port) {
-  const std::string ending = fmt::format(":{:04X}", port);
-  return std::ranges::any_of(lines_of(table), [&](std::string_view line) {
-    const auto words = words_of(line);
-    return words.size() > 3 && words[1].ends_with(ending) && words[3] == "0A";
-  });
-}
-
-bool is_listening(std::uint16_t port) {
-  return lists_listener(read_file("/proc/net/tcp").value_or(""), port) ||
-         lists_listener(read_file("/proc/net/tcp6").value_or(""), port);
-}
-
-bool runs_a_job() {
-  const auto processes = list_directory("/proc");
-  return !processes || std::ranges::any_of(*processes, [](const std::string& process) {
-    // With cgroup v2, one slurmstepd without a job keeps the daemons' scope alive.
-    const std::string title = read_file(Path("/proc") / process / "cmdline").value_or("");
-    return title.starts_with("slurmstepd: [");
-  });
 }
 
 void trim_logs() {

@@ -8,15 +8,8 @@ namespace neap::agent {
 Result<> start_and_await(Boot& boot, const provider::Service& service, const std::function<bool()>& works,
                          std::string fix);
 
-bool is_listening(std::uint16_t port);
-// The same from the text of /proc/net/tcp.
-bool lists_listener(std::string_view table, std::uint16_t port);
-
 // The lines of a daemon's log that tell most about why it ended.
 std::string complaint_in(std::string_view log);
-
-// Asks the kernel, since slurmctld may be out of reach.
-bool runs_a_job();
 
 // Keeps each daemon's log, and one older part of it, within bounds.
 void trim_logs();

@@ -1,14 +1,18 @@
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "agent/boot.h"
 #include "agent/services.h"
+#include "agent/slurm_files.h"
 #include "base/accounts.h"
+#include "base/ports.h"
 #include "base/text.h"
 #include "protocol/layout.h"
 #include "slurm/commands.h"
 #include "slurm/config.h"
+#include "spec/layout.h"
 
 namespace neap::agent {
 namespace {
@@ -30,6 +34,8 @@ provider::Service slurm_daemon(const Boot& boot, const std::string& name, std::v
   return {.name = name, .argv = std::move(command.argv), .environment = std::move(command.environment)};
 }
 
+bool slurmd_runs() { return path_exists(slurm::slurmd_pid_file); }
+
 Result<> prepare_gpus(int count, const slurm::Site& site) {
   // NVIDIA's driver makes its device files when it is first used.
   if (count > 0 && site.has_own_hardware) std::ignore = run({.argv = {"nvidia-smi", "--list-gpus"}}, 2min);
@@ -42,6 +48,25 @@ Result<> prepare_gpus(int count, const slurm::Site& site) {
                 "use an image whose NVIDIA driver fits its kernel and this GPU");
   }
   return {};
+}
+
+// Slurm forgets that an operator has closed a partition, unless slurm.conf says so while it is read.
+Scheduling with_operators_states(const Boot& boot, const Scheduling& before, Scheduling after) {
+  if (!is_listening(layout::slurmctld_port)) return after;
+  const auto states = slurm::read_partition_states(boot.slurm).value_or(std::map<std::string, std::string>{});
+  const auto configured = [](const Partition& partition) {
+    const auto set = std::ranges::find_if(
+        partition.settings, [](const SlurmSetting& each) { return equal_ignoring_case(each.key, "State"); });
+    return set == partition.settings.end() ? "UP" : set->value;
+  };
+  for (auto& partition : after.partitions) {
+    const auto earlier = std::ranges::find(before.partitions, partition.name, &Partition::name);
+    const auto state = states.find(partition.name);
+    if (earlier != before.partitions.end() && state != states.end() && configured(*earlier) == configured(partition) &&
+        !equal_ignoring_case(state->second, configured(partition)))
+      partition.settings.push_back({"State", state->second});
+  }
+  return after;
 }
 
 Result<> install_hooks(const Scheduling& scheduling) {
@@ -67,19 +92,10 @@ Result<> start_munge(Boot& boot) {
 }
 
 Result<> configure_slurm(Boot& boot) {
-  const NodeConfig& config = boot.config();
-  const provider::Traits traits = boot.environment.traits();
-  const slurm::Site site{.version = boot.slurm_version,
-                         .head = boot.data.controller,
-                         .has_cgroups = traits.has_cgroups,
-                         .has_own_hardware = traits.has_own_hardware};
-  NEAP_TRY(prepare_gpus(config.shape.gpus, site));
-  const Path& directory = boot.slurm.config_directory;
-  NEAP_TRY(make_directory(directory));
-  NEAP_TRY(write_atomically(directory / "cgroup.conf", slurm::render_cgroup_conf(config.scheduling, site)));
-  NEAP_TRY(write_atomically(directory / "gres.conf", slurm::render_gres_conf(config.scheduling, site)));
-  NEAP_TRY(
-      write_atomically(boot.slurm.config_file(), slurm::render_slurm_conf(config.cluster, config.scheduling, site)));
+  NEAP_TRY(prepare_gpus(boot.config().shape.gpus, site_of(boot)));
+  NEAP_TRY(write_site_settings(boot));
+  NEAP_TRY(write_slurm_files(boot, boot.config().scheduling, boot.slurm.config_directory));
+  if (boot.config().role == Role::head) NEAP_TRY(install_hooks(boot.config().scheduling));
   NEAP_TRY(make_directory("/etc/profile.d"));
   return write_atomically("/etc/profile.d/neap.sh",
                           fmt::format("export SLURM_CONF={0}\ncase :$PATH: in *:{1}:*) ;; *) PATH={1}:$PATH ;; esac\n",
@@ -88,24 +104,45 @@ Result<> configure_slurm(Boot& boot) {
 
 Result<> start_slurmctld(Boot& boot) {
   NEAP_TRY(make_owned_directory(layout::slurm_state, 0755, NEAP_TRY(find_account("slurm"))));
-  NEAP_TRY(install_hooks(boot.config().scheduling));
   // A client that finds the port closed sleeps for a second.
-  const auto answers = [&] { return is_listening(layout::slurmctld_port) && slurm::read_nodes(boot.slurm); };
+  const auto answers = [&] { return is_listening(layout::slurmctld_port) && slurm::ping(boot.slurm); };
   return start_and_await(boot, slurm_daemon(boot, "slurmctld", {}), answers, settings_fix);
+}
+
+Result<> reconfigure_slurm(Boot& boot, const Scheduling& before) {
+  const Scheduling& after = boot.config().scheduling;
+  const Uptake uptake = uptake_of(before, after);
+  NEAP_TRY(write_site_settings(boot));
+  if (uptake == Uptake::none) return {};
+  const bool is_head = boot.config().role == Role::head;
+  const Scheduling read = is_head ? with_operators_states(boot, before, after) : after;
+  NEAP_TRY(write_slurm_files(boot, read, boot.slurm.config_directory));
+  if (boot.config().role == Role::compute && concerns_slurmd(before, after)) {
+    boot.journal.say("restarting slurmd");
+    NEAP_TRY(boot.environment.restart_service("slurmd"));
+    return start_and_await(boot, slurm_daemon(boot, "slurmd", {"-N", boot.node.text()}), slurmd_runs, settings_fix);
+  }
+  if (!is_head) return {};
+  NEAP_TRY(install_hooks(after));
+  boot.journal.say(uptake == Uptake::reload ? "reconfiguring slurmctld" : "restarting slurmctld");
+  if (uptake == Uptake::restart || !is_listening(layout::slurmctld_port) ||
+      !output_of(boot.slurm.command("bin/scontrol", {"reconfigure"}), 2min))
+    NEAP_TRY(boot.environment.restart_service("slurmctld"));
+  NEAP_TRY(start_slurmctld(boot));
+  return read == after ? Result<>{} : write_slurm_files(boot, after, boot.slurm.config_directory);
 }
 
 Result<> start_slurmd(Boot& boot) {
   NEAP_TRY(make_directory(slurm::slurmd_spool));
-  const auto running = [] { return path_exists(slurm::slurmd_pid_file); };
   const provider::Service service = slurm_daemon(boot, "slurmd", {"-N", boot.node.text()});
-  if (boot.environment.traits().has_own_boot_time) return start_and_await(boot, service, running, settings_fix);
+  if (boot.environment.traits().has_own_boot_time) return start_and_await(boot, service, slurmd_runs, settings_fix);
 
   // Slurm ignores a node that booted, in whole seconds, before it was asked for. A sandbox has its host's boot time,
   // so -b makes slurmd give its own start instead. A restarted slurmd must not: Slurm would take it for a reboot.
   std::this_thread::sleep_until(std::chrono::floor<std::chrono::seconds>(boot.began) + 1s);
   provider::Service first = service;
   first.argv.emplace_back("-b");
-  NEAP_TRY(start_and_await(boot, first, running, settings_fix));
+  NEAP_TRY(start_and_await(boot, first, slurmd_runs, settings_fix));
   return boot.environment.start_service(service);
 }
 

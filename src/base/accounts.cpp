@@ -39,4 +39,20 @@ Environment login_environment(const Account& account) {
           {"USER", account.name}};
 }
 
+// As the user, who owns all that these paths lead to.
+Result<> admit_keys(const Account& user, std::string_view keys) {
+  constexpr auto script = R"sh(
+    umask 077
+    mkdir -p .ssh
+    file=.ssh/authorized_keys
+    [ -z "$(tail -c 1 $file 2>/dev/null)" ] || echo >>$file
+    while IFS= read -r key; do
+      [ -z "$key" ] || grep -qsxF -e "$key" $file || printf '%s\n' "$key" >>$file || exit
+    done)sh";
+  NEAP_TRY(make_directory(user.home, 0750, user.ids));
+  NEAP_TRY(
+      output_of({.argv = {"sh", "-c", script}, .user = user, .directory = user.home}, 60s, fmt::format("{}\n", keys)));
+  return {};
+}
+
 }  // namespace neap

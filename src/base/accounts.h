@@ -16,4 +16,7 @@ std::optional<Account> parse_account(std::string_view line);
 // What a login would set.
 Environment login_environment(const Account& account);
 
+// Adds each line of `keys` to the user's authorized_keys, unless it is there. Makes the home if it is missing.
+Result<> admit_keys(const Account& user, std::string_view keys);
+
 }  // namespace neap

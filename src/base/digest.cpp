@@ -1,10 +1,13 @@
 #include "base/digest.h"
 
+#include <fcntl.h>
 #include <openssl/evp.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 namespace neap {
@@ -24,6 +27,20 @@ std::string sha256_hex(std::string_view bytes) {
   if (EVP_Digest(bytes.data(), bytes.size(), sum.data(), nullptr, EVP_sha256(), nullptr) != 1) {
     throw std::runtime_error("OpenSSL has no SHA-256");
   }
+  return to_hex(std::string(sum.begin(), sum.end()));
+}
+
+Result<std::string> sha256_of_file(const Path& path) {
+  const Fd file = NEAP_TRY(open_file(path, O_RDONLY));
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  if (!context || EVP_DigestInit(context.get(), EVP_sha256()) != 1) throw std::runtime_error("OpenSSL has no SHA-256");
+  std::array<char, 32768> buffer;
+  while (const auto got = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()))) {
+    NEAP_TRY(checked(got, fmt::format("read {}", path)));
+    EVP_DigestUpdate(context.get(), buffer.data(), got);
+  }
+  std::array<unsigned char, 32> sum{};
+  EVP_DigestFinal(context.get(), sum.data(), nullptr);
   return to_hex(std::string(sum.begin(), sum.end()));
 }
 

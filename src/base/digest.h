@@ -3,10 +3,14 @@
 #include <string>
 #include <string_view>
 
+#include "base/files.h"
+
 namespace neap {
 
 std::string to_hex(std::string_view bytes);
 std::string sha256_hex(std::string_view bytes);
+// Without holding the file in memory.
+Result<std::string> sha256_of_file(const Path& path);
 // The start of the SHA-256: enough to tell two configurations apart.
 std::string short_digest(std::string_view bytes);
 // From the kernel's generator, so fit for keys.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,6 +54,13 @@ bool wait_readable(int fd, Duration timeout) {
   return true;
 }
 
+void raise_file_limit(std::size_t most) {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= most) return;
+  files.rlim_cur = std::min<rlim_t>(files.rlim_max, most);
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
 Result<std::string> read_all(int fd, std::string_view what, std::size_t limit) {
   std::string content;
   std::array<char, 16384> buffer{};
@@ -77,6 +85,13 @@ Result<std::optional<std::string>> read_file_if_present(const Path& path) {
   if (!file && errno == ENOENT) return std::nullopt;
   if (!file) return system_failure(fmt::format("open {}", path));
   return NEAP_TRY(read_all(file.get(), path.native()));
+}
+
+std::string read_tail(const Fd& file, off_t begin, off_t end, std::size_t limit) {
+  std::string text(std::min<std::size_t>(std::max<off_t>(end - begin, 0), limit), '\0');
+  const auto got = TEMP_FAILURE_RETRY(pread(file.get(), text.data(), text.size(), end - std::ssize(text)));
+  text.resize(std::max<ssize_t>(got, 0));
+  return text;
 }
 
 Result<> write_all(int fd, std::string_view bytes, std::string_view what) {

@@ -57,11 +57,15 @@ struct WriteOptions {
 Result<Fd> open_file(const Path& path, int flags, mode_t mode = 0644);
 Result<Pipe> make_pipe();
 bool wait_readable(int fd, Duration timeout);
+// Lets this process open `most` files, or as many as its hard limit allows. Never lowers the limit.
+void raise_file_limit(std::size_t most);
 
 inline constexpr std::size_t default_read_limit = std::size_t{256} << 20;
 Result<std::string> read_all(int fd, std::string_view what, std::size_t limit = default_read_limit);
 Result<std::string> read_file(const Path& path, std::size_t limit = default_read_limit);
 Result<std::optional<std::string>> read_file_if_present(const Path& path);
+// The bytes from `begin` up to `end`, but only the last `limit` of them. Empty if they cannot be read.
+std::string read_tail(const Fd& file, off_t begin, off_t end, std::size_t limit);
 
 Result<> write_all(int fd, std::string_view bytes, std::string_view what);
 // Readers see the old content or the new, never a part. The temporary file's name starts with a dot.

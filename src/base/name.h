@@ -26,6 +26,11 @@ using Address = Name<struct AddressTag>;  // dotted IPv4
 }  // namespace neap
 
 template <class Tag>
+struct std::hash<neap::Name<Tag>> {
+  std::size_t operator()(const neap::Name<Tag>& name) const { return std::hash<std::string>()(name.text()); }
+};
+
+template <class Tag>
 struct fmt::formatter<neap::Name<Tag>> : fmt::formatter<fmt::string_view> {
   auto format(const neap::Name<Tag>& name, fmt::format_context& context) const {
     return fmt::formatter<fmt::string_view>::format(name.text(), context);

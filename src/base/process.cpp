@@ -19,6 +19,9 @@
 namespace neap {
 namespace {
 
+// Takes what it wants off the front of the output so far.
+using Consumer = std::function<void(std::string&)>;
+
 Environment full_environment(const Command& command) {
   Environment all = command.environment;
   for (char** entry = environ; command.inherit_environment && entry != nullptr && *entry != nullptr; ++entry) {
@@ -101,7 +104,7 @@ bool prepare_child(const Command& command, const Wiring& wiring, std::span<int> 
 }
 
 // Reads both until they end. False if the deadline came first.
-bool drain(const Pipe& out, const Pipe& err, Output& output, Deadline deadline) {
+bool drain(const Pipe& out, const Pipe& err, Output& output, Deadline deadline, const Consumer& consume) {
   std::array<pollfd, 2> open{{{.fd = out.reader.get(), .events = POLLIN}, {.fd = err.reader.get(), .events = POLLIN}}};
   const std::array texts{&output.out, &output.err};
   std::array<char, 65536> buffer;
@@ -115,6 +118,7 @@ bool drain(const Pipe& out, const Pipe& err, Output& output, Deadline deadline) 
       if (got > 0) texts[i]->append(buffer.data(), got);
       if (got <= 0) open[i].fd = -1;
     }
+    if (consume) consume(output.out);
   }
   return true;
 }
@@ -214,7 +218,7 @@ Result<Output> run(const Command& command, Duration timeout, std::string_view in
   return run_with_input(command, timeout, in.get());
 }
 
-Result<Output> run_with_input(const Command& command, Duration timeout, int input) {
+static Result<Output> collect(const Command& command, Duration timeout, int input, const Consumer& consume) {
   Pipe out = NEAP_TRY(make_pipe());
   Pipe err = NEAP_TRY(make_pipe());
   const pid_t child = NEAP_TRY(
@@ -222,14 +226,13 @@ Result<Output> run_with_input(const Command& command, Duration timeout, int inpu
   out.writer.close();
   err.writer.close();
   Output output;
-  output.exit = drain(out, err, output, Deadline(timeout)) ? wait_for(child) : kill_for_timeout(child);
+  output.exit = drain(out, err, output, Deadline(timeout), consume) ? wait_for(child) : kill_for_timeout(child);
   return output;
 }
 
-Result<std::string> output_of(const Command& command, Duration timeout, std::string_view input) {
-  Output output = NEAP_TRY(run(command, timeout, input));
+static Result<std::string> if_succeeded(const Command& command, Duration timeout, Output output) {
   if (output.exit.succeeded()) return std::move(output.out);
-  const std::string name = Path(command.argv[0]).filename();
+  const std::string name = command.name.empty() ? Path(command.argv[0]).filename().native() : command.name;
   if (output.exit.timed_out) {
     return fail("timeout", fmt::format("{} did not finish within {}", name, format_duration(timeout)),
                 "see whether the machine is overloaded, then try again");
@@ -238,6 +241,26 @@ Result<std::string> output_of(const Command& command, Duration timeout, std::str
               fmt::format("{} exited with status {}: {}", name, output.exit.status,
                           last_lines(trim(output.err.empty() ? output.out : output.err), 3)),
               fmt::format("mend what {} reports", name));
+}
+
+Result<Output> run_with_input(const Command& command, Duration timeout, int input) {
+  return collect(command, timeout, input, {});
+}
+
+Result<std::string> output_of(const Command& command, Duration timeout, std::string_view input) {
+  return if_succeeded(command, timeout, NEAP_TRY(run(command, timeout, input)));
+}
+
+Result<> for_each_line_of(const Command& command, Duration timeout, const std::function<void(std::string_view)>& take) {
+  const auto consume = [&](std::string& text) {
+    std::size_t begin = 0;
+    for (auto end = text.find('\n'); end != std::string::npos; end = text.find('\n', begin = end + 1))
+      take(std::string_view(text).substr(begin, end - begin));
+    text.erase(0, begin);
+  };
+  const std::string rest = NEAP_TRY(if_succeeded(command, timeout, NEAP_TRY(collect(command, timeout, -1, consume))));
+  if (!rest.empty()) take(rest);
+  return {};
 }
 
 }  // namespace neap

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -75,5 +76,7 @@ Result<Output> run(const Command& command, Duration timeout, std::string_view in
 Result<Output> run_with_input(const Command& command, Duration timeout, int input);
 // Its standard output. Any exit status but 0 is a failure that quotes what it printed.
 Result<std::string> output_of(const Command& command, Duration timeout, std::string_view input = {});
+// The same for an output too large to hold: `take` gets each line, without its end, as it comes.
+Result<> for_each_line_of(const Command& command, Duration timeout, const std::function<void(std::string_view)>& take);
 
 }  // namespace neap

@@ -24,6 +24,7 @@ class Grammar {
     add_common(app);
     add_file_verbs();
     add_name_verbs();
+    add_health_verbs();
   }
 
   CLI::App app{"neap turns a YAML file into an elastic Slurm cluster, and removes it without a trace.", "neap"};
@@ -44,8 +45,17 @@ class Grammar {
   }
 
   CLI::App& with_file(CLI::App& command) {
-    command.add_option("FILE", arguments_.file, "A ParallelCluster 3 file")->required()->type_name("");
-    command.add_option("--name", arguments_.name, "The cluster's name (default: the file's stem)")->type_name("NAME");
+    command.add_option("FILE", arguments_.file, "A ParallelCluster 3 file or a Cluster Toolkit blueprint")
+        ->required()
+        ->type_name("");
+    command
+        .add_option("--name", arguments_.name, "The cluster's name (default: the deployment's, else the file's stem)")
+        ->type_name("NAME");
+    command.add_option("--vars", arguments_.vars, "Set a blueprint's variables")
+        ->type_name("K=V,...")
+        ->allow_extra_args(false);
+    command.add_option("-d,--deployment-file", arguments_.deployment_file, "A file of a blueprint's variables")
+        ->type_name("FILE");
     command.add_option("--map", raw_.maps, "Where a local cluster finds remote scripts")
         ->type_name("PREFIX=DIR")
         ->allow_extra_args(false);
@@ -78,6 +88,8 @@ class Grammar {
                            "  neap up hello.yaml\n  neap up prod.yaml --provider local --skip-scripts --yes\n"
                            "  neap up prod.yaml --provider local --map s3://my-bucket=./scripts"));
     up.add_flag("--no-wait", arguments_.no_wait, "Return without waiting for the nodes to boot");
+    up.add_flag("--skip-canaries", arguments_.skip_canaries,
+                "Do not try changed images, scripts and mounts on one node first");
     up.add_flag("--allow-unsupported", arguments_.allow_unsupported,
                 "Go on without the settings that cannot be honoured");
   }
@@ -98,11 +110,50 @@ class Grammar {
     CLI::App& ssh = with_name(add_verb(Verb::ssh, "ssh", "Open a shell in a cluster, as its user",
                                        "  neap ssh hello\n  neap ssh hello --node login-1"));
     ssh.add_option("COMMAND", arguments_.command, "A command line for that shell, after --")->type_name("");
-    ssh.add_option("--node", arguments_.node, "Where to log in (default: head)")->type_name("NODE");
+    ssh.add_option("--node", arguments_.node, "A node or a login pool (default: a login node for a shell, else head)")
+        ->type_name("NODE");
     with_name(add_verb(Verb::logs, "logs", "Show a node's boot log, also after the node is gone",
                        "  neap logs hello\n  neap logs hello --node batch-dy-small-1"))
         .add_option("--node", arguments_.node, "Whose log (default: head)")
         ->type_name("NODE");
+  }
+
+  void add_health_verbs() {
+    with_name(add_verb(Verb::why, "why", "Say why a job waits, or why a node is as it is",
+                       "  neap why hello 17\n  neap why hello batch-dy-small-1"))
+        .add_option("JOB|NODE", arguments_.target, "A job's id or a node's name")
+        ->required()
+        ->type_name("");
+    CLI::App& doctor = add_verb(Verb::doctor, "doctor", "Find lost capacity, also in a cluster that neap did not make",
+                                "  neap doctor hello\n  sudo neap doctor --fix       # on any head node\n  neap doctor "
+                                "--from nodes.txt  # saved from: scontrol show nodes");
+    CLI::Option* name =
+        doctor.add_option("NAME", arguments_.name, "A neap cluster (default: the Slurm on PATH)")->type_name("");
+    CLI::Option* fix = doctor.add_flag("--fix", arguments_.fix, "Apply the cures that can harm no job");
+    doctor.add_option("--from", arguments_.file, "Saved output of scontrol show nodes, or - for standard input")
+        ->type_name("FILE")
+        ->excludes(name)
+        ->excludes(fix);
+    with_name(add_verb(Verb::events, "events", "Show what neap did, and why",
+                       "  neap events hello\n  neap events hello --node batch-dy-small-1 --json"))
+        .add_option("--node", arguments_.node, "Only those of this node")
+        ->type_name("NODE");
+    with_name(add_verb(Verb::stop, "stop",
+                       "Terminate the compute nodes and launch none; running batch jobs are requeued",
+                       "  neap stop hello"))
+        .add_flag("--no-wait", arguments_.no_wait, "Return before the instances are gone");
+    with_name(add_verb(Verb::start, "start", "Undo stop, and end any backoff", "  neap start hello"))
+        .add_flag("--no-wait", arguments_.no_wait, "Return before the static nodes have booted");
+    CLI::App& inject = with_name(add_verb(Verb::inject, "inject", "Rehearse a failure on a local cluster",
+                                          "  neap inject hello no-capacity batch/small\n  neap inject hello reclaim "
+                                          "batch-dy-small-1\n  neap inject hello clear all"));
+    inject
+        .add_option("FAULT", arguments_.fault, "no-capacity NODESET, kill NODE, hang NODE, reclaim NODE, or clear all")
+        ->required()
+        ->type_name("");
+    inject.add_option("TARGET", arguments_.target, "A node, a nodeset as queue/resource, or all")
+        ->required()
+        ->type_name("");
   }
 
   Arguments& arguments_;

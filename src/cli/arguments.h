@@ -9,7 +9,24 @@
 
 namespace neap::cli {
 
-enum class Verb { init, check, plan, up, down, list, status, exec, ssh, logs };
+enum class Verb {
+  init,
+  check,
+  plan,
+  up,
+  down,
+  list,
+  status,
+  exec,
+  ssh,
+  logs,
+  why,
+  doctor,
+  events,
+  stop,
+  start,
+  inject
+};
 
 // Where scripts whose address starts with `prefix` are on this machine.
 struct ScriptMap {
@@ -36,13 +53,19 @@ struct Arguments {
   std::string file;
   std::string name;
   std::vector<ScriptMap> maps;
+  std::vector<std::string> vars;  // each --vars as it was typed
+  std::string deployment_file;
   bool skip_scripts = false;
   bool allow_unsupported = false;
+  bool skip_canaries = false;
   bool no_wait = false;
   bool delete_data = false;
   std::string node;
   bool as_root = false;
   std::vector<std::string> command;
+  std::string fault;
+  std::string target;  // of why and inject
+  bool fix = false;
   InitAnswers answers;
 };
 

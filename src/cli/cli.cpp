@@ -48,6 +48,12 @@ Result<Outcome> run_verb(const Arguments& arguments) {
     case Verb::exec:
     case Verb::ssh: return visit(arguments);
     case Verb::logs: return logs(arguments);
+    case Verb::why: return why(arguments);
+    case Verb::doctor: return doctor(arguments);
+    case Verb::events: return events(arguments);
+    case Verb::stop:
+    case Verb::start: return stop_or_start(arguments);
+    case Verb::inject: return inject(arguments);
   }
   std::unreachable();
 }
@@ -69,6 +75,13 @@ void explain_interruptions(bool json) {
     raise(number);
   };
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &once, nullptr);
+}
+
+// Its findings are what was asked for, so they belong on standard output.
+bool print_answer(const Outcome& outcome) {
+  std::string text;
+  for (const auto& finding : outcome.findings) text += to_text(finding, "");
+  return write_all(STDOUT_FILENO, text + to_text(outcome), "the result").has_value();
 }
 
 Result<Outcome> run_guarded(const Arguments& arguments) {
@@ -97,8 +110,11 @@ int run(const std::vector<std::string>& argv) {
   if (parsed->verb == Verb::up || parsed->verb == Verb::down) explain_interruptions(parsed->json);
   const auto ran = run_guarded(*parsed);
   const Outcome outcome = ran ? *ran : failed({to_finding(ran.error())});
-  const bool printed = print(outcome, parsed->json);
+  const bool is_an_answer =
+      std::holds_alternative<AnswerView>(outcome.view) || std::holds_alternative<AuditView>(outcome.view);
+  const bool printed = is_an_answer && !parsed->json ? print_answer(outcome) : print(outcome, parsed->json);
   if (const auto* command = std::get_if<CommandView>(&outcome.view)) return command->output.exit.status;
+  if (!ran && ran.error().code == "usage") return usage_status;
   return outcome.ok && printed ? 0 : 1;
 }
 

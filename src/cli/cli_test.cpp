@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "cli/job_guard.h"
 #include "cli/output.h"
 #include "cli/scripts.h"
 
@@ -14,14 +13,6 @@ TEST(Maps, MatchWholePartsAndTheLongestWins) {
   EXPECT_EQ(map_for("s3://bucket/x.sh", maps)->directory, "a");
   EXPECT_EQ(map_for("s3://bucket/deep/x.sh", maps)->directory, "b");
   EXPECT_EQ(map_for("s3://bucket-2/x.sh", maps), nullptr);
-}
-
-TEST(JobGuard, NamesRunningJobsAndThoseWhoseQueueGoes) {
-  const Spec before{.scheduling = {.partitions = {{.name = "stays"}, {.name = "goes"}}}};
-  const Spec next{.scheduling = {.partitions = {{.name = "stays"}}}};
-  const std::vector<slurm::Job> jobs{
-      {"1", "RUNNING", 0, {"stays"}}, {"2", "PENDING", 0, {"stays"}}, {"3", "PENDING", 0, {"goes"}}};
-  EXPECT_THAT(jobs_at_risk(jobs, before, next), ElementsAre("1", "3"));
 }
 
 TEST(Findings, PointAtTheirPlaceAndCannotSteerATerminal) {

@@ -1,9 +1,13 @@
 #include "cli/cluster_file.h"
 
 #include <algorithm>
+#include <set>
 
+#include "base/text.h"
 #include "cli/scripts.h"
 #include "formats/reading.h"
+#include "provider/ec2_shapes.h"
+#include "provider/gce_shapes.h"
 
 namespace neap::cli {
 namespace {
@@ -11,23 +15,37 @@ namespace {
 constexpr std::size_t largest_file = std::size_t{8} << 20;
 
 // What can be told offline. A cloud is asked for the true shapes at `up`.
-void check_instance_types(ProviderKind provider, formats::Reading& reading) {
+void check_instance_types(const Spec& spec, formats::Reading& reading) {
+  const bool is_google = reading.format == "toolkit";
   for (const auto& [type, place] : reading.instance_types) {
-    const auto known = provider::ec2_shape(type);
-    if (!known) {
-      reading.findings.push_back({.code = "unknown_instance_type",
-                                  .message = fmt::format("{} is not an EC2 instance type", type),
-                                  .fix = "write a family and a size, such as c5.xlarge",
-                                  .place = place});
+    const auto known = is_google ? provider::gce_shape(type) : provider::ec2_shape(type);
+    // As AWS's own documentation writes it.
+    if (!known && equal_ignoring_case(type, "string")) {
+      reading.findings.push_back(
+          {.code = "unknown_instance_type",
+           .severity = Severity::warning,
+           .message = fmt::format("{} is a placeholder for an instance type, which up will refuse", type),
+           .fix = "replace it with the real value",
+           .place = place});
       continue;
     }
-    if (!known->estimated || provider != ProviderKind::local) continue;
+    if (!known) {
+      reading.findings.push_back(
+          {.code = "unknown_instance_type",
+           .message =
+               fmt::format("{} is not {}", type, is_google ? "a Compute Engine machine type" : "an EC2 instance type"),
+           .fix = fmt::format("write a family and a size, such as {}", is_google ? "n2-standard-4" : "c5.xlarge"),
+           .place = place});
+      continue;
+    }
+    if (!known->estimated || spec.provider != ProviderKind::local) continue;
     reading.findings.push_back(
         {.code = "estimated_shape",
          .severity = Severity::warning,
          .message = fmt::format("neap does not know the family of {}, so a local node gets {} vCPUs, {} MiB and no GPU",
                                 type, known->shape.vcpus, known->shape.memory_mib),
-         .fix = "check the spelling; if it is right, CustomSlurmSettings can give the node another size",
+         .fix = fmt::format("check the spelling; if it is right, {} can give the node another size",
+                            is_google ? "node_conf" : "CustomSlurmSettings"),
          .place = place});
   }
 }
@@ -47,25 +65,82 @@ void warn_of_shared_identity(Spec& spec, formats::Reading& reading) {
        .fix = "give the head node a role of its own"});
 }
 
+Result<formats::Extras> extras_for(const Arguments& arguments, const Path& folder) {
+  const std::string& deployment = arguments.deployment_file;
+  return formats::Extras{
+      .vars = arguments.vars,
+      .deployment_path = deployment,
+      .deployment = deployment.empty() ? "" : NEAP_TRY(read_file(deployment, largest_file)),
+      .skip_scripts = arguments.skip_scripts,
+      .read_file = [folder](const std::string& path) { return read_named_file(folder / path, largest_file); },
+      .shape_of =
+          [](std::string_view type) { return provider::gce_shape(type).value_or(provider::KnownShape{}).shape; }};
+}
+
+void locate_image(Spec& spec, const Path& folder, formats::Reading& reading) {
+  if (spec.local.image.empty()) return;
+  spec.local.image = (folder / spec.local.image).lexically_normal();
+  std::error_code why;
+  if (spec.provider != ProviderKind::local || is_directory(Path(spec.local.image), why)) return;
+  reading.findings.push_back(
+      {.code = "missing_image",
+       .severity = Severity::warning,
+       .message = fmt::format("the image {} is not a directory", spec.local.image),
+       .fix = "name a root directory with Slurm, or remove the key to use this machine's programs",
+       .place = reading.local_image});
+}
+
+// So that one run shows every error, a file that gives no spec still has its machine types and scripts looked up.
+void add_errors_of_lookups(const ScriptSources& sources, formats::Reading& reading) {
+  std::vector<Finding> findings = std::exchange(reading.findings, {});
+  std::set<std::optional<Place>> taken;
+  for (const Finding& finding : findings) taken.insert(finding.place);
+  deploy::Order unused;
+  check_instance_types(unused.spec, reading);
+  gather_scripts(unused, sources, reading);
+  for (Finding& finding : reading.findings) {
+    if (finding.severity == Severity::error && !taken.contains(finding.place)) findings.push_back(std::move(finding));
+  }
+  reading.findings = std::move(findings);
+}
+
+// A file may be checked as a template, or far from what it names, but cannot be started so.
+void require_completeness(std::vector<Finding>& findings) {
+  for (Finding& finding : findings) {
+    if (finding.code == "missing_script" || finding.code == "missing_image" || finding.code == "unknown_instance_type")
+      finding.severity = Severity::error;
+  }
+}
+
 }  // namespace
 
 ClusterFile interpret(const Arguments& arguments, std::string_view content) {
-  formats::Reading reading = formats::read_cluster(arguments.file, content, arguments.provider);
+  std::error_code unknown;
+  const Path folder = absolute(Path(arguments.file), unknown).parent_path();
+  const auto extras = extras_for(arguments, folder);
+  if (!extras) return {.findings = {to_finding(extras.error())}};
+  formats::Reading reading = formats::read_cluster(arguments.file, content, arguments.provider, *extras);
+  if (reading.format == formats::image_format && arguments.verb != Verb::check) {
+    reading.findings.push_back({.code = "not_a_cluster_file",
+                                .message = fmt::format("{} describes an image, not a cluster", arguments.file),
+                                .fix = "name the file that has HeadNode and Scheduling"});
+  }
   ClusterFile file{.format = reading.format};
+  const ScriptSources sources{.folder = folder, .maps = arguments.maps, .skip = arguments.skip_scripts};
+  if (!reading.spec) add_errors_of_lookups(sources, reading);
   if (reading.spec) {
-    deploy::Order& order = file.order.emplace(deploy::Order{.spec = *reading.spec});
-    std::error_code unknown;
-    const Path folder = absolute(Path(arguments.file), unknown).parent_path();
-    if (std::string& image = order.spec.local.image; !image.empty()) image = (folder / image).lexically_normal();
+    deploy::Order& order = file.order.emplace(deploy::Order{.spec = *std::move(reading.spec)});
+    locate_image(order.spec, folder, reading);
     if (!arguments.region.empty() && order.spec.provider == ProviderKind::aws) order.spec.aws.region = arguments.region;
-    check_instance_types(order.spec.provider, reading);
+    check_instance_types(order.spec, reading);
     warn_of_shared_identity(order.spec, reading);
-    gather_scripts(order, {.folder = folder, .maps = arguments.maps, .skip = arguments.skip_scripts}, reading);
+    gather_scripts(order, sources, reading);
     if (const auto available = provider::check_available(order.spec.provider); !available) {
       reading.findings.emplace_back(to_finding(available.error())).severity = Severity::warning;
     }
   }
   file.findings = std::move(reading.findings);
+  if (arguments.verb != Verb::check) require_completeness(file.findings);
   std::ranges::sort(file.findings, {}, [](const Finding& each) {
     return std::tuple(!each.place, each.place, each.severity, each.message);
   });

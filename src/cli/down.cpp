@@ -47,8 +47,8 @@ Result<Outcome> down(const Arguments& arguments) {
   const std::string question =
       fmt::format("Delete {}{}?", name, has_volume ? ", and its head's volume with /home" : "");
   NEAP_TRY(confirm(arguments, question));
-  const Progress progress;
-  const deploy::Receipt receipt = NEAP_TRY(deploy::tear_down(cluster, arguments.delete_data, progress.announcer()));
+  Progress progress;
+  const deploy::Receipt receipt = NEAP_TRY(deploy::tear_down(cluster, arguments.delete_data, progress.for_deployer()));
   Outcome outcome{.ok = receipt.remaining.empty(), .view = ReceiptView{.name = name, .receipt = receipt}};
   if (outcome.ok) NEAP_TRY(forget(name, cluster.location));
   if (!outcome.ok) {

@@ -3,31 +3,28 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <random>
+#include <set>
 
-#include "base/hostlist.h"
 #include "cli/locate.h"
+#include "cli/lookup.h"
 #include "cli/verbs.h"
 #include "deploy/health.h"
 
 namespace neap::cli {
 namespace {
 
-Result<NodeName> node_named(const Arguments& arguments, const Spec& spec) {
-  NodeName node = arguments.node.empty() ? head_node : NodeName(arguments.node);
-  std::vector<NodeName> all;
-  for (const auto& group : groups_of(spec)) {
-    all.insert(all.end(), group.static_nodes.begin(), group.static_nodes.end());
-    all.insert(all.end(), group.dynamic_nodes.begin(), group.dynamic_nodes.end());
+// Any that is in service, so that users spread over the pool.
+std::optional<NodeName> pick_login_node(const Arguments& arguments, const Status& status) {
+  if (arguments.verb != Verb::ssh || (arguments.node.empty() && !arguments.command.empty())) return std::nullopt;
+  std::vector<NodeName> ready;
+  for (const auto& node : status.nodes) {
+    const bool is_wanted = arguments.node.empty() ? node.group.text().starts_with("login:")
+                                                  : node.group == group_name_of({.name = arguments.node});
+    if (is_wanted && node.condition == "ready") ready.push_back(node.name);
   }
-  if (std::ranges::count(all, node) > 0) return node;
-  return fail("no_such_node", fmt::format("{} has no node {}", spec.name, node),
-              fmt::format("name one of {}", hostlist_of(all)));
-}
-
-Result<deploy::Health> examine_or_explain(provider::Cluster& cluster, const ClusterName& name) {
-  auto health = deploy::examine(cluster, name);
-  if (!health && health.error().code == "no_such_cluster") return Failure(absence_of(name, cluster.location));
-  return health;
+  if (ready.empty()) return std::nullopt;
+  return ready[std::random_device()() % ready.size()];
 }
 
 Finding remains_of(const ClusterName& name, std::span<const provider::Found> found) {
@@ -89,8 +86,20 @@ Result<Outcome> status(const Arguments& arguments) {
 Result<Outcome> logs(const Arguments& arguments) {
   auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
-  const NodeName node = NEAP_TRY(node_named(arguments, health.spec));
-  std::string log = NEAP_TRY(cluster.store->get(store_key::boot_log(node))).value_or(provider::Object{}).content;
+  constexpr std::size_t renamed_tail = std::string_view("-old-1a2b").size();
+  // A canary, or a node that an update has removed, is known by its log alone.
+  const NodeName node = arguments.node.empty() ? head_node : NodeName(arguments.node);
+  const NodeName booted_as(node.text().substr(
+      0, node.text().size() > renamed_tail && node.text().substr(node.text().size() - renamed_tail).starts_with("-old-")
+             ? node.text().size() - renamed_tail
+             : std::string::npos));
+  const bool is_a_name = !arguments.node.contains('/');
+  std::string log;
+  for (const NodeName& known_as : std::set{booted_as, node}) {
+    if (is_a_name)
+      log += NEAP_TRY(cluster.store->get(store_key::boot_log(known_as))).value_or(provider::Object{}).content;
+  }
+  if (log.empty()) NEAP_TRY(node_named(node.text(), health));
   // A node that has not reached the controller can only have written to its console.
   const auto live = std::ranges::find(health.status.nodes, node, &NodeStatus::name);
   if (live != health.status.nodes.end() && !log.contains(live->instance.text())) {
@@ -105,7 +114,9 @@ Result<Outcome> logs(const Arguments& arguments) {
 Result<Outcome> visit(const Arguments& arguments) {
   auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
-  const NodeName node = NEAP_TRY(node_named(arguments, health.spec));
+  const auto picked = pick_login_node(arguments, health.status);
+  const NodeName node =
+      picked ? *picked : NEAP_TRY(node_named(arguments.node.empty() ? head_node.text() : arguments.node, health));
   const auto live = std::ranges::find(health.status.nodes, node, &NodeStatus::name);
   if (live == health.status.nodes.end()) {
     if (health.status.nodes.empty() && !health.status.findings.empty()) return failed(health.status.findings);
@@ -117,7 +128,7 @@ Result<Outcome> visit(const Arguments& arguments) {
   }
   const provider::Visit visit{.node = *live,
                               .head = health.status.head,
-                              .user = health.spec.user,
+                              .user = health.desired.spec.user,
                               .as_root = arguments.as_root,
                               .argv = arguments.command};
   const Command command =

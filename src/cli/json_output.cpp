@@ -1,7 +1,9 @@
 // Scripts depend on these fields: add to them, but keep each one.
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/output.h"
 
@@ -28,25 +30,68 @@ Document describe_finding(const Finding& finding) {
   return out;
 }
 
-Document describe_nodeset(const Nodeset& nodeset) {
-  Document hostlists = Document::array();
+// As each format's own tool writes them.
+std::vector<std::string> hostlists_of(const Nodeset& nodeset, Conventions conventions) {
+  std::vector<std::string> hostlists;
+  std::vector<NodeName> all;
   for (const NodeRange* range : {&nodeset.static_nodes, &nodeset.dynamic_nodes}) {
     if (range->count > 0) hostlists.push_back(hostlist_in(*range));
+    if (conventions == Conventions::toolkit) std::ranges::move(names_in(*range), std::back_inserter(all));
   }
-  return {{"name", nodeset.name},
-          {"static", nodeset.static_nodes.count},
-          {"dynamic", nodeset.dynamic_nodes.count},
-          {"hostlists", hostlists}};
+  return all.empty() ? hostlists : std::vector{hostlist_of(all)};
 }
 
-Document describe_partition(const Partition& partition) {
-  return {{"name", partition.name},
-          {"default", partition.is_default},
-          {"nodesets", array_of(partition.nodesets, describe_nodeset)}};
+Document describe_partition(const Partition& partition, const Spec& spec) {
+  Document nodesets = Document::array();
+  const auto add = [&](const Nodeset& nodeset) {
+    nodesets.push_back({{"name", nodeset.name},
+                        {"static", nodeset.static_nodes.count},
+                        {"dynamic", nodeset.dynamic_nodes.count},
+                        {"hostlists", hostlists_of(nodeset, spec.conventions)}});
+  };
+  std::ranges::for_each(partition.nodesets, add);
+  const Nodeset* last = nullptr;
+  for (const auto& [nodeset, range] :
+       partition.borrowed.empty() ? std::vector<RangeOfNodeset>{} : ranges_in(spec.scheduling)) {
+    const auto is_of_range = [&prefix = range->prefix](const std::string& hostlist) {
+      return hostlist.starts_with(prefix + "[");
+    };
+    if (std::ranges::any_of(partition.borrowed, is_of_range) && std::exchange(last, nodeset) != nodeset) add(*nodeset);
+  }
+  return {{"name", partition.name}, {"default", partition.is_default}, {"nodesets", nodesets}};
 }
 
 Document describe_step(const deploy::Step& step) {
   return {{"action", name_of(step.action)}, {"kind", step.key.kind}, {"name", step.key.name}, {"reason", step.reason}};
+}
+
+Document describe_jobs(const std::vector<slurm::JobId>& jobs) {
+  return array_of(jobs, [](const slurm::JobId& id) { return parse_integer(id.text()).value_or(0); });
+}
+
+Document describe_steps(const std::vector<deploy::Step>& steps, const std::vector<fleet::Change>& changes) {
+  Document all = array_of(steps, describe_step);
+  for (const auto& change : changes) {
+    all.push_back({{"action", change.action},
+                   {"kind", change.kind},
+                   {"name", change.name},
+                   {"reason", change.reason},
+                   {"takes_hold", name_of(change.takes)},
+                   {"jobs", describe_jobs(change.jobs)}});
+  }
+  return all;
+}
+
+Document describe_capacity(const Capacity& capacity) {
+  return {{"configured", capacity.configured}, {"usable", capacity.usable}};
+}
+
+Document describe_event(const Event& event) {
+  return {{"time", format_time(event.at)},
+          {"code", event.code},
+          {"message", event.message},
+          {"nodes", event.nodes},
+          {"count", event.count}};
 }
 
 Document describe_node(const NodeStatus& node) {
@@ -67,19 +112,19 @@ Document describe_endpoint(const provider::Endpoint& endpoint) {
 Document describe_resource(const provider::Found& found) { return {{"kind", found.key.kind}, {"id", found.id}}; }
 
 Document describe_cluster(const ClusterView& cluster) {
-  const Capacity& capacity = cluster.status.capacity;
   return {{"name", cluster.name.text()},
           {"provider", name_of(cluster.provider)},
           {"region", cluster.region},
           {"state", name_of(cluster.status.state)},
-          {"capacity", {{"configured", capacity.configured}, {"usable", capacity.usable}}}};
+          {"capacity", describe_capacity(cluster.status.capacity)}};
 }
 
 Document fields(std::monostate) { return Document::object(); }
 
 Document fields(const FileView& file) {
   return {{"format", file.format},
-          {"partitions", array_of(file.spec.scheduling.partitions, describe_partition)},
+          {"partitions", array_of(file.spec.scheduling.partitions,
+                                  [&](const Partition& each) { return describe_partition(each, file.spec); })},
           {"mounts", array_of(file.spec.mounts, [](const Mount& mount) {
              return Document{{"path", mount.path}, {"kind", mount.kind}};
            })}};
@@ -88,15 +133,19 @@ Document fields(const FileView& file) {
 Document fields(const WrittenView& written) { return {{"path", written.path}}; }
 
 Document fields(const PlanView& plan) {
-  return {{"jobs_affected", array_of(plan.jobs, [](const std::string& id) { return parse_integer(id).value_or(0); })},
-          {"steps", array_of(plan.steps, describe_step)},
+  return {{"jobs_affected", describe_jobs(plan.jobs)},
+          {"steps", describe_steps(plan.steps, plan.changes)},
           {"endpoints", array_of(plan.endpoints, describe_endpoint)}};
 }
 
 Document fields(const ClusterView& cluster) {
   Document out = describe_cluster(cluster);
   out["nodes"] = array_of(cluster.status.nodes, describe_node);
-  if (cluster.steps) out["steps"] = array_of(*cluster.steps, describe_step);
+  out["nodesets"] = array_of(cluster.status.nodesets, [](const auto& each) {
+    return Document{
+        {"name", each.first.text()}, {"configured", each.second.configured}, {"usable", each.second.usable}};
+  });
+  if (cluster.steps) out["steps"] = describe_steps(*cluster.steps, cluster.changes);
   return out;
 }
 
@@ -109,6 +158,13 @@ Document fields(const ReceiptView& view) {
           {"kept", kept},
           {"remaining", array_of(view.receipt.remaining, describe_resource)}};
 }
+
+Document fields(AnswerView) { return Document::object(); }
+Document fields(const AuditView& audit) {
+  return {{"capacity", describe_capacity(audit.capacity)}, {"cured", hostlist_of(audit.cured)}};
+}
+Document fields(const EventsView& view) { return {{"events", array_of(view.events, describe_event)}}; }
+Document fields(const MessageView& view) { return {{"message", view.message}}; }
 
 Document fields(const LogView& log) { return {{"node", log.node.text()}, {"log", log.log}}; }
 

@@ -6,6 +6,7 @@
 
 #include "base/process.h"
 #include "deploy/deployer.h"
+#include "fleet/impact.h"
 
 namespace neap::cli {
 
@@ -24,7 +25,8 @@ struct PlanView {
   std::string region;
   std::vector<deploy::Step> steps;
   std::vector<provider::Endpoint> endpoints;
-  std::vector<std::string> jobs;  // that the steps could end
+  std::vector<fleet::Change> changes;  // to a cluster that runs
+  std::vector<slurm::JobId> jobs;      // on nodes that go, or stranded
 };
 
 struct ClusterView {
@@ -33,6 +35,7 @@ struct ClusterView {
   std::string region;
   Status status;
   std::optional<std::vector<deploy::Step>> steps;  // what `up` has just done
+  std::vector<fleet::Change> changes;
 };
 
 struct ListView {
@@ -53,11 +56,27 @@ struct CommandView {
   Output output;
 };
 
+// Its findings are the answer, and go to standard output.
+struct AnswerView {};
+
+struct AuditView {
+  Capacity capacity;
+  std::vector<NodeName> cured;
+};
+
+struct EventsView {
+  std::vector<Event> events;
+};
+
+struct MessageView {
+  std::string message;
+};
+
 struct Outcome {
   bool ok = true;
   std::vector<Finding> findings;
   std::variant<std::monostate, FileView, WrittenView, PlanView, ClusterView, ListView, ReceiptView, LogView,
-               CommandView>
+               CommandView, AnswerView, AuditView, EventsView, MessageView>
       view;
 };
 

@@ -5,11 +5,12 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/yaml/encoding.h"
 
 namespace neap::cli {
 namespace {
 
-constexpr std::size_t longest_quoted_line = 200;
+constexpr int longest_quoted_line = 200;
 
 // Text from a file or a script must not steer the terminal.
 std::string printable(std::string_view text) {
@@ -19,13 +20,24 @@ std::string printable(std::string_view text) {
 }
 
 std::string excerpt(const Place& place, std::string_view line) {
-  if (line.empty() || line.size() > longest_quoted_line || line.contains('\0') || place.column < 1) return {};
-  std::string indent;
-  for (std::size_t i = 0; i < line.size() && std::ssize(indent) + 1 < place.column; ++i) {
-    const bool continues_a_character = (static_cast<unsigned char>(line[i]) & 0xC0) == 0x80;
-    if (!continues_a_character) indent += line[i] == '\t' ? '\t' : ' ';
+  if (line.empty() || place.column < 1) return {};
+  // Of a long line, such as a whole file of JSON, only what surrounds the place.
+  const int first = line.size() > longest_quoted_line ? place.column - longest_quoted_line / 4 : 0;
+  std::string shown = first > 1 ? "..." : "";
+  std::string indent(shown.size(), ' ');
+  int column = 0;
+  for (const char c : line) {
+    const bool starts_a_character = (c & 0xC0) != 0x80;
+    if (starts_a_character) ++column;
+    if (column < first) continue;
+    if (starts_a_character && shown.size() >= longest_quoted_line) {
+      shown += "...";
+      break;
+    }
+    shown += c;
+    if (starts_a_character && column < place.column) indent += c == '\t' ? '\t' : ' ';
   }
-  return fmt::format("{:5} | {}\n      | {}^\n", place.line, line, indent);
+  return shown.contains('\0') ? "" : fmt::format("{:5} | {}\n      | {}^\n", place.line, shown, indent);
 }
 
 }  // namespace
@@ -52,7 +64,7 @@ void print_findings(std::span<const Finding> findings) {
     if (finding.place) {
       std::error_code unknown;
       if (std::exchange(path, finding.place->path) != finding.place->path) {
-        content = is_regular_file(Path(path), unknown) ? read_file(path).value_or("") : "";
+        content = is_regular_file(Path(path), unknown) ? formats::yaml::to_utf8(read_file(path).value_or("")) : "";
         lines = split(content, '\n');
       }
       if (finding.place->line >= 1 && finding.place->line <= std::ssize(lines)) line = lines[finding.place->line - 1];

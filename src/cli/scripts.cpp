@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/digest.h"
+#include "formats/yaml/encoding.h"
 
 namespace neap::cli {
 namespace {
@@ -18,21 +19,32 @@ Finding not_rehearsed(std::string message, std::string fix) {
   return {.code = "not_rehearsed", .severity = Severity::note, .message = std::move(message), .fix = std::move(fix)};
 }
 
-std::expected<std::string, Finding> read_script(const std::string& source, const ScriptSources& sources) {
-  if (sources.skip)
-    return std::unexpected(not_rehearsed(source + " is not run, because of --skip-scripts", "leave the flag out"));
+// No content if the provider fetches it. `fate` is what becomes of such a file: "run".
+std::expected<std::optional<std::string>, Finding> obtain(const std::string& source, std::string_view fate,
+                                                          ProviderKind provider, const ScriptSources& sources,
+                                                          const formats::Reading& reading) {
+  if (sources.skip) {
+    return std::unexpected(
+        not_rehearsed(fmt::format("{} is not {}, because of --skip-scripts", source, fate), "leave the flag out"));
+  }
+  if (const auto made = reading.generated.find(source); made != reading.generated.end()) return made->second;
   const ScriptMap* map = map_for(source, sources.maps);
+  if (map == nullptr && source.contains("://") && provider == ProviderKind::aws) {
+    if (!source.starts_with("gs://")) return std::nullopt;
+    return std::unexpected(
+        Finding{"unsupported", Severity::warning, source + " cannot be fetched on AWS", "move it to S3, or add --map"});
+  }
   if (map == nullptr && source.contains("://")) {
     const std::string flag = fmt::format("--map {}=DIR", source.substr(0, source.find('/', source.find("://") + 3)));
     return std::unexpected(
-        not_rehearsed(fmt::format("{} is not run, as no {} says where it is", source, flag), "add " + flag));
+        not_rehearsed(fmt::format("{} is not {}, as no {} says where it is", source, fate, flag), "add " + flag));
   }
-  auto content = read_file(map != nullptr ? mapped_path(source, *map) : sources.folder / source, largest_script);
+  auto content = read_named_file(map != nullptr ? mapped_path(source, *map) : sources.folder / source, largest_script);
   if (content) return *std::move(content);
-  return std::unexpected(Finding{.code = "missing_script",
-                                 .message = content.error().cause,
-                                 .fix = map != nullptr ? "put the script there, or change --map"
-                                                       : "give the script's path from the folder of this file"});
+  return std::unexpected(Finding{
+      .code = "missing_script",
+      .message = content.error().cause,
+      .fix = map != nullptr ? "put the file there, or change --map" : "give its path from the folder of this file"});
 }
 
 }  // namespace
@@ -48,30 +60,38 @@ const ScriptMap* map_for(std::string_view url, std::span<const ScriptMap> maps) 
   return best;
 }
 
+Result<std::string> read_named_file(const Path& path, std::size_t limit) {
+  // Opening a pipe would wait for its writer.
+  std::error_code unknown;
+  if (is_other(path, unknown)) return fail("missing_script", fmt::format("{} is not a plain file", path));
+  return read_file(path, limit);
+}
+
 void gather_scripts(deploy::Order& order, const ScriptSources& sources, formats::Reading& reading) {
   std::map<std::string, std::string> digests;
   std::set<const ScriptMap*> used;
   for (const auto& [source, place] : reading.scripts) {
-    const ScriptMap* map = *used.insert(map_for(source, sources.maps)).first;
-    if (order.spec.provider == ProviderKind::aws && !sources.skip && map == nullptr && source.contains("://")) {
-      if (!source.starts_with("gs://")) {
-        digests[source] = "";  // each node fetches it
-        continue;
-      }
-      reading.findings.push_back({"unsupported", Severity::warning, source + " cannot be fetched on AWS",
-                                  "move it to S3, or add --map", place});
-    } else if (auto content = read_script(source, sources)) {
-      const std::string& digest = digests[source] = sha256_hex(*content);
-      order.scripts[digest] = *std::move(content);
-    } else {
+    used.insert(map_for(source, sources.maps));
+    auto content = obtain(source, "run", order.spec.provider, sources, reading);
+    if (!content) {
       reading.findings.emplace_back(content.error()).place = place;
+    } else if (*content) {
+      order.scripts[digests[source] = sha256_hex(**content)] = **content;
+    } else {
+      digests[source] = "";
     }
   }
   for (Machine* machine : machines_in(order.spec)) {
-    for (auto* scripts : {&machine->actions.on_start, &machine->actions.on_configured}) {
+    for (auto* scripts : {&machine->actions.on_start, &machine->actions.on_configured, &machine->actions.on_updated}) {
       std::erase_if(*scripts, [&](const Script& script) { return !digests.contains(script.source); });
       for (auto& script : *scripts) script.digest = digests.at(script.source);
     }
+  }
+  if (IncludeFile& included = order.spec.scheduling.included; !included.source.empty()) {
+    used.insert(map_for(included.source, sources.maps));
+    const auto content = obtain(included.source, "included", order.spec.provider, sources, reading);
+    if (!content) reading.findings.emplace_back(content.error()).place = reading.include_file;
+    included = content ? IncludeFile{included.source, formats::yaml::to_utf8(content->value_or(""))} : IncludeFile{};
   }
   for (const auto& map : sources.maps) {
     if (used.contains(&map)) continue;

@@ -39,10 +39,13 @@ void Progress::update(const std::string& what) {
   repeat_ = Deadline(15s);
 }
 
-deploy::Announce Progress::announcer() const {
-  return [this](deploy::Action action, const provider::ResourceKey& key) {
-    say(fmt::format("{} {}", name_of(action), label_of(key)));
-  };
+deploy::Progress Progress::for_deployer() {
+  return {.announce =
+              [this](deploy::Action action, const provider::ResourceKey& key) {
+                say(fmt::format("{} {}", name_of(action), label_of(key)));
+              },
+          .say = [this](std::string_view what) { say(what); },
+          .update = [this](const std::string& what) { update(what); }};
 }
 
 }  // namespace neap::cli

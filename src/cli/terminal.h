@@ -20,7 +20,7 @@ class Progress {
   void say(std::string_view what) const;
   // The same, if it is news or the last line is 15 s old.
   void update(const std::string& what);
-  deploy::Announce announcer() const;
+  deploy::Progress for_deployer();
 
  private:
   Time began_ = now();

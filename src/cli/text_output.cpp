@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/output.h"
 
@@ -40,6 +41,8 @@ std::string show(const FileView& file) {
                         fmt::format("{}", fmt::join(nodeset.machine.instance_types, ","))});
       }
     }
+    for (const auto& nodes : partition.borrowed)
+      rows.push_back({partition.name + (partition.is_default ? "*" : ""), nodes, "shared", ""});
   }
   std::string text = fmt::format("{} is valid.\n{}", file.path, table(rows));
   for (const auto& pool : file.spec.login_pools)
@@ -66,7 +69,13 @@ std::string show(const ClusterView& cluster) {
                     node.address.text(), node.slurm_state});
   }
   if (!status.nodes.empty()) text += table(rows);
-  if (cluster.steps && status.state == ClusterState::ready) {
+  rows = {{"NODESET", "USABLE"}};
+  for (const auto& [name, capacity] : status.nodesets) {
+    if (capacity.usable < capacity.configured)
+      rows.push_back({name.text(), fmt::format("{}/{}", capacity.usable, capacity.configured)});
+  }
+  if (rows.size() > 1 && status.nodesets.size() > 1) text += table(rows);
+  if (cluster.steps && cluster.changes.empty() && status.state == ClusterState::ready && status.capacity.usable > 0) {
     text += fmt::format("Try: neap exec {0} -- srun hostname, or neap ssh {0}\n", cluster.name);
   }
   return text;
@@ -99,6 +108,51 @@ std::string show(const ReceiptView& view) {
   return fmt::format("{}Nothing {}of {} remains.\n", text, receipt.kept.empty() ? "" : "else ", view.name);
 }
 
+std::string show(AnswerView) { return {}; }
+std::string show(const MessageView& view) { return view.message + "\n"; }
+
+std::string show(const AuditView& audit) {
+  const std::string cured = audit.cured.empty() ? "" : fmt::format("Cured {}.\n", hostlist_of(audit.cured));
+  return fmt::format("{}{} of {} usable.\n", cured, audit.capacity.usable, counted(audit.capacity.configured, "node"));
+}
+
+std::string show(const EventsView& view) {
+  std::string text;
+  for (const auto& event : view.events) {
+    std::string message = event.message;
+    std::ranges::replace_if(message, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+    text += fmt::format("{}  {:16}  {}{}{}\n", format_time(event.at), event.code, event.nodes,
+                        event.nodes.empty() ? "" : ": ", message);
+  }
+  return text.empty() ? "No events.\n" : text;
+}
+
+std::string_view effect_of(fleet::Takes takes) {
+  switch (takes) {
+    case fleet::Takes::in_place: return "nothing restarts";
+    case fleet::Takes::reload: return "Slurm reloads";
+    case fleet::Takes::restart: return "Slurm's daemons restart, and jobs go on";
+    case fleet::Takes::replacement: return "its nodes are replaced";
+  }
+  std::unreachable();
+}
+
+// Nodes that go for one reason share a row.
+void add_changes(std::vector<Row>& rows, const std::vector<fleet::Change>& changes) {
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> nodes;
+  for (const auto& change : changes) {
+    if (change.kind != "node") {
+      rows.push_back({change.action, label_of({change.kind, change.name}),
+                      fmt::format("({}; {})", change.reason, effect_of(change.takes))});
+      continue;
+    }
+    const std::string jobs = change.jobs.empty() ? "" : fmt::format("; running job {}", fmt::join(change.jobs, ", "));
+    nodes[{change.action, change.reason + jobs}].push_back(change.name);
+  }
+  for (const auto& [key, names] : nodes)
+    rows.push_back({key.first, "node " + compress_hostlist(names), fmt::format("({})", key.second)});
+}
+
 std::string show(const LogView& log) { return log.log; }
 
 std::string show(const CommandView& command) { return command.output.out; }
@@ -117,6 +171,7 @@ std::string to_text(const PlanView& plan) {
     rows.push_back({std::string(name_of(step.action)), label_of(step.key),
                     step.action == deploy::Action::create ? "" : fmt::format("({})", step.reason)});
   }
+  add_changes(rows, plan.changes);
   std::string text =
       fmt::format("Plan for {}{}:\n{}", plan.name, plan.region.empty() ? "" : " in " + plan.region, table(rows, "  "));
   rows.clear();

@@ -13,6 +13,11 @@ Result<Outcome> down(const Arguments& arguments);
 Result<Outcome> list(const Arguments& arguments);
 Result<Outcome> status(const Arguments& arguments);
 Result<Outcome> logs(const Arguments& arguments);
+Result<Outcome> why(const Arguments& arguments);
+Result<Outcome> events(const Arguments& arguments);
+Result<Outcome> doctor(const Arguments& arguments);
+Result<Outcome> stop_or_start(const Arguments& arguments);
+Result<Outcome> inject(const Arguments& arguments);
 // exec and ssh. Without --json the process becomes the command.
 Result<Outcome> visit(const Arguments& arguments);
 

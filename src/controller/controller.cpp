@@ -1,10 +1,10 @@
 #include "controller/controller.h"
 
-#include <sys/resource.h>
-
 #include <thread>
 
 #include "base/accounts.h"
+#include "base/digest.h"
+#include "base/log.h"
 #include "controller/endpoints.h"
 #include "controller/loop.h"
 #include "protocol/layout.h"
@@ -13,28 +13,21 @@ namespace neap::controller {
 namespace {
 
 // One connection for each agent and each starting job.
-void raise_file_limit() {
-  rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = std::min<rlim_t>(files.rlim_max, 1 << 18);
-  setrlimit(RLIMIT_NOFILE, &files);
-}
-
-Result<Spec> read_spec(provider::ObjectStore& store) {
-  const auto stored = NEAP_TRY(store.get(store_key::desired));
-  if (!stored) return fail("no_spec", "the store holds no cluster file", "run neap up again");
-  return NEAP_TRY(decode<Desired>(stored->content)).spec;
-}
+constexpr std::size_t most_connections = 1 << 18;
 
 // The head's agent enrols like any other, so it needs a binding too.
 Result<> bind_head(LedgerFiles& files, const Spec& spec, const provider::NodeIdentity& self) {
   const auto* known = fleet::find_in(files.ledger().bindings, head_node);
   if (known != nullptr && known->instance == self.instance) return {};
-  return files.save(fleet::Binding{.node = head_node,
-                                   .instance = self.instance,
-                                   .since = now(),
-                                   .config = digest_of(config_of(spec, groups_of(spec).front())),
-                                   .address = self.address});
+  const NodeConfig config = config_of(spec, {.name = head_group, .role = Role::head, .machine = spec.head});
+  return files.write({.bindings = {{.node = head_node,
+                                    .instance = self.instance,
+                                    .since = now(),
+                                    .config = digest_of(config),
+                                    .address = self.address,
+                                    .machine = machine_digest(config),
+                                    .group = head_group,
+                                    .role = Role::head}}});
 }
 
 Result<> listen_for_hooks(net::Server& server, Roster& roster) {
@@ -46,28 +39,37 @@ Result<> listen_for_hooks(net::Server& server, Roster& roster) {
 }  // namespace
 
 Result<> run_controller() {
-  raise_file_limit();
+  raise_file_limit(most_connections);
   BootData boot = NEAP_TRY(decode<BootData>(NEAP_TRY(read_file(layout::boot_data))));
-  const provider::NodeIdentity self = NEAP_TRY(NEAP_TRY(provider::open_node_environment(boot))->identity());
+  const auto environment = NEAP_TRY(provider::open_node_environment(boot));
+  const provider::NodeIdentity self = NEAP_TRY(environment->identity());
   provider::HeadView provider = NEAP_TRY(provider::open_head_view(boot));
-  const Spec spec = NEAP_TRY(read_spec(*provider.store));
-
+  Wishes wishes(*provider.store, provider.pace);
+  NEAP_TRY(wishes.refresh());
   NEAP_TRY(make_directory(layout::controller_state, 0700));
   const Secrets secrets = NEAP_TRY(load_or_make_secrets(layout::controller_state));
   LedgerFiles files = NEAP_TRY(LedgerFiles::open(layout::controller_state));
-  NEAP_TRY(bind_head(files, spec, self));
+  NEAP_TRY(bind_head(files, wishes.desired().spec, self));
+  const std::string program = NEAP_TRY(sha256_of_file(own_program));
+  // Only where the head had to fetch the program do the nodes.
   boot = {.provider = boot.provider,
           .controller = self.address,
           .fingerprint = secrets.fingerprint.text(),
-          .program = boot.program};
+          .program = boot.program.empty() ? "" : program};
 
-  Roster roster(spec, secrets, std::move(files));
-  Loop loop(spec, roster, provider, NEAP_TRY(slurm::find_installation()), boot);
+  Roster roster(secrets, std::move(files));
+  Loop loop(wishes, roster, provider, *environment, NEAP_TRY(slurm::find_installation()), boot, program);
+  NEAP_TRY(loop.heed());
   net::Server server;
   NEAP_TRY(listen_for_hooks(server, roster));
   NEAP_TRY(server.listen_tls(self.address, layout::controller_port, secrets.authority, node_endpoint(roster)));
-  NEAP_TRY(write_atomically(layout::controller_fingerprint, boot.fingerprint));
-
+  // Any user could have taken the port, and that must not stop the cluster.
+  const auto metered =
+      server.listen_plain(Address("0.0.0.0"), layout::metrics_port, metrics_endpoint([&] { return loop.metrics(); }));
+  if (!metered) log("no metrics: {}", metered.error().cause);
+  if (!path_exists(layout::doorbell)) NEAP_TRY(write_atomically(layout::doorbell, "", {.mode = 0666}));
+  if (read_file(layout::controller_fingerprint) != boot.fingerprint)
+    NEAP_TRY(write_atomically(layout::controller_fingerprint, boot.fingerprint));
   while (true) {
     const Time began = now();
     const Duration pause = loop.pass();

@@ -71,4 +71,11 @@ net::Handler hook_endpoint(Roster& roster) {
   };
 }
 
+net::Handler metrics_endpoint(std::function<std::string()> render) {
+  return [render = std::move(render)](const net::Request& request, const net::Peer&, const net::Reply& reply) {
+    if (request.target != "/metrics") return reply.send({.status = 404, .body = "see /metrics\n"});
+    reply.send({.headers = {{"content-type", "text/plain; version=0.0.4"}}, .body = render()});
+  };
+}
+
 }  // namespace neap::controller

@@ -8,5 +8,7 @@ namespace neap::controller {
 net::Handler node_endpoint(Roster& roster);
 // For Slurm's hooks, over a socket that only root and the Slurm user can reach.
 net::Handler hook_endpoint(Roster& roster);
+// For Prometheus, over plain HTTP. `render` runs on the server's thread.
+net::Handler metrics_endpoint(std::function<std::string()> render);
 
 }  // namespace neap::controller

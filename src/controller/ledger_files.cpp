@@ -4,85 +4,82 @@
 #include "protocol/members.h"
 
 namespace neap::fleet {
-
-NEAP_ENUMERATORS(Recovery, holding, clearing, over)
-NEAP_MEMBERS(Binding, node, instance, since, config, address, key, joined, released)
-NEAP_MEMBERS(Setback, node, cause, at, config, failed_boots, recovery)
-NEAP_MEMBERS(PendingLaunch, group, count, token)
-
+NEAP_MEMBERS(Binding, node, instance, since, config, address, key, joined, released, machine, group, role, grace,
+             leaves, kept_until)
+NEAP_MEMBERS(Setback, node, cause, at, config, failed_boots)
+NEAP_MEMBERS(Outage, group, cause, at, attempt, failed_boots, closures)
+NEAP_MEMBERS(PendingLaunch, group, count, token, least, machine)
+NEAP_MEMBERS(Requeue, job, restarts, since, pending_since, spared)
 }  // namespace neap::fleet
 
 namespace neap {
-
 NEAP_DOCUMENT(fleet::Binding, 1)
 NEAP_DOCUMENT(fleet::Setback, 1)
+NEAP_DOCUMENT(fleet::Outage, 1)
 NEAP_DOCUMENT(fleet::PendingLaunch, 1)
-
+NEAP_DOCUMENT(fleet::Requeue, 1)
+NEAP_DOCUMENT(Verdict, 1)
 }  // namespace neap
 
 namespace neap::controller {
 namespace {
 
-constexpr auto bindings = "bindings";
-constexpr auto setbacks = "setbacks";
-constexpr auto launches = "launches";
+// Without ".json".
+Path name_of(const fleet::Binding& binding) { return Path("bindings") / binding.node.text(); }
+Path name_of(const fleet::Setback& setback) { return Path("setbacks") / setback.node.text(); }
+Path name_of(const fleet::Outage& outage) { return Path("outages") / short_digest(outage.group.text()); }
+Path name_of(const fleet::PendingLaunch& launch) { return Path("launches") / short_digest(launch.group.text()); }
+Path name_of(const fleet::Requeue& requeue) { return Path("requeues") / short_digest(requeue.job.text()); }
+Path name_of(const Layout& /*layout*/) { return "layout"; }
+Path name_of(const Verdict& /*verdict*/) { return "verdict"; }
 
-Path file_of(const NodeName& node) { return node.text() + ".json"; }
-Path file_of(const GroupName& group) { return short_digest(group.text()) + ".json"; }
-
-template <class Key, class Record>
-Result<> load(const Path& folder, std::map<Key, Record>& records, Key Record::* key) {
-  NEAP_TRY(make_directory(folder, 0700));
-  for (const auto& name : NEAP_TRY(list_directory(folder))) {
-    if (name.starts_with('.')) continue;
-    if (auto record = NEAP_TRY(read_document<Record>(folder / name))) records[(*record).*key] = *record;
+struct Disk {
+  Path file_of(const auto& record) const { return (directory / name_of(record)).native() + ".json"; }
+  Result<> save(const auto& record) const {
+    return write_atomically(file_of(record), encode(record), {.mode = 0600, .durable = true});
   }
-  return {};
-}
+  Result<> drop(const auto& record) const { return remove_tree(file_of(record)); }
 
-template <class Key, class Record>
-Result<> put(const Path& folder, std::map<Key, Record>& records, const Key& key, const Record& record) {
-  NEAP_TRY(write_atomically(folder / file_of(key), encode(record), {.mode = 0600, .durable = true}));
-  records[key] = record;
-  return {};
-}
+  template <class Key, class Record>
+  Result<> load(std::map<Key, Record>& records, Key Record::* key) const {
+    const Path folder = file_of(Record{}).parent_path();
+    NEAP_TRY(make_directory(folder, 0700));
+    for (const auto& name : NEAP_TRY(list_directory(folder))) {
+      if (name.starts_with('.')) continue;
+      if (auto record = NEAP_TRY(read_document<Record>(folder / name))) records[(*record).*key] = *record;
+    }
+    return {};
+  }
 
-template <class Key, class Record>
-Result<> drop(const Path& folder, std::map<Key, Record>& records, const Key& key) {
-  NEAP_TRY(remove_tree(folder / file_of(key)));
-  records.erase(key);
-  return {};
-}
+  template <class Record>
+  Result<> load(Record& record) const {
+    record = NEAP_TRY(read_document<Record>(file_of(record))).value_or(Record{});
+    return {};
+  }
+
+  Path directory;
+};
 
 }  // namespace
 
 Result<LedgerFiles> LedgerFiles::open(const Path& directory) {
   LedgerFiles files;
   files.directory_ = directory;
-  NEAP_TRY(load(directory / bindings, files.ledger_.bindings, &fleet::Binding::node));
-  NEAP_TRY(load(directory / setbacks, files.ledger_.setbacks, &fleet::Setback::node));
-  NEAP_TRY(load(directory / launches, files.ledger_.launches, &fleet::PendingLaunch::group));
+  const Disk disk{directory};
+  fleet::Ledger& ledger = files.ledger_;
+  NEAP_TRY(disk.load(ledger.bindings, &fleet::Binding::node));
+  NEAP_TRY(disk.load(ledger.setbacks, &fleet::Setback::node));
+  NEAP_TRY(disk.load(ledger.outages, &fleet::Outage::group));
+  NEAP_TRY(disk.load(ledger.launches, &fleet::PendingLaunch::group));
+  NEAP_TRY(disk.load(ledger.requeues, &fleet::Requeue::job));
+  NEAP_TRY(disk.load(ledger.layout));
+  NEAP_TRY(disk.load(ledger.verdict));
   return files;
 }
 
-Result<> LedgerFiles::save(const fleet::Binding& binding) {
-  return put(directory_ / bindings, ledger_.bindings, binding.node, binding);
-}
-
-Result<> LedgerFiles::save(const fleet::Setback& setback) {
-  return put(directory_ / setbacks, ledger_.setbacks, setback.node, setback);
-}
-
-Result<> LedgerFiles::save(const fleet::PendingLaunch& launch) {
-  return put(directory_ / launches, ledger_.launches, launch.group, launch);
-}
-
-Result<> LedgerFiles::drop_binding(const NodeName& node) { return drop(directory_ / bindings, ledger_.bindings, node); }
-
-Result<> LedgerFiles::drop_setback(const NodeName& node) { return drop(directory_ / setbacks, ledger_.setbacks, node); }
-
-Result<> LedgerFiles::drop_launch(const GroupName& group) {
-  return drop(directory_ / launches, ledger_.launches, group);
+Result<> LedgerFiles::write(const fleet::Records& records) {
+  const Disk disk{directory_};
+  return fleet::apply(records, ledger_, disk);
 }
 
 }  // namespace neap::controller

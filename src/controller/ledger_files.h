@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fleet/world.h"
+#include "fleet/ledger.h"
 
 namespace neap::controller {
 
@@ -11,13 +11,7 @@ class LedgerFiles {
   static Result<LedgerFiles> open(const Path& directory);
 
   const fleet::Ledger& ledger() const { return ledger_; }
-
-  Result<> save(const fleet::Binding& binding);
-  Result<> save(const fleet::Setback& setback);
-  Result<> save(const fleet::PendingLaunch& launch);
-  Result<> drop_binding(const NodeName& node);
-  Result<> drop_setback(const NodeName& node);
-  Result<> drop_launch(const GroupName& group);
+  Result<> write(const fleet::Records& records);
 
  private:
   Path directory_;

@@ -3,171 +3,113 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "base/hostlist.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "fleet/summary.h"
+#include "protocol/layout.h"
 
 namespace neap::controller {
-namespace {
 
-using fleet::Condition;
-
-Duration pause_after(const fleet::Plan& plan, std::span<const fleet::Assessed> nodes, const provider::Pace& pace) {
-  if (!plan.terminations.empty()) return pace.urgent;
-  // A new record may allow the next step at once.
-  if (!plan.bindings.empty() || !plan.unbound.empty() || !plan.setbacks.empty() || !plan.launches.empty()) return 0ms;
-  // Slurm tells nobody when a node has registered.
-  const auto just_booted = [](const fleet::Assessed& assessed) { return assessed.condition == Condition::joining; };
-  return std::ranges::any_of(nodes, just_booted) ? 40ms : 1s;
-}
-
-Result<> read_slurm(const slurm::Installation& slurm, fleet::World& world) {
-  slurm::NodeStates states = NEAP_TRY(slurm::read_nodes(slurm));
-  if (std::ranges::any_of(states, [](const auto& each) { return each.second.base() == slurm::Base::down; })) {
-    for (auto& node : NEAP_TRY(slurm::read_nodes_with_reason(slurm, fleet::own_reason_prefix)))
-      world.set_down_by_neap.insert(std::move(node));
-  }
-  world.slurm = std::move(states);
-  return {};
-}
-
-void log_records(const fleet::Plan& plan) {
-  for (const auto& setback : plan.setbacks) {
-    if (setback.recovery == fleet::Recovery::holding) log("{} failed: {}", setback.node, setback.cause.cause);
-  }
-  for (const auto& binding : plan.bindings) {
-    const char* stage = binding.released ? "released" : binding.joined ? "in service" : "booting";
-    log("{} is {} on {} {}", binding.node, stage, binding.instance, binding.address);
-  }
-}
-
-}  // namespace
-
-Loop::Loop(const Spec& spec, Roster& roster, provider::HeadView& provider, slurm::Installation slurm, BootData boot)
-    : roster_(roster),
-      instances_(*provider.instances),
-      pace_(provider.pace),
+Loop::Loop(Wishes& wishes, Roster& roster, provider::HeadView& provider, provider::NodeEnvironment& environment,
+           slurm::Installation slurm, const BootData& boot, std::string program)
+    : wishes_(wishes),
+      roster_(roster),
+      store_(*provider.store),
+      environment_(environment),
+      program_(std::move(program)),
+      head_(roster, *provider.instances, std::move(slurm)),
+      keeper_(head_, provider.pace, boot, program_),
       publisher_(*provider.store, provider.pace.routine),
-      access_(*provider.store, spec.user),
-      slurm_(std::move(slurm)),
-      boot_(std::move(boot)),
-      goals_(fleet::goals_of(spec)),
-      spec_digest_(digest_of(spec)) {}
+      access_(*provider.store, wishes.desired().spec.user) {}
+
+Result<> Loop::heed() {
+  NEAP_TRY(wishes_.refresh());
+  const Desired& desired = wishes_.desired();
+  for (const auto& pool : desired.spec.login_pools) {
+    if (pools_with_keys_.contains(group_name_of(pool))) continue;
+    roster_.set_host_keys(group_name_of(pool), NEAP_TRY(load_or_make_host_keys(layout::controller_state, pool.name)));
+    pools_with_keys_.insert(group_name_of(pool));
+  }
+  return keeper_.heed(desired,
+                      NEAP_TRY(read_file_if_present(layout::site_settings)).value_or(layout::no_site_settings));
+}
+
+Result<> Loop::become_wanted_program() {
+  const std::string& wanted = wishes_.desired().program;
+  const auto stored = NEAP_TRY(store_.get(store_key::program(wanted)));
+  if (!stored || sha256_hex(stored->content) != wanted)
+    return fail("no_program", "the store lacks the neap that the cluster is to run", "run neap up again");
+  NEAP_TRY(environment_.install_program(stored->content));
+  log("restarting as the neap {}", wanted.substr(0, 12));
+  return replace_process({.argv = {layout::program, "internal", "controller"}});
+}
 
 Duration Loop::pass() {
-  troubles_.clear();
-  const fleet::World world = observe();
-  const auto nodes = fleet::assess(world, goals_);
-  const fleet::Plan plan = fleet::plan(world, nodes);
-  act(plan);
-  for (const auto& wanted : plan.launches)
-    attempt("launch_failed", "cannot launch nodes", launch(wanted, world, nodes));
+  const auto began = std::chrono::steady_clock::now();
+  auto heeded = heed();
+  if (const std::string& wanted = wishes_.desired().program; !wanted.empty() && wanted != program_) {
+    if (next_program_.passed()) {
+      program_outcome_ = become_wanted_program();
+      next_program_ = Deadline(10s);
+    }
+    heeded = program_outcome_;
+  }
+  fleet::Pass pass = keeper_.pass();
+  if (!heeded) {
+    pass.status.findings.push_back(
+        {.code = "store_unreadable",
+         .message = fmt::format("the controller cannot follow the store: {}", heeded.error().cause),
+         .fix = heeded.error().fix});
+    pass.status.state = ClusterState::degraded;
+  }
+  if (const auto& warning = head_.disks().warning()) pass.status.findings.push_back(*warning);
   roster_.expire();
-  if (world.slurm) release_abandoned_jobs();
-  report(world, nodes);
-  return troubles_.empty() ? pause_after(plan, nodes, pace_) : 1s;
-}
+  release_abandoned_jobs();
+  const Duration pause = pass.pause;
+  report(std::move(pass));
 
-bool Loop::attempt(std::string_view code, std::string_view what, const Result<>& result) {
-  if (!result) {
-    troubles_.push_back({.code = std::string(code),
-                         .message = fmt::format("the controller {}: {}", what, result.error().cause),
-                         .fix = result.error().fix});
-  }
-  return result.has_value();
-}
-
-// Only this thread changes which instance a node has, so the ledger stays true while the rest is read.
-fleet::World Loop::observe() {
-  fleet::World world = roster_.snapshot();
-  if (const auto read = fleet::head_is_ready(world) ? read_slurm(slurm_, world) : Result<>{}; !read) {
-    attempt("slurm_unreachable", "cannot read Slurm's nodes",
-            fail("", read.error().cause, "read /var/log/slurmctld.log on the head node"));
-  }
-  list_instances(world);
-  return world;
-}
-
-// An older listing does no harm: it lacks new instances, which are then unknown, and an ended one stays ended.
-void Loop::list_instances(fleet::World& world) {
-  std::vector<InstanceId> known;
-  bool awaits_news = false;
-  for (const auto& [node, binding] : world.ledger.bindings) {
-    known.push_back(binding.instance);
-    awaits_news |= binding.address.empty() || binding.released;
-  }
-  if (!listing_ || std::chrono::abs(now() - listed_) >= (awaits_news ? pace_.urgent : pace_.routine)) {
-    listing_.reset();
-    const auto listed = instances_.list(known);
-    listed_ = now();
-    if (!listed) return void(attempt("provider_unreachable", "cannot list the instances", Failure(listed.error())));
-    listing_.emplace();
-    for (const auto& instance : *listed) {
-      // A node that still speaks outranks a provider that has forgotten it.
-      if (!instance.presumed || !roster_.has_heard_lately(instance.id))
-        listing_->insert_or_assign(instance.id, instance);
-    }
-  }
-  world.instances = listing_;
-}
-
-void Loop::act(const fleet::Plan& plan) {
-  // What has not been recorded must not be done.
-  if (!attempt("state_unwritable", "cannot keep its records", roster_.record(plan))) return;
-  log_records(plan);
-  for (const auto& [change, nodes] : plan.changes) {
-    log("{} {}", name_of(change.transition), hostlist_of(nodes));
-    // Slurm may have moved a node on since it was read. The next pass sees where to.
-    if (const auto changed = slurm::change_nodes(slurm_, nodes, change.transition, change.reason); !changed) {
-      log("{}", changed.error().cause);
-    }
-  }
-  if (plan.terminations.empty()) return;
-  attempt("terminate_failed", "cannot terminate instances", instances_.terminate(plan.terminations));
-  listing_.reset();
-}
-
-Result<> Loop::launch(const fleet::Launch& launch, const fleet::World& world, std::span<const fleet::Assessed> nodes) {
-  const auto goal = std::ranges::find(goals_, launch.group, [](const fleet::Goal& each) { return each.group.name; });
-  if (goal == goals_.end()) return roster_.end_launch(launch.group);  // any instances of it are orphans now
-  const auto* unsettled = fleet::find_in(world.ledger.launches, launch.group);
-  const fleet::PendingLaunch pending =
-      unsettled != nullptr ? *unsettled
-                           : fleet::PendingLaunch{launch.group, static_cast<int>(launch.nodes.size()), random_hex(32)};
-  NEAP_TRY(roster_.begin_launch(pending));
-  log("launching {} for {}", counted(pending.count, "instance"), launch.group);
-  provider::LaunchRequest request{
-      .group = pending.group, .count = pending.count, .token = pending.token, .boot = boot_};
-  request.boot.role = goal->group.role;
-  const fleet::Plan settlement = fleet::settle(launch, NEAP_TRY(instances_.launch(request)), world, nodes);
-  NEAP_TRY(roster_.record({.setbacks = settlement.setbacks, .bindings = settlement.bindings}));
-  log_records(settlement);
-  act({.changes = settlement.changes, .terminations = settlement.terminations});
-  return roster_.end_launch(launch.group);
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
+  const std::scoped_lock lock(mutex_);
+  ++counters_.passes;
+  counters_.pass_seconds += took.count();
+  counters_.last_pass = now();
+  if (wishes_.is_attended() && wishes_.desired().other) return std::min<Duration>(pause, 100ms);
+  // A large cluster at rest is looked at less often.
+  return pause < 1s ? pause : std::clamp<Duration>(std::chrono::duration_cast<Duration>(8 * took), pause, 4s);
 }
 
 void Loop::release_abandoned_jobs() {
   const Time asked = now();
-  if (!roster_.has_job_waiting_since(asked - 3s)) return;
-  if (const auto jobs = slurm::read_jobs(slurm_)) roster_.release_abandoned_jobs(*jobs, asked);
+  if (!roster_.has_job_waiting_since(asked - 1s)) return;
+  if (const auto jobs = head_.read_jobs()) roster_.release_abandoned_jobs(*jobs, asked);
 }
 
-void Loop::report(const fleet::World& world, std::span<const fleet::Assessed> nodes) {
-  Status status = fleet::summarise(nodes, troubles_, has_been_ready_);
-  status.head = world.ledger.bindings.at(head_node).instance;
-  status.spec_digest = spec_digest_;
+void Loop::report(fleet::Pass pass) {
+  Status& status = pass.status;
   // By then /home is in place, or the operator has a failed head to look at.
   if (status.nodes.front().condition != "booting") {
     if (const auto refreshed = access_.refresh(); !refreshed)
       log("cannot admit an operator: {}", refreshed.error().cause);
   }
   access_.describe(status);
-  has_been_ready_ |= status.state == ClusterState::ready;
-  attempt("store_unwritable", "cannot write its status", publisher_.publish(std::move(status), roster_.take_logs()));
-  if (troubles_ == logged_troubles_) return;
-  for (const auto& trouble : troubles_) log("{}", trouble.message);
-  logged_troubles_ = troubles_;
+  auto logs = roster_.take_logs();
+  for (const auto& [node, console] : pass.consoles) {
+    if (!console.empty())
+      logs[node] +=
+          fmt::format("{} the console of an instance that never reported:\n{}\n", format_time(now()), console);
+  }
+  for (const auto& event : pass.events) log("{} {}: {}", event.code, event.nodes, event.message);
+  const auto published = publisher_.publish(status, logs, pass.events);
+  const std::string complaint = published ? "" : published.error().cause;
+  if (std::exchange(logged_, complaint) != complaint && !published) log("cannot write its status: {}", complaint);
+  if (!published) status.findings.push_back({.code = "store_unwritable"});
+
+  const std::scoped_lock lock(mutex_);
+  for (const auto& event : pass.events) counters_.events[event.code] += std::max(event.count, 1);
+  status_ = std::move(status);
+}
+
+std::string Loop::metrics() const {
+  const std::scoped_lock lock(mutex_);
+  return fleet::render_metrics(status_, counters_);
 }
 
 }  // namespace neap::controller

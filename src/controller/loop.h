@@ -1,45 +1,49 @@
 #pragma once
 
+#include "controller/head.h"
 #include "controller/operator_access.h"
 #include "controller/publisher.h"
-#include "controller/roster.h"
-#include "provider/provider.h"
-#include "slurm/installation.h"
+#include "controller/wishes.h"
+#include "fleet/metrics.h"
 
 namespace neap::controller {
 
-// Observe, plan, act, report.
+// Reads the store, has the keeper make a pass, and reports.
 class Loop {
  public:
-  Loop(const Spec& spec, Roster& roster, provider::HeadView& provider, slurm::Installation slurm, BootData boot);
+  Loop(Wishes& wishes, Roster& roster, provider::HeadView& provider, provider::NodeEnvironment& environment,
+       slurm::Installation slurm, const BootData& boot, std::string program);
 
+  // Must succeed once before the first pass.
+  Result<> heed();
   // One pass. Gives how long the next can wait if nothing happens.
   Duration pass();
+  // For any thread.
+  std::string metrics() const;
 
  private:
-  fleet::World observe();
-  void list_instances(fleet::World& world);
-  void act(const fleet::Plan& plan);
-  Result<> launch(const fleet::Launch& launch, const fleet::World& world, std::span<const fleet::Assessed> nodes);
+  // Returns only if this is the program that is wanted, or it cannot be had.
+  Result<> become_wanted_program();
   void release_abandoned_jobs();
-  void report(const fleet::World& world, std::span<const fleet::Assessed> nodes);
-  // Notes a failure for the status, and goes on.
-  bool attempt(std::string_view code, std::string_view what, const Result<>& result);
+  void report(fleet::Pass pass);
 
+  Wishes& wishes_;
   Roster& roster_;
-  provider::Instances& instances_;
-  const provider::Pace pace_;
+  provider::ObjectStore& store_;
+  provider::NodeEnvironment& environment_;
+  const std::string program_;
+  Head head_;
+  fleet::Keeper keeper_;
   Publisher publisher_;
   OperatorAccess access_;
-  const slurm::Installation slurm_;
-  const BootData boot_;
-  const std::vector<fleet::Goal> goals_;
-  const std::string spec_digest_;
-  std::optional<std::map<InstanceId, provider::Instance>> listing_;
-  Time listed_;
-  std::vector<Finding> troubles_;
-  std::vector<Finding> logged_troubles_;
-  bool has_been_ready_ = false;
+  std::set<GroupName> pools_with_keys_;
+  Deadline next_program_{0s};
+  Result<> program_outcome_;
+  std::string logged_;
+
+  mutable std::mutex mutex_;
+  Status status_;
+  fleet::Counters counters_;
 };
 
 }  // namespace neap::controller

@@ -17,16 +17,6 @@ std::vector<std::string> read_host_keys() {
   return keys;
 }
 
-// As the user, who owns all that these paths lead to.
-Result<> admit(const std::string& user, std::string_view key) {
-  constexpr auto script =
-      R"(umask 077; mkdir -p .ssh; grep -qsxF -- "$1" .ssh/authorized_keys || printf '\n%s\n' "$1" >>.ssh/authorized_keys)";
-  const Account account = NEAP_TRY(find_account(user));
-  const std::string line(trim(split(key, '\n')[0]));
-  NEAP_TRY(output_of({.argv = {"sh", "-c", script, "sh", line}, .user = account, .directory = account.home}, 30s));
-  return {};
-}
-
 }  // namespace
 
 Result<> OperatorAccess::refresh() {
@@ -35,7 +25,8 @@ Result<> OperatorAccess::refresh() {
   host_keys_ = read_host_keys();
   for (const auto& name : NEAP_TRY(store_.list(store_key::operator_keys))) {
     if (admitted_.contains(name)) continue;
-    if (const auto key = NEAP_TRY(store_.get(name))) NEAP_TRY(admit(user_, key->content));
+    if (const auto key = NEAP_TRY(store_.get(name)))
+      NEAP_TRY(admit_keys(NEAP_TRY(find_account(user_)), trim(split(key->content, '\n')[0])));
     admitted_.insert(name);
   }
   return {};

@@ -1,5 +1,6 @@
 #include "controller/publisher.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
@@ -9,6 +10,18 @@ namespace {
 
 // The loop has nodes to look after.
 constexpr Duration time_for_logs = 2s;
+constexpr std::ptrdiff_t most_events = 2000;
+
+// What happens to every node goes first, so that a busy hour does not push yesterday's failure out.
+void keep_latest(std::vector<Event>& events) {
+  const auto is_routine = [](const Event& event) {
+    return event.code == "launched" || event.code == "joined" || event.code == "terminated";
+  };
+  std::ptrdiff_t excess =
+      std::min(std::ssize(events) - most_events, std::ranges::count_if(events, is_routine) - most_events / 2);
+  std::erase_if(events, [&](const Event& event) { return is_routine(event) && excess-- > 0; });
+  if (std::ssize(events) > most_events) events.erase(events.begin(), events.end() - most_events);
+}
 
 // What an operator may be waiting for, without what changes with every job and every boot step.
 Status essence_of(Status status) {
@@ -49,15 +62,38 @@ Result<> Publisher::write_logs(const Status& status) {
   return logged;
 }
 
-Result<> Publisher::publish(Status status, const std::map<NodeName, std::string>& new_logs) {
+Result<> Publisher::write_events() {
+  if (unwritten_events_.empty()) return {};
+  if (!events_) {
+    const auto stored = NEAP_TRY(store_.get(store_key::events));
+    events_ = decode<EventLog>(stored.value_or(provider::Object{}).content).value_or(EventLog{});
+  }
+  EventLog log = *events_;
+  log.events.insert(log.events.end(), unwritten_events_.begin(), unwritten_events_.end());
+  keep_latest(log.events);
+  NEAP_TRY(store_.put(store_key::events, encode(log)));
+  events_ = std::move(log);
+  unwritten_events_.clear();
+  next_events_ = Deadline(routine_);
+  return {};
+}
+
+Result<> Publisher::publish(Status status, const std::map<NodeName, std::string>& new_logs,
+                            std::span<const Event> new_events) {
+  unwritten_events_.insert(unwritten_events_.end(), new_events.begin(), new_events.end());
+  keep_latest(unwritten_events_);
   for (const auto& [node, text] : new_logs) {
     if (!text.empty()) keep_tail(unwritten_logs_[node] += text, boot_log_limit);
   }
   Result<> logged = write_logs(status);
   status.written = published_.written;
   const Duration age = std::chrono::abs(now() - published_.written);
-  if (age < (status == published_ ? status_period : routine_) && essence_of(status) == essence_of(published_))
-    return logged;
+  const bool is_due =
+      status == published_ ? age >= status_period : age >= routine_ || essence_of(status) != essence_of(published_);
+  if (is_due || next_events_.passed()) {
+    if (const auto written = write_events(); !written) logged = written;
+  }
+  if (!is_due) return logged;
   status.written = now();
   NEAP_TRY(store_.put(store_key::status, encode(status)));
   published_ = std::move(status);

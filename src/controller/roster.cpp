@@ -16,99 +16,117 @@ constexpr Duration longest_wait_for_names = 20s;
 
 }  // namespace
 
-Roster::Roster(Spec spec, Secrets secrets, LedgerFiles files)
-    : spec_(std::move(spec)),
-      secrets_(std::move(secrets)),
-      groups_(groups_of(spec_)),
-      files_(std::move(files)),
-      hosts_(random_hex(12)) {
-  for (const auto& group : groups_) {
-    for (const auto& node : group.static_nodes) group_of_[node] = &group;
-    for (const auto& node : group.dynamic_nodes) group_of_[node] = &group;
-  }
-  for (const auto& [node, binding] : files_.ledger().bindings) {
-    node_of_[binding.instance] = node;
-    if (!binding.released) hosts_.set(node, binding.address);
-  }
+Roster::Roster(Secrets secrets, LedgerFiles files)
+    : secrets_(std::move(secrets)), files_(std::move(files)), hosts_(random_hex(12)) {
+  for (const auto& [node, binding] : files_.ledger().bindings) follow_ledger(node, {});
 }
 
-Result<const Binding*> Roster::binding_of(const InstanceId& instance) const {
-  const NodeName* node = find_in(node_of_, instance);
-  if (node == nullptr || !group_of_.contains(*node)) {
-    return fail("not_a_node", fmt::format("{} is not a node of this cluster", instance), "terminate it");
-  }
-  return &files_.ledger().bindings.at(*node);
+Result<Roster::Member*> Roster::member_of(const InstanceId& instance) {
+  if (const auto member = members_.find(instance); member != members_.end()) return &member->second;
+  return fail("not_a_node", fmt::format("{} is not a node of this cluster", instance), "terminate it");
 }
 
 Result<Admission> Roster::enrol(const Enrolment& enrolment, const net::Peer& peer) {
   const net::PublicKey key(enrolment.public_key);
   const net::Fingerprint fingerprint = NEAP_TRY(net::fingerprint_of(key));
   const std::scoped_lock lock(mutex_);
-  const Binding* known = binding_of(enrolment.instance).value_or(nullptr);
+  const Member* member = find_in(members_, enrolment.instance);
+  const Binding* known = member != nullptr ? find_in(files_.ledger().bindings, member->node) : nullptr;
   NEAP_TRY(fleet::admit({.address = peer.address, .port = peer.port, .key = fingerprint.text()}, known));
   Binding binding = *known;
   binding.key = fingerprint.text();
-  NEAP_TRY(files_.save(binding));
+  NEAP_TRY(files_.write({.bindings = {binding}}));
   const auto certificate = NEAP_TRY(net::issue_certificate(secrets_.authority, key, enrolment.instance.text()));
   return Admission{.node = binding.node, .certificate = certificate.text()};
 }
 
-void Roster::note(const InstanceId& instance, const AgentState& state) {
-  heartbeats_.insert_or_assign(instance, Deadline(4 * watch_period));
-  AgentState& known = agents_[instance];
-  if (state.sequence <= known.sequence) return;
-  known = state;
+void Roster::note(Member& member, const AgentState& state) {
+  member.heard = std::chrono::steady_clock::now();
+  if (member.state && state.sequence <= member.state->sequence) return;
+  member.state = state;
   if (state.phase != Phase::booting) wake_locked();
 }
 
 Result<> Roster::report(const InstanceId& instance, const Report& report) {
   const std::scoped_lock lock(mutex_);
-  std::string& log = logs_[NEAP_TRY(binding_of(instance))->node];
-  log += report.log;
-  keep_tail(log, boot_log_limit);
-  note(instance, report.state);
+  Member& member = *NEAP_TRY(member_of(instance));
+  keep_tail(logs_[member.node] += report.log, boot_log_limit);
+  note(member, report.state);
   return {};
 }
 
 Result<> Roster::watch(const InstanceId& instance, const Watch& watch, const net::Reply& reply) {
   const std::scoped_lock lock(mutex_);
-  const Binding* binding = NEAP_TRY(binding_of(instance));
-  note(instance, watch.state);
+  Member& member = *NEAP_TRY(member_of(instance));
+  note(member, watch.state);
   cursors_[instance] = watch.hosts;
   release_ready_jobs();
-  Update update{.hosts = hosts_.since(watch.hosts)};
-  // A node keeps the configuration that it booted with; one that is outdated is replaced.
-  if (watch.config_digest.empty()) {
-    const NodeConfig config = config_of(spec_, *group_of_.at(binding->node));
-    update.assignment = {.config = config,
-                         .digest = digest_of(config),
-                         .munge_key = secrets_.munge_key,
-                         .node_patterns = node_patterns(spec_)};
-  }
-  if (update.assignment || watch.hosts != hosts_.cursor()) {
-    reply.send({.body = encode(update)});
-  } else {
-    watchers_.insert_or_assign(instance, Watcher{.reply = reply, .deadline = Deadline(watch_period)});
-  }
+  member.config = watch.config_digest;
+  member.orders = watch.orders;
+  member.watcher = reply;
+  member.answer_by = Deadline(watch_period);
+  answer_if_news(instance, member);
   return {};
 }
 
+Assignment Roster::assignment_for(const fleet::Goal& goal) const {
+  const bool is_canary = goal.purpose == fleet::Purpose::canary;
+  Assignment assignment{.config = goal.node_config,
+                        .digest = goal.config,
+                        .munge_key = secrets_.munge_key,
+                        .node_patterns = agenda_->node_patterns,
+                        .machine = goal.machine,
+                        .layout = agenda_->layout,
+                        .revision = agenda_->revision,
+                        .site_settings = agenda_->site_settings,
+                        .is_canary = is_canary};
+  assignment.config.scheduling = agenda_->scheduling;
+  assignment.node_patterns.insert(assignment.node_patterns.end(), former_patterns_.begin(), former_patterns_.end());
+  if (const HostKeys* keys = find_in(host_keys_, goal.group.name)) assignment.host_keys = *keys;
+  const Member& head = members_.at(files_.ledger().bindings.at(head_node).instance);
+  if (head.state && goal.group.role != Role::head && !(is_canary && agenda_->replaces_head))
+    assignment.head_slurm = head.state->slurm;
+  return assignment;
+}
+
+Orders Roster::orders_for(const Member& member) const {
+  const Time leaves = files_.ledger().bindings.at(member.node).leaves;
+  Orders orders{
+      .program = agenda_->program, .leaves = leaves, .trial = member.node == head_node ? agenda_->trial : std::nullopt};
+  orders.stamp = fmt::format("{} {} {}", orders.program.substr(0, 12), leaves.time_since_epoch().count(),
+                             orders.trial ? orders.trial->id : "");
+  return orders;
+}
+
+void Roster::answer_if_news(const InstanceId& instance, Member& member) {
+  if (!member.watcher) return;
+  Update update;
+  const bool takes_updates = !member.orders.empty();
+  if (const auto* goal = find_in(goal_of_, member.node)) {
+    const bool follows = takes_updates && (*goal)->purpose == fleet::Purpose::serving;
+    if (member.config.empty() || (follows && member.config != (*goal)->config))
+      update.assignment = assignment_for(**goal);
+  }
+  if (Orders orders = orders_for(member); takes_updates && orders.stamp != member.orders)
+    update.orders = std::move(orders);
+  const HostsCursor& cursor = cursors_.at(instance);
+  if (!update.assignment && !update.orders && cursor == hosts_.cursor() && !member.answer_by.passed()) return;
+  update.hosts = hosts_.since(cursor);
+  std::exchange(member.watcher, std::nullopt)->send({.body = encode(update)});
+}
+
 void Roster::answer_watchers() {
-  std::erase_if(watchers_, [&](const auto& item) {
-    const auto& [instance, watcher] = item;
-    const HostsCursor& cursor = cursors_.at(instance);
-    if (cursor == hosts_.cursor() && !watcher.deadline.passed()) return false;
-    watcher.reply.send({.body = encode(Update{.hosts = hosts_.since(cursor)})});
-    return true;
-  });
+  for (auto& [instance, member] : members_) answer_if_news(instance, member);
 }
 
 Result<> Roster::await_nodes(const JobStart& start, const net::Reply& reply) {
-  WaitingJob job{.start = start, .reply = reply, .since = now(), .deadline = Deadline(spec_.scheduling.boot_timeout)};
-  for (auto& name : NEAP_TRY(expand_hostlist(start.nodes))) {
-    if (NodeName node(std::move(name)); group_of_.contains(node)) job.nodes.push_back(std::move(node));
-  }
+  auto names = NEAP_TRY(expand_hostlist(start.nodes));
   const std::scoped_lock lock(mutex_);
+  WaitingJob job{
+      .start = start, .reply = reply, .since = now(), .deadline = Deadline(agenda_->scheduling.boot_timeout)};
+  for (auto& name : names) {
+    if (NodeName node(std::move(name)); goal_of_.contains(node)) job.nodes.push_back(std::move(node));
+  }
   jobs_.push_back(std::move(job));
   release_ready_jobs();
   return {};
@@ -165,62 +183,73 @@ void Roster::sleep_unless_woken(Duration duration) {
   woken_ = false;
 }
 
-fleet::World Roster::snapshot() const {
+fleet::World Roster::snapshot() {
   const std::scoped_lock lock(mutex_);
-  return {.now = now(), .ledger = files_.ledger(), .agents = agents_};
-}
-
-bool Roster::has_heard_lately(const InstanceId& instance) const {
-  const std::scoped_lock lock(mutex_);
-  const Deadline* heartbeat = find_in(heartbeats_, instance);
-  return heartbeat != nullptr && !heartbeat->passed();
-}
-
-void Roster::drop_instance(const InstanceId& instance) {
-  node_of_.erase(instance);
-  agents_.erase(instance);
-  heartbeats_.erase(instance);
-  cursors_.erase(instance);
-  watchers_.erase(instance);
-}
-
-Result<> Roster::save_binding(Binding binding) {
-  const Binding* before = find_in(files_.ledger().bindings, binding.node);
-  const InstanceId replaced =
-      before != nullptr && before->instance != binding.instance ? before->instance : InstanceId();
-  // It may have enrolled since the plan was made.
-  if (before != nullptr && replaced.empty()) binding.key = before->key;
-  NEAP_TRY(files_.save(binding));
-  drop_instance(replaced);
-  node_of_[binding.instance] = binding.node;
-  hosts_.set(binding.node, binding.released ? Address() : binding.address);
-  return {};
-}
-
-Result<> Roster::record(const fleet::Plan& plan) {
-  const std::scoped_lock lock(mutex_);
-  for (const auto& setback : plan.setbacks) NEAP_TRY(files_.save(setback));
-  for (const auto& node : plan.forgiven) NEAP_TRY(files_.drop_setback(node));
-  for (const auto& binding : plan.bindings) NEAP_TRY(save_binding(binding));
-  for (const auto& node : plan.unbound) {
-    const InstanceId instance = files_.ledger().bindings.at(node).instance;
-    NEAP_TRY(files_.drop_binding(node));
-    drop_instance(instance);
-    hosts_.set(node, Address());
+  fleet::World world{.now = now(), .ledger = files_.ledger()};
+  const auto moment = std::chrono::steady_clock::now();
+  // While the controller itself stood still, nobody could have been heard.
+  const auto gap = moment - std::exchange(looked_, moment);
+  for (auto& [instance, member] : members_) {
+    if (gap > 2 * watch_period) member.heard = std::min(moment, member.heard + gap);
+    world.silences.emplace_hint(world.silences.end(), instance,
+                                std::chrono::duration_cast<Duration>(moment - member.heard));
+    if (member.state) world.agents.emplace_hint(world.agents.end(), instance, *member.state);
   }
-  answer_watchers();
+  return world;
+}
+
+// `before` is the instance that the node had, which may live on under another name.
+void Roster::follow_ledger(const NodeName& node, const InstanceId& before) {
+  const Binding* binding = find_in(files_.ledger().bindings, node);
+  const Member* earlier = find_in(members_, before);
+  if (earlier != nullptr && earlier->node == node && (binding == nullptr || binding->instance != before)) {
+    members_.erase(before);
+    cursors_.erase(before);
+  }
+  if (binding != nullptr) members_[binding->instance].node = node;
+  hosts_.set(node, binding == nullptr || binding->released ? Address() : binding->address);
+}
+
+Result<> Roster::record(fleet::Records records) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::pair<NodeName, InstanceId>> touched;
+  const auto touch = [&](const NodeName& node) {
+    const Binding* before = find_in(files_.ledger().bindings, node);
+    touched.emplace_back(node, before != nullptr ? before->instance : InstanceId());
+  };
+  for (auto& binding : records.bindings) {
+    touch(binding.node);
+    // It may have enrolled since the plan was made.
+    if (const Member* member = find_in(members_, binding.instance))
+      binding.key = files_.ledger().bindings.at(member->node).key;
+  }
+  for (const auto& node : records.unbound) touch(node);
+  const auto written = files_.write(records);
+  for (const auto& [node, before] : touched) follow_ledger(node, before);
+  if (agenda_ != nullptr) answer_watchers();
   release_ready_jobs();
-  return {};
+  return written;
 }
 
-Result<> Roster::begin_launch(const fleet::PendingLaunch& launch) {
+void Roster::serve(std::shared_ptr<const fleet::Agenda> agenda) {
+  std::unordered_map<NodeName, const fleet::Goal*> goal_of;
+  for (const auto& goal : agenda->goals) {
+    for (const auto& node : goal.group.static_nodes) goal_of[node] = &goal;
+    for (const auto& node : goal.group.dynamic_nodes) goal_of[node] = &goal;
+  }
   const std::scoped_lock lock(mutex_);
-  return files_.save(launch);
+  former_patterns_.clear();
+  for (const auto& [node, binding] : files_.ledger().bindings) {
+    if (!goal_of.contains(node)) former_patterns_.insert(node.text().substr(0, node.text().rfind('-') + 1) + "*");
+  }
+  agenda_ = std::move(agenda);
+  goal_of_ = std::move(goal_of);
+  answer_watchers();
 }
 
-Result<> Roster::end_launch(const GroupName& group) {
+void Roster::set_host_keys(const GroupName& pool, HostKeys keys) {
   const std::scoped_lock lock(mutex_);
-  return files_.drop_launch(group);
+  host_keys_[pool] = std::move(keys);
 }
 
 std::map<NodeName, std::string> Roster::take_logs() {

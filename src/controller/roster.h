@@ -3,11 +3,13 @@
 #include <condition_variable>
 #include <list>
 #include <mutex>
+#include <unordered_map>
 
 #include "controller/ledger_files.h"
 #include "controller/secrets.h"
 #include "fleet/admission.h"
-#include "fleet/plan.h"
+#include "fleet/agenda.h"
+#include "fleet/world.h"
 #include "net/server.h"
 
 namespace neap::controller {
@@ -16,7 +18,7 @@ namespace neap::controller {
 // news. Any thread may call it.
 class Roster {
  public:
-  Roster(Spec spec, Secrets secrets, LedgerFiles files);
+  Roster(Secrets secrets, LedgerFiles files);
 
   // For the endpoints.
   Result<Admission> enrol(const Enrolment& enrolment, const net::Peer& peer);
@@ -27,12 +29,11 @@ class Roster {
 
   // For the loop.
   void sleep_unless_woken(Duration duration);
-  fleet::World snapshot() const;
-  bool has_heard_lately(const InstanceId& instance) const;
-  // The part of a plan that is records.
-  Result<> record(const fleet::Plan& plan);
-  Result<> begin_launch(const fleet::PendingLaunch& launch);
-  Result<> end_launch(const GroupName& group);
+  fleet::World snapshot();
+  Result<> record(fleet::Records records);
+  // Before the endpoints are opened, and whenever it changes.
+  void serve(std::shared_ptr<const fleet::Agenda> agenda);
+  void set_host_keys(const GroupName& pool, HostKeys keys);
   std::map<NodeName, std::string> take_logs();
   // Answers the requests whose time is up.
   void expire();
@@ -41,9 +42,15 @@ class Roster {
   void release_abandoned_jobs(std::span<const slurm::Job> jobs, Time asked);
 
  private:
-  struct Watcher {
-    net::Reply reply;
-    Deadline deadline;
+  // What is known of one instance.
+  struct Member {
+    NodeName node;
+    std::chrono::steady_clock::time_point heard = std::chrono::steady_clock::now();
+    std::optional<AgentState> state;
+    std::string config;  // the digest of the last Assignment that its agent has received
+    std::string orders;  // none from an agent that is too old to take any
+    std::optional<net::Reply> watcher;
+    Deadline answer_by{0s};
   };
   struct WaitingJob {
     JobStart start;
@@ -54,29 +61,30 @@ class Roster {
   };
 
   // These need the lock.
-  Result<const fleet::Binding*> binding_of(const InstanceId& instance) const;
-  Result<> save_binding(fleet::Binding binding);
-  void drop_instance(const InstanceId& instance);
-  void note(const InstanceId& instance, const AgentState& state);
+  Result<Member*> member_of(const InstanceId& instance);
+  void follow_ledger(const NodeName& node, const InstanceId& before);
+  void note(Member& member, const AgentState& state);
+  Assignment assignment_for(const fleet::Goal& goal) const;
+  Orders orders_for(const Member& member) const;
+  void answer_if_news(const InstanceId& instance, Member& member);
   void answer_watchers();
   void release_ready_jobs();
   void wake_locked();
 
-  const Spec spec_;
   const Secrets secrets_;
-  const std::vector<Group> groups_;
-  std::map<NodeName, const Group*> group_of_;
 
   mutable std::mutex mutex_;
   std::condition_variable awake_;
   bool woken_ = false;
+  std::chrono::steady_clock::time_point looked_ = std::chrono::steady_clock::now();
   LedgerFiles files_;
   fleet::HostsTable hosts_;
-  std::map<InstanceId, NodeName> node_of_;
-  std::map<InstanceId, AgentState> agents_;
-  std::map<InstanceId, Deadline> heartbeats_;
+  std::shared_ptr<const fleet::Agenda> agenda_;
+  std::unordered_map<NodeName, const fleet::Goal*> goal_of_;
+  std::set<std::string> former_patterns_;  // of departing nodes, which users and operators still reach
+  std::map<GroupName, HostKeys> host_keys_;
+  std::map<InstanceId, Member> members_;
   std::map<InstanceId, HostsCursor> cursors_;
-  std::map<InstanceId, Watcher> watchers_;
   std::list<WaitingJob> jobs_;
   std::map<NodeName, std::string> logs_;
 };

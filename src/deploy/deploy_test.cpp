@@ -45,6 +45,56 @@ TEST(Steps, FollowTheMarks) {
   EXPECT_EQ(steps_between(twins, std::vector{replaceable}).at(0).found->id, "stale");
 }
 
+TEST(Steps, ReplaceOnlyForTheFixedPartOfADigest) {
+  const auto with = [](std::string digest) {
+    return Marks{.incarnation = marks.incarnation, .digest = std::move(digest)};
+  };
+  const auto step_from = [&](Found found) {
+    found.key = key;
+    const Resource wanted{.key = key, .marks = with(provider::split_digest("a", "1")), .on_change = OnChange::replace};
+    const Step step = steps_between({&found, 1}, {&wanted, 1}).at(0);
+    return fmt::format("{}: {}", name_of(step.action), step.reason);
+  };
+  EXPECT_EQ(step_from({.marks = with("a.2")}), "update: its settings changed");
+  EXPECT_EQ(step_from({.marks = with("a.2"), .fault = "it is stopped", .mendable = true}), "update: it is stopped");
+  EXPECT_EQ(step_from({.marks = with("b.1")}), "replace: a setting changed that only a new one can take");
+  EXPECT_EQ(step_from({.marks = with("whole")}), "replace: an older neap made it");
+  EXPECT_EQ(step_from({.marks = with("")}), "replace: it was left unfinished");
+}
+
+TEST(Steps, ALocalHostIsReplacedOnlyForWhatAnOlderOneCannotTake) {
+  const auto cluster = *provider::open_cluster({}, ClusterName("a"));
+  const Desired before{.incarnation = marks.incarnation,
+                       .spec = {.user = "ada", .mounts = {{.name = "data", .path = "/data"}}}};
+  const auto steps_to = [&](const Desired& after, bool is_older) {
+    std::vector<Found> found;
+    for (const auto& each : cluster.resources->graph(before)) {
+      found.push_back({.key = each.key,
+                       .marks = each.marks,
+                       .nature = each.key.kind == "storage" ? Nature::data : Nature::fixture});
+      if (is_older) found.back().limited_to = each.demands;
+    }
+    std::vector<std::string> all;
+    for (const auto& step : steps_between(found, cluster.resources->graph(after)))
+      all.push_back(fmt::format("{} {}", name_of(step.action), step.key.kind));
+    return all;
+  };
+  Desired after = before;
+  after.trial = "1";
+  after.revision = after.starts = 1;
+  after.stopped = true;
+  after.spec.scheduling.partitions = {{.name = "new"}};
+  EXPECT_THAT(steps_to(after, true), IsEmpty());
+  after.program = "new";
+  after.spec.mounts.clear();
+  EXPECT_THAT(steps_to(after, true), ElementsAre("update network"));
+  after.other.emplace(after.spec).local.image = "/srv/new";
+  EXPECT_THAT(steps_to(after, false), ElementsAre("update network"));
+  EXPECT_THAT(steps_to(after, true), ElementsAre("replace network", "replace instance"));
+  std::swap(after.spec, *after.other);
+  EXPECT_THAT(steps_to(after, false), ElementsAre("update network", "replace instance"));
+}
+
 TEST(Steps, NeverDeleteDataOrNodes) {
   const Resource replaceable{.key = key, .marks = marks, .on_change = OnChange::replace};
   EXPECT_THAT(actions({{.key = key, .nature = Nature::data}, {.key = key, .nature = Nature::node}}, {}), IsEmpty());

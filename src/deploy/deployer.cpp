@@ -6,8 +6,8 @@
 
 #include "base/digest.h"
 #include "base/parallel.h"
-#include "deploy/health.h"
-#include "deploy/lease.h"
+#include "deploy/update.h"
+#include "slurm/installation.h"
 
 namespace neap::deploy {
 namespace {
@@ -16,18 +16,18 @@ using provider::Cluster;
 using provider::Found;
 using provider::Inventory;
 
-constexpr Duration longest_teardown = 20min;
+const provider::ResourceKey program_key{.kind = "program", .name = "neap"};
 
 bool has_store(std::span<const Found> found) {
   return std::ranges::find(found, provider::store_resource, &Found::key) != found.end();
 }
 
-Result<std::optional<Desired>> stored_configuration(provider::ObjectStore& store) {
-  const auto stored = NEAP_TRY(store.get(store_key::desired));
-  if (!stored) return std::nullopt;
-  const auto before = decode<Desired>(stored->content);
-  if (!before && before.error().code == "newer_format") return Failure(before.error());
-  return before ? std::optional(*before) : std::nullopt;  // a damaged one is written anew
+// A damaged configuration is written anew.
+Result<std::optional<Health>> examine_if_there(Cluster& cluster, Asker asker) {
+  auto health = examine(cluster, {}, asker);
+  if (health) return *std::move(health);
+  if (health.error().code == "no_such_cluster" || health.error().code == "bad_document") return std::nullopt;
+  return Failure(health.error());
 }
 
 // Any of a nodeset's types may come, so it promises only what all of them have.
@@ -48,109 +48,114 @@ Result<> add_shapes(Spec& spec, provider::Catalogue& catalogue) {
     for (auto& nodeset : partition.nodesets) {
       nodeset.shape = shapes.at(nodeset.machine.instance_types.at(0));
       for (const auto& type : nodeset.machine.instance_types) nodeset.shape = least_of(nodeset.shape, shapes.at(type));
+      if (nodeset.attached_gpus == 0) continue;
+      nodeset.shape.gpus = nodeset.attached_gpus;
+      nodeset.shape.gpu_model = nodeset.attached_gpu_model;
     }
   }
   return {};
 }
 
-Result<Proposal> propose_for(Cluster& cluster, const Spec& resolved, std::vector<Found> found,
-                             const std::optional<Desired>& before) {
-  Proposal proposal{
-      .desired = {.incarnation = incarnation_of(found).value_or(Incarnation(random_hex(12))), .spec = resolved},
-      .found = std::move(found)};
-  for (auto& each : proposal.found) {
-    // A head that failed to boot would stay failed, although the cause may have passed.
-    if (each.key == provider::head_resource && each.fault.empty() && has_failed_to_boot(cluster, InstanceId(each.id))) {
+bool replaces_head(std::span<const Step> steps) {
+  return std::ranges::any_of(steps, [](const Step& step) {
+    return step.key == provider::head_resource && (step.action == Action::create || step.action == Action::replace);
+  });
+}
+
+// A head that failed to boot would stay failed, although the cause may have passed.
+void mark_failed_head(std::vector<Found>& found, const std::optional<Health>& health) {
+  if (!health || health->status.state != ClusterState::failed) return;
+  for (auto& each : found) {
+    if (each.key == provider::head_resource && each.fault.empty() && each.id == health->status.head.text())
       each.fault = "it failed to boot";
-    }
   }
+}
+
+Proposal propose_for(Cluster& cluster, const Spec& resolved, const std::string& program, std::vector<Found> found,
+                     std::optional<Health> health) {
+  mark_failed_head(found, health);
+  Proposal proposal{.desired = {.incarnation = incarnation_of(found).value_or(Incarnation(random_hex(12))),
+                                .spec = resolved,
+                                .program = program},
+                    .found = std::move(found),
+                    .before = std::move(health)};
   proposal.steps = steps_between(proposal.found, cluster.resources->graph(proposal.desired));
-  if (!before)
+  if (!proposal.before) {
     proposal.steps.push_back({.action = Action::create, .key = configuration, .reason = "it does not exist"});
-  if (before && *before != proposal.desired) {
+    return proposal;
+  }
+  const Desired& before = proposal.before->desired;
+  const bool has_failed = std::ranges::count(proposal.before->status.findings, "update_failed", &Finding::code) > 0;
+  Desired& desired = proposal.desired;
+  desired.revision = before.revision + (before.spec != desired.spec || has_failed ? 1 : 0);
+  desired.stopped = before.stopped;
+  desired.starts = before.starts;
+  if (before.program != program)
+    proposal.steps.push_back({.action = Action::update,
+                              .key = program_key,
+                              .reason = "the nodes run another build than this one; jobs go on"});
+  if (before.revision != desired.revision || before.other || before.incarnation != desired.incarnation) {
     proposal.steps.push_back(
-        {.action = Action::update, .key = configuration, .reason = "the file or a script changed"});
+        {.action = Action::update,
+         .key = configuration,
+         .reason = before.spec != desired.spec ? "the file or a script changed" : "the last update did not finish"});
   }
   return proposal;
 }
 
-Result<> remove_nodes(Cluster& cluster, std::span<const Found> nodes) {
-  std::vector<InstanceId> ids;
-  for (const auto& node : nodes) ids.emplace_back(node.id);
-  NEAP_TRY(cluster.instances->terminate(ids));
-  const std::set<InstanceId> doomed(ids.begin(), ids.end());
-  const auto lingers = [&](const provider::Instance& each) {
-    return doomed.contains(each.id) && each.state != provider::InstanceState::terminated;
-  };
-  const auto gone = [&] {
-    const auto listed = cluster.instances->list({});
-    return listed && std::ranges::none_of(*listed, lingers);
-  };
-  if (wait_until(gone, Deadline(longest_teardown), 50ms + cluster.pace.urgent, 2ms + cluster.pace.urgent / 4))
+// The new head's Slurm must read the old one's state, and talk to every node that is up.
+Result<> check_slurm_versions(Cluster& cluster, const Proposal& proposal) {
+  if (!proposal.before || !replaces_head(proposal.steps) ||
+      std::ranges::count(proposal.found, provider::volume_resource, &Found::key) == 0)
     return {};
-  return fail("timeout", fmt::format("some nodes have not ended after {}", format_duration(longest_teardown)),
-              "run neap down again");
-}
-
-// The spec goes last: once it is there, so are its scripts.
-Result<> write_configuration(provider::ObjectStore& store, const Order& order, const Desired& desired) {
-  for (const auto& [digest, content] : order.scripts) NEAP_TRY(store.put(store_key::script(digest), content));
-  return store.put(store_key::desired, encode(desired));
-}
-
-// Stage by stage, and all of one stage at once. Adds to `removed` as it goes.
-Result<> remove_all(Cluster& cluster, std::vector<Found> doomed, const Lease* lease, const Announce& announce,
-                    std::vector<Found>& removed) {
-  sort_for_removal(doomed);
-  std::mutex mutex;
-  for (auto next = doomed.begin(); next != doomed.end();) {
-    std::vector<Task> tasks;
-    std::vector<Found> nodes;
-    const auto add_task = [&](const provider::ResourceKey& key, std::span<const Found> all, auto remove) {
-      tasks.push_back({.run = [&, key, all, remove]() -> Result<> {
-        if (lease != nullptr) NEAP_TRY(lease->check());
-        announce(Action::remove, key);
-        NEAP_TRY(remove());
-        const std::scoped_lock lock(mutex);
-        for (const auto& each : all) {
-          // A listing that lags shows a resource again.
-          const auto is_same = [&](const Found& other) { return other.key == each.key && other.id == each.id; };
-          if (std::ranges::none_of(removed, is_same)) removed.push_back(each);
-        }
-        return {};
-      }});
-    };
-    for (const int stage = next->stage; next != doomed.end() && next->stage == stage; ++next) {
-      if (next->nature == provider::Nature::node) {
-        nodes.push_back(*next);
-      } else {
-        add_task(next->key, {next, 1}, [&cluster, next] { return cluster.resources->remove(*next); });
-      }
-    }
-    if (!nodes.empty())
-      add_task({.kind = "nodes", .name = "nodes"}, nodes, [&] { return remove_nodes(cluster, nodes); });
-    NEAP_TRY(run_in_parallel(tasks));
+  const auto next =
+      slurm::parse_version(NEAP_TRY(cluster.catalogue->slurm_version(proposal.desired.spec)).value_or(""));
+  // A head that failed has not touched the state for good; its own boot makes this check again.
+  if (!next || proposal.before->status.state == ClusterState::failed) return {};
+  std::set<std::string> running;
+  for (const auto& node : proposal.before->status.nodes) running.insert(node.slurm);
+  if (running.contains(""))
+    running.insert(cluster.catalogue->slurm_version(proposal.before->desired.spec).value_or(std::nullopt).value_or(""));
+  for (const auto& release : running) {
+    if (const auto version = slurm::parse_version(release)) NEAP_TRY(slurm::check_upgrade(*version, *next));
   }
   return {};
 }
 
-Result<> clear_the_way(Cluster& cluster, std::span<const Step> steps, const Lease& lease, const Announce& announce) {
-  std::map<Action, std::vector<Found>> doomed;
+// The spec goes last: once it is there, so are its scripts and its program.
+Result<> write_configuration(const Work& work, const Desired& stage, const std::optional<Health>& health) {
+  if (health && health->desired == stage) return {};
+  provider::ObjectStore& store = *work.cluster.store;
+  NEAP_TRY(work.lease.check());
+  const bool is_new = !health || health->desired.spec != stage.spec;
+  if (is_new) work.progress.announce(health ? Action::update : Action::create, configuration);
+  if (is_new || !stage.trial.empty()) {
+    for (const auto& [digest, content] : work.order.scripts) NEAP_TRY(store.put(store_key::script(digest), content));
+  }
+  if (health && health->desired.program != stage.program) {
+    work.progress.announce(Action::update, program_key);
+    NEAP_TRY(store.put(store_key::program(stage.program), NEAP_TRY(read_file(own_program))));
+  }
+  return store.put(store_key::desired, encode(stage));
+}
+
+Result<> remove_found(const Work& work, std::span<const Step> steps, Action action) {
+  std::vector<Found> doomed;
   for (const auto& step : steps) {
-    if (step.found) doomed[step.action].push_back(*step.found);
+    if (step.found && step.action == action) doomed.push_back(*step.found);
   }
   std::vector<Found> removed;
-  NEAP_TRY(remove_all(cluster, doomed[Action::replace], &lease, announce, removed));
-  sort_for_removal(doomed[Action::remove]);
-  for (const auto& unneeded : doomed[Action::remove]) {
-    // Nodes that the new head has yet to retire may hold it. Then it is left for the next `up` or `down`.
-    const auto gone = remove_all(cluster, {unneeded}, &lease, announce, removed);
+  if (action == Action::replace) return remove_all(work.cluster, doomed, &work.lease, work.progress, removed);
+  sort_for_removal(doomed);
+  for (const auto& unneeded : doomed) {
+    // Departing nodes may hold it. Then it is left for the next `up` or `down`.
+    const auto gone = remove_all(work.cluster, {unneeded}, &work.lease, work.progress, removed);
     if (!gone && gone.error().code != "in_use") return gone;
   }
   return {};
 }
 
-Result<> make_all(Cluster& cluster, const Proposal& proposal, const Lease& lease, const Announce& announce) {
+Result<> make_all(Cluster& cluster, const Proposal& proposal, const Lease& lease, const Progress& progress) {
   std::vector<const Step*> steps;
   Inventory made;
   for (const auto& found : proposal.found) {
@@ -164,7 +169,7 @@ Result<> make_all(Cluster& cluster, const Proposal& proposal, const Lease& lease
   const auto make = [&](const Step& step) -> Result<> {
     NEAP_TRY(lease.check());
     const bool is_new = step.action == Action::create || step.action == Action::replace;
-    if (step.key != provider::store_resource) announce(is_new ? Action::create : step.action, step.key);
+    if (step.key != provider::store_resource) progress.announce(is_new ? Action::create : step.action, step.key);
     std::unique_lock lock(mutex);
     const Inventory known = made;
     lock.unlock();
@@ -184,87 +189,85 @@ Result<> make_all(Cluster& cluster, const Proposal& proposal, const Lease& lease
   return run_in_parallel(tasks);
 }
 
-// The controller may launch more until its head is gone, so this lists again until there is nothing left to remove.
-Result<> sweep(Cluster& cluster, bool delete_data, const Announce& announce, Receipt& receipt) {
-  std::vector<Found> found = NEAP_TRY(cluster.resources->find());
-  std::unique_ptr<Lease> lease;
-  if (has_store(found)) {
-    auto taken = Lease::take(*cluster.store, ClusterState::deleting);
-    // A full disk or a broken store must not keep anyone from deleting.
-    if (!taken && taken.error().code == "busy") return Failure(taken.error());
-    if (taken) lease = *std::move(taken);
-  }
-  const auto is_store = [](const Found& each) { return each.key == provider::store_resource; };
-  const Deadline deadline(longest_teardown);
-  // What an interrupted run or the controller made last may not be listed yet.
-  Deadline settled(cluster.pace.lag);
-  bool trusted = settled.passed();
-  while (!deadline.passed()) {
-    auto doomed = teardown_of(found, delete_data).removed;
-    if (trusted && doomed.empty()) break;
-    if (trusted && std::ranges::all_of(doomed, is_store)) {
-      lease.reset();
-    } else {
-      std::erase_if(doomed, is_store);
-    }
-    const bool has_launcher = std::ranges::count(doomed, provider::head_resource, &Found::key) > 0;
-    if (has_launcher) std::erase_if(doomed, [](const Found& each) { return each.key != provider::head_resource; });
-    const auto removed = remove_all(cluster, doomed, lease.get(), announce, receipt.deleted);
-    // What holds it may be a resource that the next listing shows.
-    if (!removed && (removed.error().code != "in_use" || deadline.passed())) return removed;
-    if (has_launcher) settled = Deadline(cluster.pace.lag);
-    if (doomed.empty()) std::this_thread::sleep_for(settled.left());
-    trusted = settled.passed();
-    found = NEAP_TRY(cluster.resources->find());
-  }
-  return {};
+// Its controller answers, so an update can be proved first and undone.
+bool is_serving(const Proposal& proposal) {
+  if (!proposal.before || proposal.before->desired.incarnation != proposal.desired.incarnation) return false;
+  const Status& status = proposal.before->status;
+  const auto has_a_fault = [](const Found& each) { return each.key == provider::head_resource && !each.fault.empty(); };
+  return !status.nodes.empty() && status.nodes.front().condition == "ready" &&
+         std::ranges::none_of(proposal.found, has_a_fault) &&
+         std::ranges::count(status.findings, "controller_silent", &Finding::code) == 0;
+}
+
+Result<> apply_steps(const Work& work, const Proposal& proposal, Scope scope) {
+  NEAP_TRY(remove_found(work, proposal.steps, Action::replace));
+  // A new head reads the store as it boots. One that runs must find its resources there before it hears of them.
+  const bool writes_first = replaces_head(proposal.steps);
+  if (writes_first) NEAP_TRY(write_configuration(work, proposal.desired, proposal.before));
+  if (writes_first && scope == Scope::everything) NEAP_TRY(remove_found(work, proposal.steps, Action::remove));
+  NEAP_TRY(make_all(work.cluster, proposal, work.lease, work.progress));
+  if (writes_first) return {};
+  NEAP_TRY(write_configuration(work, proposal.desired, proposal.before));
+  return scope == Scope::everything ? remove_found(work, proposal.steps, Action::remove) : Result<>{};
 }
 
 }  // namespace
 
 Result<Proposal> propose(Cluster& cluster, Spec spec) {
   std::vector<Found> found;
-  std::optional<Desired> before;
+  std::optional<Health> health;
+  std::string program;
   const auto look = [&]() -> Result<> {
     found = NEAP_TRY(cluster.resources->find());
     return {};
   };
   const auto resolve = [&]() -> Result<> {
-    before = NEAP_TRY(stored_configuration(*cluster.store));
+    health = NEAP_TRY(examine_if_there(cluster, Asker::onlooker));
     NEAP_TRY(add_shapes(spec, *cluster.catalogue));
-    spec = NEAP_TRY(cluster.resources->resolve(spec, before ? std::optional(before->spec) : std::nullopt));
+    spec = NEAP_TRY(cluster.resources->resolve(spec, health ? std::optional(health->desired.spec) : std::nullopt));
     return {};
   };
-  NEAP_TRY(run_in_parallel({{.run = look}, {.run = resolve}}));
-  return propose_for(cluster, spec, std::move(found), before);
+  const auto identify = [&]() -> Result<> {
+    program = NEAP_TRY(sha256_of_file(own_program));
+    return {};
+  };
+  NEAP_TRY(run_in_parallel({{.run = look}, {.run = resolve}, {.run = identify}}));
+  Proposal proposal = propose_for(cluster, spec, program, std::move(found), std::move(health));
+  NEAP_TRY(check_slurm_versions(cluster, proposal));
+  return proposal;
 }
 
-Result<> converge(Cluster& cluster, const Order& order, const Proposal& proposal, const Announce& announce) {
+Result<> apply(const Work& work, const Desired& stage, Scope scope) {
+  Proposal proposal{.desired = stage, .before = NEAP_TRY(examine_if_there(work.cluster, Asker::lease_holder))};
+  if (scope == Scope::nothing) return write_configuration(work, stage, proposal.before);
+  proposal.found = NEAP_TRY(work.cluster.resources->find());
+  mark_failed_head(proposal.found, proposal.before);
+  proposal.steps = steps_between(proposal.found, work.cluster.resources->graph(stage));
+  // What only the old spec needs is not made again: it may no longer be valid in the cloud.
+  const auto needed = work.cluster.resources->graph(work.goal);
+  if (stage.other && (stage.spec == work.goal.spec || !stage.trial.empty())) {
+    std::erase_if(proposal.steps, [&](const Step& step) {
+      return step.action == Action::create && std::ranges::count(needed, step.key, &provider::Resource::key) == 0;
+    });
+  }
+  return apply_steps(work, proposal, scope);
+}
+
+Result<Desired> converge(Cluster& cluster, const Order& order, const Proposal& proposal, const Progress& progress) {
   const bool is_new = !has_store(proposal.found);
   if (is_new) {
     const auto step = std::ranges::find(proposal.steps, provider::store_resource, &Step::key);
-    announce(Action::create, step->key);
+    progress.announce(Action::create, step->key);
     NEAP_TRY(cluster.resources->create(*step->wanted, proposal.desired, {}));
   }
   const auto lease = NEAP_TRY(Lease::take(*cluster.store, is_new ? ClusterState::creating : ClusterState::updating));
-  const Proposal fresh = NEAP_TRY(propose_for(cluster, proposal.desired.spec, NEAP_TRY(cluster.resources->find()),
-                                              NEAP_TRY(stored_configuration(*cluster.store))));
-  NEAP_TRY(clear_the_way(cluster, fresh.steps, *lease, announce));
-  if (const auto step = std::ranges::find(fresh.steps, configuration, &Step::key); step != fresh.steps.end()) {
-    NEAP_TRY(lease->check());
-    announce(step->action, step->key);
-    NEAP_TRY(write_configuration(*cluster.store, order, fresh.desired));
-  }
-  return make_all(cluster, fresh, *lease, announce);
-}
-
-Result<Receipt> tear_down(Cluster& cluster, bool delete_data, const Announce& announce) {
-  Receipt receipt;
-  if (const auto swept = sweep(cluster, delete_data, announce, receipt); !swept) receipt.failure = swept.error();
-  Teardown left = teardown_of(NEAP_TRY(cluster.resources->find()), delete_data);
-  receipt.kept = std::move(left.kept);
-  receipt.remaining = std::move(left.removed);
-  return receipt;
+  auto found = NEAP_TRY(cluster.resources->find());
+  const Proposal fresh = propose_for(cluster, proposal.desired.spec, proposal.desired.program, std::move(found),
+                                     NEAP_TRY(examine_if_there(cluster, Asker::lease_holder)));
+  const Work work{cluster, order, fresh.desired, *lease, progress};
+  if (is_serving(fresh)) return update(work, fresh.before->desired, fresh.desired, fresh.before->status);
+  NEAP_TRY(apply_steps(work, fresh, Scope::everything));
+  return fresh.desired;
 }
 
 }  // namespace neap::deploy

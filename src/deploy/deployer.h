@@ -1,40 +1,47 @@
 #pragma once
 
-// Carries out `up` and `down`.
+// Carries out `up`.
 
-#include "deploy/steps.h"
-#include "provider/provider.h"
+#include "deploy/health.h"
+#include "deploy/lease.h"
+#include "deploy/removal.h"
 
 namespace neap::deploy {
-
-// Told of each step as it begins, from any thread.
-using Announce = std::function<void(Action, const provider::ResourceKey&)>;
 
 // A cluster as the operator wants it.
 struct Order {
   Spec spec;
   std::map<std::string, std::string> scripts;  // their contents, by digest
+  bool skips_canaries = false;
 };
 
 struct Proposal {
   Desired desired;
   std::vector<provider::Found> found;
   std::vector<Step> steps;
+  std::optional<Health> before;  // of a cluster that exists
 };
 
-// Changes nothing.
+// Changes nothing. Refuses what cannot be done in place.
 Result<Proposal> propose(provider::Cluster& cluster, Spec spec);
 
-// Takes the lease, looks again, and does what is still to do. The nodes go on booting afterwards.
-Result<> converge(provider::Cluster& cluster, const Order& order, const Proposal& proposal, const Announce& announce);
+// Takes the lease, looks again, and does what is still to do. The nodes go on booting afterwards. Gives what the store
+// then holds.
+Result<Desired> converge(provider::Cluster& cluster, const Order& order, const Proposal& proposal,
+                         const Progress& progress);
 
-struct Receipt {
-  std::vector<provider::Found> deleted;
-  std::vector<provider::Found> kept;
-  std::vector<provider::Found> remaining;  // according to a fresh listing
-  std::optional<Error> failure;
+struct Work {
+  provider::Cluster& cluster;
+  const Order& order;
+  const Desired& goal;
+  const Lease& lease;
+  const Progress& progress;
 };
 
-Result<Receipt> tear_down(provider::Cluster& cluster, bool delete_data, const Announce& announce);
+// Which resources are brought in line.
+enum class Scope { nothing, additions, everything };
+
+// Makes the resources and the store agree with `stage`.
+Result<> apply(const Work& work, const Desired& stage, Scope scope);
 
 }  // namespace neap::deploy

@@ -13,15 +13,6 @@ using provider::InstanceState;
 // A pass of the controller can be held up by a Slurm that does not answer.
 constexpr Duration longest_silence = status_period + 75s;
 
-std::optional<Error> failure_on(std::string_view console) {
-  const auto mark = console.rfind(console_failure_mark);
-  if (mark == std::string_view::npos || console.find("step ", console.find('\n', mark)) != std::string_view::npos) {
-    return std::nullopt;  // none, or one from before a reboot
-  }
-  const auto failure = decode<Error>(split(console.substr(mark + console_failure_mark.size()), '\n')[0]);
-  return failure ? std::optional(*failure) : std::nullopt;
-}
-
 Status with_head_problem(Status status, ClusterState state, Error problem) {
   Finding finding = to_finding(std::move(problem));
   finding.nodes = head_node.text();
@@ -71,7 +62,7 @@ Status judge(const HeadEvidence& evidence) {
                             .condition = "booting",
                             .instance = head.id,
                             .address = head.address}}};
-  auto failure = failure_on(evidence.console);
+  auto failure = failure_on_console(evidence.console);
   if (!failure && evidence.now - head.launched > evidence.boot_timeout) {
     failure = Error{"boot_timeout",
                     fmt::format("it has not reported within {}; its console ends with: {}",
@@ -83,20 +74,20 @@ Status judge(const HeadEvidence& evidence) {
   return with_head_problem(booting, ClusterState::failed, *failure);
 }
 
-Result<Health> examine(provider::Cluster& cluster, const ClusterName& name) {
+Result<Health> examine(provider::Cluster& cluster, const ClusterName& name, Asker asker) {
   const auto stored = NEAP_TRY(cluster.store->get(store_key::desired));
   if (!stored) {
     return fail("no_such_cluster", fmt::format("there is no cluster named {}", name),
                 "see the clusters with neap list");
   }
-  Health health{.spec = NEAP_TRY(decode<Desired>(stored->content)).spec};
+  Health health{.desired = NEAP_TRY(decode<Desired>(stored->content))};
   HeadEvidence evidence{.published = NEAP_TRY(published_status(*cluster.store)),
-                        .boot_timeout = health.spec.head_boot_timeout};
+                        .boot_timeout = health.desired.spec.head_boot_timeout};
   for (auto& instance : NEAP_TRY(cluster.instances->list({}))) {
     if (instance.group == head_group && instance.state != InstanceState::terminated)
       evidence.head = std::move(instance);
   }
-  if (const auto lease = NEAP_TRY(last_lease(*cluster.store))) {
+  if (const auto lease = asker == Asker::onlooker ? NEAP_TRY(last_lease(*cluster.store)) : std::nullopt) {
     if (is_in_force(*lease)) evidence.operation = lease->purpose;
     evidence.was_being_deleted = lease->purpose == ClusterState::deleting;
   }
@@ -105,12 +96,12 @@ Result<Health> examine(provider::Cluster& cluster, const ClusterName& name) {
   }
   evidence.now = now();
   health.status = judge(evidence);
+  if (asker == Asker::lease_holder || !health.desired.other) return health;
+  if (evidence.operation && health.status.state == ClusterState::ready) health.status.state = ClusterState::updating;
+  if (!evidence.operation)
+    health.status.findings.push_back({"interrupted", Severity::warning, "an update was interrupted",
+                                      "run neap up again, with the new file or the old"});
   return health;
-}
-
-bool has_failed_to_boot(provider::Cluster& cluster, const InstanceId& head) {
-  const auto health = examine(cluster, {});
-  return health && health->status.head == head && health->status.state == ClusterState::failed;
 }
 
 }  // namespace neap::deploy

@@ -5,15 +5,16 @@
 namespace neap::deploy {
 
 struct Health {
-  Spec spec;
+  Desired desired;
   // The controller's own status while that can be trusted, and else what can be told without it.
   Status status;
 };
 
-// The error code is "no_such_cluster" if the store holds none.
-Result<Health> examine(provider::Cluster& cluster, const ClusterName& name);
+// Whoever holds the lease is not told that an operator is at work.
+enum class Asker { onlooker, lease_holder };
 
-bool has_failed_to_boot(provider::Cluster& cluster, const InstanceId& head);
+// The error code is "no_such_cluster" if the store holds none.
+Result<Health> examine(provider::Cluster& cluster, const ClusterName& name, Asker asker = Asker::onlooker);
 
 // What is known of the head node, from outside.
 struct HeadEvidence {

@@ -10,21 +10,46 @@ using provider::Found;
 using provider::Nature;
 using provider::Resource;
 
-std::optional<Step> step_for(const Resource& wanted, const Found* found) {
+std::string_view fixed_part(std::string_view digest) { return digest.substr(0, digest.find('.')); }
+
+// Why only a new one can be what is wanted.
+std::optional<std::string> why_outgrown(const Resource& wanted, const Found& found) {
+  if (found.marks.incarnation != wanted.marks.incarnation) {
+    return found.marks.incarnation.empty() ? "it was left unfinished" : "an earlier cluster of this name left it";
+  }
+  if (fixed_part(found.marks.digest) != fixed_part(wanted.marks.digest)) {
+    if (found.marks.digest.empty()) return "it was left unfinished";
+    if (wanted.marks.digest.contains('.') && !found.marks.digest.contains('.')) return "an older neap made it";
+    return "a setting changed that only a new one can take";
+  }
+  for (const auto& demand : wanted.demands) {
+    if (found.limited_to && !found.limited_to->contains(demand))
+      return fmt::format("an older neap made it, and it cannot take on {}", demand);
+  }
+  return std::nullopt;
+}
+
+std::optional<Step> step_for(const Resource& wanted, const Found* found, std::span<const Step> earlier) {
   const auto step = [&](Action action, std::string reason) {
     return Step{action, wanted.key, std::move(reason), wanted, found != nullptr ? std::optional(*found) : std::nullopt};
   };
   if (found == nullptr) return step(Action::create, "it does not exist");
-  const bool replaceable = wanted.on_change == provider::OnChange::replace && found->nature != Nature::data;
-  const Action renewal = replaceable ? Action::replace : Action::update;
-  if (!found->fault.empty())
-    return step(found->mendable && found->marks == wanted.marks ? Action::update : renewal, found->fault);
+  if (wanted.on_change == provider::OnChange::replace && found->nature != Nature::data) {
+    if (!found->fault.empty() && !found->mendable) return step(Action::replace, found->fault);
+    if (auto reason = why_outgrown(wanted, *found)) return step(Action::replace, *std::move(reason));
+    for (const auto& other : earlier) {
+      if (other.action == Action::replace && other.key == wanted.within)
+        return step(Action::replace, fmt::format("its {} is replaced", other.key.kind));
+    }
+  }
+  if (!found->fault.empty()) return step(Action::update, found->fault);
   if (found->marks == wanted.marks) return std::nullopt;
-  if (!replaceable && !found->marks.incarnation.empty() && found->marks.incarnation != wanted.marks.incarnation) {
+  if (!found->marks.incarnation.empty() && found->marks.incarnation != wanted.marks.incarnation) {
     return step(Action::adopt, "an earlier cluster of this name left it");
   }
-  if (found->marks.digest.empty() && !wanted.marks.digest.empty()) return step(renewal, "it was left unfinished");
-  return step(renewal, "the file or a script changed");
+  if (found->marks.digest.empty() && !wanted.marks.digest.empty())
+    return step(Action::update, "it was left unfinished");
+  return step(Action::update, "its settings changed");
 }
 
 }  // namespace
@@ -40,7 +65,7 @@ std::vector<Step> steps_between(std::span<const Found> found, std::span<const Re
       if (each.key == resource.key && (best == nullptr || rank(each) > rank(*best))) best = &each;
     }
     matched.insert(best);
-    if (auto step = step_for(resource, best)) steps.push_back(*std::move(step));
+    if (auto step = step_for(resource, best, steps)) steps.push_back(*std::move(step));
   }
   for (const auto& each : found) {
     if (each.nature != Nature::fixture || matched.contains(&each)) continue;

@@ -41,7 +41,7 @@ Readiness readiness_of(std::span<const NodeName> nodes, const Ledger& ledger, co
 }
 
 bool is_abandoned(const JobStart& start, std::span<const slurm::Job> jobs) {
-  const auto job = std::ranges::find(jobs, start.job, &slurm::Job::id);
+  const auto job = std::ranges::find(jobs, slurm::JobId(start.job), &slurm::Job::id);
   return job == jobs.end() || job->state != "CONFIGURING" || job->restarts != start.restarts;
 }
 

@@ -73,9 +73,9 @@ TEST(Readiness, AJobWaitsForItsOwnNodesAndTheirNamesAlone) {
 
 TEST(Readiness, ARequeuedJobIsAbandoned) {
   const JobStart start{.job = "7", .restarts = 1};
-  EXPECT_FALSE(is_abandoned(start, std::vector<slurm::Job>{{"7", "CONFIGURING", 1}}));
-  EXPECT_TRUE(is_abandoned(start, std::vector<slurm::Job>{{"7", "CONFIGURING", 2}}));
-  EXPECT_TRUE(is_abandoned(start, std::vector<slurm::Job>{{"7", "PENDING", 1}}));
+  EXPECT_FALSE(is_abandoned(start, std::vector<slurm::Job>{{slurm::JobId("7"), "CONFIGURING", 1}}));
+  EXPECT_TRUE(is_abandoned(start, std::vector<slurm::Job>{{slurm::JobId("7"), "CONFIGURING", 2}}));
+  EXPECT_TRUE(is_abandoned(start, std::vector<slurm::Job>{{slurm::JobId("7"), "PENDING", 1}}));
   EXPECT_TRUE(is_abandoned(start, {}));
 }
 

@@ -1,70 +1,69 @@
 #pragma once
 
-// One total function from all that is known of a node to its condition.
+// The conditions that a node can be in, and who owns each.
 
-#include "fleet/world.h"
+#include <optional>
+#include <string_view>
+
+#include "base/clock.h"
 
 namespace neap::fleet {
-
-// What the world says of one node. A null pointer means that it says nothing.
-struct Node {
-  NodeName name;
-  const Goal* goal = nullptr;
-  bool is_static = false;
-  bool set_down_by_neap = false;
-  const slurm::NodeState* slurm = nullptr;
-  const Binding* binding = nullptr;
-  const provider::Instance* instance = nullptr;
-  const AgentState* agent = nullptr;
-  const Setback* setback = nullptr;
-};
 
 enum class Condition {
   // At rest.
   off,
   idle,
   busy,
-  serving,  // a head or login node
-
-  // Passing: Slurm or the boot timeout ends them.
+  serving,  // a head, login or canary node
+  // Passing.
   awaiting_slurm,
   booting,
   joining,  // booted; slurmd has yet to register
+  rebooting,
+  completing,
   unresponsive,
-  draining,
-
+  draining,   // it goes when its jobs have ended
+  lingering,  // it goes when its users have, or its grace has run out
+  kept,       // for debugging
   // The controller's turn.
   asleep,  // a static node that Slurm has powered down
   wanted,
-  outdated,
+  barred,     // to be kept DOWN while its cause lasts
+  left_down,  // by neap or Slurm, for a cause that is over
+  latched,
+  reusable,   // Slurm still waits for an instance that is gone
+  outdated,   // to be drained; its users are to be dismissed
+  reprieved,  // drained or dismissed for a cause that is over
+  evicted,    // it goes now, and its jobs are requeued
+  reclaimed,  // the provider has given notice
   unwanted,
   stopping,
   stopped,
-  reusable,   // Slurm still waits for an instance that is gone
-  latched,    // powered down and "not responding", so never chosen
-  left_down,  // by neap, for a failure that is over: slurmctld has gone back to an older state
   boot_failed,
   boot_timed_out,
-  undersized,
+  faulted,  // by Slurm's judgement
   lost,
-  recovering,
-
+  hung,
+  stuck,
   // Reported, and left alone.
   held,  // by an operator
   unknown,
 };
 
-struct Assessed {
-  Node node;
-  Condition condition = Condition::unknown;
+enum class Keeping {
+  at_rest,
+  passing,  // a deadline, a job's time limit or a recorded time ends it
+  remedied,
+  operators,
+  unknown,
 };
 
-bool is_recovering(const Node& node);
-Condition classify(const Node& node, Time now);
-// Every node of the spec. The result points into both arguments.
-std::vector<Assessed> assess(const World& world, std::span<const Goal> goals);
-
+Keeping keeping_of(Condition condition);
 // The coarser word that `status` shows.
 std::string_view word_for(Condition condition);
+// It has failed, and the plan gives its instance up.
+bool is_failing(Condition condition);
+bool is_in_service(Condition condition);
+bool is_one_of(Condition condition, std::initializer_list<Condition> all);
 
 }  // namespace neap::fleet

@@ -1,190 +1,186 @@
 #include "fleet/plan.h"
 
 #include <algorithm>
-#include <set>
 
+#include "fleet/launches.h"
+#include "fleet/remedies.h"
 #include "fleet/setback.h"
 
 namespace neap::fleet {
 namespace {
 
 using provider::InstanceState;
-using slurm::Transition;
 
-constexpr Duration setback_memory = 1h;
+// Slurm's own delay is over by then.
+constexpr Duration requeue_memory = 3min;
+// slurmd refuses a job that comes back within the second in which it ended.
+constexpr Duration requeue_pause = 1s;
 
-void change(Plan& plan, const Node& node, Transition transition, std::string reason = {}) {
-  plan.changes[{.transition = transition, .reason = std::move(reason)}].push_back(node.name);
-}
-
-void release(Plan& plan, Binding binding) {
-  binding.released = true;
-  plan.terminations.push_back(binding.instance);
-  plan.bindings.push_back(std::move(binding));
-}
-
-Binding new_binding(const Node& node, const InstanceId& instance, Time now) {
-  return {.node = node.name, .instance = instance, .since = now, .config = node.goal->config};
-}
-
-// Keeps the record of a node that is staying up to date.
-void follow(Plan& plan, const Node& node, bool in_service) {
-  Binding binding = *node.binding;
-  if (node.instance != nullptr && !node.instance->address.empty()) binding.address = node.instance->address;
-  binding.joined |= in_service;
-  if (binding != *node.binding) plan.bindings.push_back(binding);
-  if (in_service && node.setback != nullptr) plan.forgiven.push_back(node.name);
-}
-
-// DOWN requeues the node's jobs and shows the cause in sinfo.
-void mark_down(Plan& plan, const Node& node, const Error& cause) {
-  if (node.slurm == nullptr || node.slurm->base() == slurm::Base::down) return;
-  change(plan, node, Transition::down, std::string(own_reason_prefix) + cause.cause);
-}
-
-void give_up(Plan& plan, const Node& node, Error cause, Time now) {
-  if (node.goal->group.role == Role::head) return;  // only `up` can replace it
-  mark_down(plan, node, cause);
-  plan.setbacks.push_back(suffer(node, std::move(cause), now));
-  if (node.binding != nullptr) release(plan, *node.binding);
-}
-
-void recover(Plan& plan, const Node& node, Time now) {
-  const auto advance = [&](Recovery next) { plan.setbacks.emplace_back(*node.setback).recovery = next; };
-  const bool due = now >= end_of_hold(*node.setback, *node.goal);
-  if (node.goal->group.role != Role::compute) {
-    if (due) advance(Recovery::over);
-    return;
-  }
-  if (node.slurm == nullptr) return;
-  const bool down = node.slurm->base() == slurm::Base::down;
-  if (node.setback->recovery == Recovery::holding) {
-    mark_down(plan, node, node.setback->cause);
-    if (down && due) advance(Recovery::clearing);
-  } else if (!down) {
-    advance(Recovery::over);
-  } else if (!node.slurm->has(slurm::Flag::power_down)) {
-    change(plan, node, Transition::power_down_force);  // `resume` would latch it
-  }
-}
-
-void plan_node(Plan& plan, const Assessed& assessed, Time now) {
-  using enum Condition;
-  const Node& node = assessed.node;
-  switch (assessed.condition) {
-    case idle:
-    case busy:
-    case serving: return follow(plan, node, true);
-    case booting:
-    case joining:
-    case unresponsive:
-    case draining:
-    case held:
-    case unknown: return node.binding != nullptr ? follow(plan, node, false) : void();
-    case off:
-      if (node.setback != nullptr && now - node.setback->at > setback_memory) plan.forgiven.push_back(node.name);
-      return;
-    case awaiting_slurm:
-    case wanted: return;  // launches are planned for whole groups
-    case asleep: return change(plan, node, Transition::power_up);
-    case outdated: return change(plan, node, Transition::power_down_asap);
-    case reusable: return change(plan, node, Transition::resume);
-    case latched: return change(plan, node, Transition::power_down);
-    case left_down: return change(plan, node, Transition::power_down_force);
-    case unwanted: return release(plan, *node.binding);
-    case stopping:
-      if (node.instance == nullptr || node.instance->state != InstanceState::terminating) {
-        plan.terminations.push_back(node.binding->instance);
-      }
-      return;
-    case stopped: return plan.unbound.push_back(node.name);
-    case boot_failed:
-    case boot_timed_out:
-    case undersized:
-    case lost: return give_up(plan, node, cause_of(assessed), now);
-    case recovering: return recover(plan, node, now);
-  }
-}
-
-// Records of nodes that the spec no longer has.
-void plan_removed(Plan& plan, const World& world, std::span<const Assessed> nodes) {
-  std::set<NodeName> recorded;
+// Failures that no longer count, or that a later boot of the same group has shown to be over.
+void plan_forgiveness(Draft& draft, std::span<const Assessed> nodes) {
+  const Ledger& ledger = draft.world.ledger;
+  if (ledger.setbacks.empty() && ledger.outages.empty()) return;
+  std::map<GroupName, Time> last_good_launch;
   for (const auto& [node, condition] : nodes) {
-    if (node.binding != nullptr || node.setback != nullptr) recorded.insert(node.name);
+    if (!is_in_service(condition) || node.needs_a_new_instance()) continue;
+    Time& last = last_good_launch[node.goal->group.name];
+    last = std::max(last, node.binding->since);
   }
-  for (const auto& [name, setback] : world.ledger.setbacks) {
-    if (!recorded.contains(name)) plan.forgiven.push_back(name);
+  std::set<NodeName> remembered;
+  std::set<GroupName> troubled;
+  for (const auto& [node, condition] : nodes) {
+    if (node.setback == nullptr && node.outage == nullptr) continue;
+    const Time good = last_good_launch[node.goal->group.name];
+    if (node.outage != nullptr && good <= node.outage->at && node.now - node.outage->at < setback_memory)
+      troubled.insert(node.outage->group);
+    if (node.setback == nullptr) continue;
+    const Setback& setback = *node.setback;
+    const bool is_old = node.now - setback.at > (is_a_loss(setback.cause) ? sound_lifetime : setback_memory);
+    const bool is_refuted = !is_a_loss(setback.cause) && good > setback.at && !node.is_static;
+    const bool is_over = is_in_service(condition) ? !is_a_loss(setback.cause) || is_old
+                                                  : condition == Condition::off && (is_old || is_refuted);
+    if (!is_over) remembered.insert(node.name);
   }
-  for (const auto& [name, binding] : world.ledger.bindings) {
-    if (recorded.contains(name) || !world.instances) continue;
-    const auto* instance = find_in(*world.instances, binding.instance);
-    if (instance != nullptr && instance->state == InstanceState::terminated) {
-      plan.unbound.push_back(name);
-    } else if (!binding.released) {
-      release(plan, binding);
-    } else if (instance == nullptr || instance->state != InstanceState::terminating) {
-      plan.terminations.push_back(binding.instance);
+  for (const auto& setback : draft.plan.records.setbacks) remembered.insert(setback.node);
+  for (const auto& [name, setback] : ledger.setbacks) {
+    if (!remembered.contains(name)) draft.plan.records.forgiven.push_back(name);
+  }
+  for (const auto& [group, outage] : ledger.outages) {
+    if (troubled.contains(group)) continue;
+    draft.plan.records.ended_outages.push_back(group);
+    if (outage.closures > 0) draft.plan.news[{"nodeset_reopened", fmt::format("{} is back in full service", group)}];
+  }
+}
+
+void plan_requeues(Draft& draft) {
+  const World& world = draft.world;
+  if (!world.jobs || world.ledger.requeues.empty()) return;
+  std::map<slurm::JobId, const slurm::Job*> jobs;
+  for (const auto& job : *world.jobs) jobs.emplace(job.id, &job);
+  Records& records = draft.plan.records;
+  for (const auto& [id, requeue] : world.ledger.requeues) {
+    const slurm::Job* job = jobs.contains(id) ? jobs.at(id) : nullptr;
+    const bool is_back = job != nullptr && job->restarts > requeue.restarts;
+    if (job == nullptr || (is_back && job->is_active()) || world.now - requeue.since > requeue_memory) {
+      records.ended_requeues.push_back(id);
+    } else if (is_back && job->is_pending() && requeue.pending_since == Time()) {
+      records.requeues.emplace_back(requeue).pending_since = world.now;
+    } else if (is_back && job->is_pending() && world.now - requeue.pending_since >= requeue_pause) {
+      // Slurm sets the delay when the job's clean-up ends, which may be after it was first lifted.
+      if (!requeue.spared || job->reason == "BeginTime")
+        draft.plan.job_changes[slurm::JobChange::start_now].push_back(id);
+      if (requeue.spared) continue;
+      records.requeues.emplace_back(requeue).spared = true;
+      draft.plan.news[{"requeued", fmt::format("job {} was requeued, and may start again at once", id)}];
     }
   }
 }
 
-std::set<InstanceId> claimed_instances(const Ledger& ledger) {
-  std::set<InstanceId> claimed;
-  for (const auto& [name, binding] : ledger.bindings) claimed.insert(binding.instance);
-  return claimed;
-}
-
-void plan_orphans(Plan& plan, const World& world) {
-  if (!world.instances) return;
+void plan_orphans(Draft& draft) {
+  const World& world = draft.world;
+  if (!world.instances || world.full_disk) return;
   const auto claimed = claimed_instances(world.ledger);
+  // A pending launch's instances get their nodes when it is settled.
+  std::set<GroupName> spoken_for{head_group};
+  for (const auto& [group, pending] : world.ledger.launches) spoken_for.insert(launched_as(group));
   for (const auto& [id, instance] : *world.instances) {
     const bool exists = instance.state == InstanceState::running || instance.state == InstanceState::stopped;
-    // A pending launch's instances get their nodes when it is settled.
-    const bool spoken_for =
-        claimed.contains(id) || instance.group == head_group || world.ledger.launches.contains(instance.group);
-    if (exists && !spoken_for && world.now - instance.launched > orphan_grace) plan.terminations.push_back(id);
+    if (!exists || claimed.contains(id) || spoken_for.contains(instance.group) ||
+        world.now - instance.launched <= orphan_grace)
+      continue;
+    draft.plan.terminations.push_back(id);
+    draft.plan.news[{"orphan",
+                     fmt::format("the instance {} of {} belongs to no node, and is terminated", id, instance.group)}];
   }
 }
 
-void plan_launches(Plan& plan, const World& world, std::span<const Assessed> nodes) {
-  if (!head_is_ready(world)) return;
-  std::map<GroupName, std::vector<NodeName>> wanted;
-  for (const auto& [group, pending] : world.ledger.launches) wanted[group];
-  for (const auto& [node, condition] : nodes) {
-    if (condition == Condition::wanted) wanted[node.goal->group.name].push_back(node.name);
+// Slurm can have the new definition of a node that has no instance, and that no job can get or asks for.
+void plan_layout(Draft& draft, std::span<const Assessed> nodes) {
+  const World& world = draft.world;
+  const Layout& layout = world.ledger.layout;
+  if (!layout.freed.empty() && nodes.front().node.slurm_is_current)
+    return draft.plan.records.layout.emplace(layout).freed.clear();
+  if (!world.jobs || !world.slurm || (layout.holdovers.empty() && layout.retired.empty())) return;
+  std::set<NodeName> required;
+  std::set<std::string> named;
+  std::set<std::string> used;  // by jobs that have no other, and by nodes
+  for (const auto& job : *world.jobs) {
+    required.insert(job.required_nodes.begin(), job.required_nodes.end());
+    named.insert(job.partitions.begin(), job.partitions.end());
+    if (std::ranges::all_of(job.partitions, [&](const std::string& name) { return layout.retired.contains(name); }))
+      used.insert(job.partitions.begin(), job.partitions.end());
   }
-  for (auto& [group, names] : wanted) plan.launches.push_back({.group = group, .nodes = std::move(names)});
+  std::set<NodeName> free;
+  for (const auto& [node, condition] : nodes) {
+    if (!node.is_holdover || node.binding != nullptr) continue;
+    if (node.goal->purpose == Purpose::removed && required.contains(node.name)) continue;
+    const bool stays_out =
+        node.slurm == nullptr || (node.slurm->state.is_withheld() && !node.slurm->state.has_jobs() &&
+                                  !node.slurm->state.has_any({slurm::Flag::power_down, slurm::Flag::powering_down}) &&
+                                  (node.slurm->state.base() == slurm::Base::down || node.is_an_operators()));
+    if (stays_out) free.insert(node.name);
+  }
+  Layout next = without_holdovers(layout, free);
+  for (const auto& holdover : next.holdovers) used.insert(holdover.partition);
+  if (std::ranges::all_of(*world.jobs, &slurm::Job::is_pending))
+    std::erase_if(next.retired, [&](const std::string& name) { return !used.contains(name) && !named.contains(name); });
+  next.hidden = next.retired;
+  std::erase_if(next.hidden, [&](const std::string& name) { return used.contains(name); });
+  if (next != layout) draft.plan.records.layout = std::move(next);
+}
+
+void plan_verdict(Draft& draft, std::span<const Assessed> nodes) {
+  const auto& trial = nodes.front().node.agenda->trial;
+  if (!trial || draft.world.ledger.verdict.trial == trial->id) return;
+  const AgentState* head = head_agent(draft.world);
+  bool is_decided = head != nullptr && head->verdict.trial == trial->id;
+  std::optional<Error> failure = is_decided ? head->verdict.failure : std::nullopt;
+  for (const auto& [node, condition] : nodes) {
+    if (node.goal->purpose != Purpose::canary) continue;
+    is_decided &= condition == Condition::serving;
+    if (failure || node.setback == nullptr || node.setback->cause.code == "node_reclaimed") continue;
+    failure = node.setback->cause;
+    failure->cause =
+        fmt::format("{}, a canary for {}, failed: {}", node.name, launched_as(node.goal->group.name), failure->cause);
+  }
+  if (!is_decided && !failure) return;
+  draft.plan.records.verdict = {.trial = trial->id, .failure = failure};
+  draft.plan.news[failure ? News{"update_rejected", failure->cause}
+                          : News{"update_proved", "the new configuration has passed its trial"}];
 }
 
 }  // namespace
 
-Plan plan(const World& world, std::span<const Assessed> nodes) {
-  Plan plan;
-  for (const auto& node : nodes) plan_node(plan, node, world.now);
-  plan_removed(plan, world, nodes);
-  plan_orphans(plan, world);
-  plan_launches(plan, world, nodes);
-  return plan;
+bool needs_jobs(const World& world, std::span<const Assessed> nodes) {
+  const Ledger& ledger = world.ledger;
+  if (!world.slurm) return false;
+  if (!ledger.requeues.empty() || !ledger.layout.holdovers.empty() || ledger.layout.retired != ledger.layout.hidden)
+    return true;
+  const auto has_jobs = [](const auto& node) { return node.second.state.has_jobs(); };
+  if (!ledger.layout.retired.empty() && std::ranges::none_of(*world.slurm, has_jobs)) return true;
+  return std::ranges::any_of(nodes, [](const Assessed& each) {
+    using enum Condition;
+    const auto& [node, condition] = each;
+    if (node.slurm == nullptr) return false;
+    if (condition == wanted || condition == reclaimed) return true;
+    if (condition == draining) return node.slurm->state.has(slurm::Flag::not_responding);
+    return node.slurm->state.has_jobs() &&
+           !is_one_of(condition, {busy, completing, booting, joining, awaiting_slurm, held, unknown});
+  });
 }
 
-Plan settle(const Launch& launch, const provider::LaunchOutcome& outcome, const World& world,
-            std::span<const Assessed> nodes) {
-  // A repeated request gives instances that may have their nodes already.
-  const auto claimed = claimed_instances(world.ledger);
-  auto free = outcome.launched;
-  std::erase_if(free, [&](const InstanceId& id) { return claimed.contains(id); });
-  Plan plan;
-  auto next = free.begin();
-  for (const auto& [node, condition] : nodes) {
-    if (condition != Condition::wanted || node.goal->group.name != launch.group) continue;
-    if (next != free.end()) {
-      plan.bindings.push_back(new_binding(node, *next++, world.now));
-    } else if (outcome.refusal) {
-      give_up(plan, node, *outcome.refusal, world.now);
-    }
-  }
-  plan.terminations.assign(next, free.end());
-  return plan;
+Plan plan(const World& world, std::span<const Assessed> nodes) {
+  Draft draft(world);
+  // The old nodes serve until a new head has shown that it can.
+  if (!head_is_ready(world)) return {};
+  plan_requeues(draft);
+  plan_remedies(draft, nodes);
+  plan_forgiveness(draft, nodes);
+  plan_orphans(draft);
+  plan_layout(draft, nodes);
+  plan_verdict(draft, nodes);
+  plan_launches(draft, nodes);
+  return std::move(draft).finish();
 }
 
 }  // namespace neap::fleet

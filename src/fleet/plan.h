@@ -1,29 +1,37 @@
 #pragma once
 
-#include "fleet/condition.h"
+#include "fleet/classify.h"
 #include "slurm/commands.h"
 
 namespace neap::fleet {
 
+// An event, before it has its time and its nodes.
+struct News {
+  std::string code;
+  std::string message;
+  auto operator<=>(const News&) const = default;
+};
+
 struct SlurmChange {
   slurm::Transition transition{};
   std::string reason;
+  News news;  // if any, told once the change is made
   auto operator<=>(const SlurmChange&) const = default;
 };
 
 struct Launch {
   GroupName group;
   std::vector<NodeName> nodes;  // may be empty, if a pending launch only has to be settled
+  int least = 0;
   bool operator==(const Launch&) const = default;
 };
 
 // To be carried out in this order. Stopping at any point is safe: the next plan goes on from there.
 struct Plan {
-  std::vector<Setback> setbacks;
-  std::vector<NodeName> forgiven;
-  std::vector<Binding> bindings;
-  std::vector<NodeName> unbound;
+  Records records;
+  std::map<News, std::vector<NodeName>> news;
   std::map<SlurmChange, std::vector<NodeName>> changes;
+  std::map<slurm::JobChange, std::vector<slurm::JobId>> job_changes;
   std::vector<InstanceId> terminations;
   std::vector<Launch> launches;
   bool operator==(const Plan&) const = default;
@@ -32,10 +40,9 @@ struct Plan {
 // An instance that no node has claimed for this long is terminated.
 inline constexpr Duration orphan_grace = 30s;
 
-Plan plan(const World& world, std::span<const Assessed> nodes);
+// Whether the plan would be better for knowing the queue.
+bool needs_jobs(const World& world, std::span<const Assessed> nodes);
 
-// What to record once a launch has been answered.
-Plan settle(const Launch& launch, const provider::LaunchOutcome& outcome, const World& world,
-            std::span<const Assessed> nodes);
+Plan plan(const World& world, std::span<const Assessed> nodes);
 
 }  // namespace neap::fleet

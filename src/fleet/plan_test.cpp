@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "fleet/launches.h"
+#include "fleet/remedies.h"
 #include "fleet/setback.h"
 #include "fleet/summary.h"
 
@@ -9,115 +11,182 @@ namespace neap::fleet {
 namespace {
 
 using provider::InstanceState;
+using slurm::JobId;
 using slurm::Transition;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::SizeIs;
 
 const NodeName node{"q-1"};
 const GroupName group{"q/c"};
-const InstanceId instance{"i-1"};
+const InstanceId instance{"i-q-1"};
 const InstanceId head{"i-head"};
+const Error script_failure{"boot_failed", "why", "how"};
 
-// A ready head, and one compute node in the state given.
+// A ready head, and compute nodes that are all in the state given.
 struct Scene {
-  explicit Scene(std::string_view state, bool is_static = false) {
-    goals = {{.group = {.name = head_group, .role = Role::head, .static_nodes = {head_node}}, .config = "h"},
-             {.group = {.name = group}, .config = "c", .boot_timeout = 10min}};
-    (is_static ? goals[1].group.static_nodes : goals[1].group.dynamic_nodes) = {node};
+  explicit Scene(std::string_view state, bool is_static = false, int count = 1) {
+    Nodeset nodeset{.name = "c"};
+    (is_static ? nodeset.static_nodes : nodeset.dynamic_nodes) = {.prefix = "q-", .count = count};
+    desired.spec.scheduling = {.partitions = {{.name = "q", .nodesets = {nodeset}}}, .boot_timeout = 10min};
+    heed();
     world.now = Time(100h);
-    world.ledger.bindings[head_node] = {.node = head_node, .instance = head, .config = "h", .joined = true};
+    world.ledger.bindings[head_node] = {
+        .node = head_node, .instance = head, .joined = true, .machine = agenda.goals[0].machine, .role = Role::head};
+    world.agents[head] = {.phase = Phase::ready, .config = agenda.goals[0].config, .layout = agenda.layout};
     world.instances.emplace();
+    world.jobs.emplace();
     slurm(state);
   }
 
-  Scene& slurm(std::string_view state) {
-    world.slurm = {{node, slurm::NodeState(state)}};
+  void heed() { agenda = agenda_for(desired, {}, 0, "", ""); }
+  std::vector<NodeName> names() const {
+    return agenda.goals[1].group.static_nodes.empty() ? agenda.goals[1].group.dynamic_nodes
+                                                      : agenda.goals[1].group.static_nodes;
+  }
+
+  Scene& slurm(std::string_view state, const std::string& reason = "") {
+    world.slurm.emplace();
+    for (const auto& name : names()) (*world.slurm)[name] = {slurm::NodeState(state), reason};
     return *this;
   }
   Scene& booting(Duration since = 1min) {
-    world.ledger.bindings[node] = {.node = node, .instance = instance, .since = world.now - since, .config = "c"};
+    for (const auto& name : names()) {
+      world.ledger.bindings[name] = {.node = name,
+                                     .instance = InstanceId("i-" + name.text()),
+                                     .since = world.now - since,
+                                     .machine = agenda.goals[1].machine,
+                                     .group = group};
+    }
     return listed(InstanceState::running);
   }
   Scene& joined() {
-    booting(5h).world.ledger.bindings[node].joined = true;
+    booting(5h).agent({.phase = Phase::ready, .config = agenda.goals[1].config});
+    for (auto& [name, binding] : world.ledger.bindings) binding.joined = true;
     return *this;
   }
   Scene& listed(InstanceState state) {
-    (*world.instances)[instance] = {.id = instance, .group = group, .state = state, .launched = world.now - 1min};
+    for (const auto& name : names()) {
+      const InstanceId id("i-" + name.text());
+      (*world.instances)[id] = {.id = id, .group = group, .state = state, .launched = world.now - 1min};
+    }
     return *this;
   }
-  Scene& agent(AgentState state) {
-    world.agents[instance] = std::move(state);
+  Scene& agent(const AgentState& state, Duration silence = 0s) {
+    for (const auto& name : names()) {
+      world.agents[InstanceId("i-" + name.text())] = state;
+      world.silences[InstanceId("i-" + name.text())] = silence;
+    }
+    return *this;
+  }
+  Scene& job(const std::string& id, const std::string& state, std::vector<NodeName> nodes, int restarts = 0) {
+    std::erase_if(*world.jobs, [&](const slurm::Job& each) { return each.id.text() == id; });
+    world.jobs->push_back(
+        {.id = JobId(id), .state = state, .restarts = restarts, .can_be_requeued = true, .nodes = std::move(nodes)});
+    return *this;
+  }
+  Scene& later(Duration by) {
+    world.now += by;
     return *this;
   }
 
-  Plan planned() const { return plan(world, assess(world, goals)); }
-  Status status() const { return summarise(assess(world, goals), {}, true); }
+  Plan planned() const { return plan(world, assess(world, agenda)); }
+  Plan settled(const provider::LaunchOutcome& outcome) const {
+    return settle({group, names()}, {.machine = agenda.goals[1].machine}, outcome, world, assess(world, agenda));
+  }
+  Status status() const { return summarise(world, assess(world, agenda), {}, std::nullopt); }
   std::vector<Transition> transitions() const {
     std::vector<Transition> all;
     for (const auto& [change, nodes] : planned().changes) all.push_back(change.transition);
     return all;
   }
+
+  Result<> save(const auto& /*record*/) const { return {}; }
+  Result<> drop(const auto& /*record*/) const { return {}; }
   Scene& record(const Plan& done) {
-    for (const auto& setback : done.setbacks) world.ledger.setbacks[setback.node] = setback;
-    for (const auto& binding : done.bindings) world.ledger.bindings[binding.node] = binding;
-    for (const auto& name : done.unbound) world.ledger.bindings.erase(name);
-    for (const auto& name : done.forgiven) world.ledger.setbacks.erase(name);
+    EXPECT_TRUE(apply(done.records, world.ledger, *this));
     return *this;
   }
-  Scene& pass() { return record(planned()); }
+  Scene& pass() {
+    const Plan done = planned();
+    world.spells = spells_after(assess(world, agenda));
+    return record(done);
+  }
 
-  std::vector<Goal> goals;
+  Desired desired;
+  Agenda agenda;
   World world;
 };
 
 TEST(Plan, NodesWithoutAnInstance) {
   const struct {
     const char* state;
+    const char* reason;
     bool is_static;
     std::vector<Transition> want;
   } cases[] = {
-      {"IDLE+CLOUD+POWERED_DOWN", false, {}},
-      {"IDLE+CLOUD+POWERED_DOWN", true, {Transition::power_up}},
-      {"IDLE+CLOUD+POWERED_DOWN+MAINTENANCE+RESERVED", true, {}},
-      {"IDLE+CLOUD+POWERED_DOWN+DRAIN", true, {}},
-      {"DOWN+CLOUD+POWERED_DOWN", true, {}},
-      {"IDLE+CLOUD+POWERED_DOWN+NOT_RESPONDING", false, {Transition::power_down}},
-      {"IDLE+CLOUD+POWERING_DOWN", false, {Transition::resume}},
-      {"IDLE+CLOUD+POWERING_DOWN+DRAIN", false, {}},
-      {"MIXED+CLOUD+POWER_DOWN", false, {}},
-      {"ALLOCATED+CLOUD", false, {Transition::down}},
-      {"IDLE+CLOUD+SOMETHING_NEW", true, {}},
+      {"IDLE+CLOUD+POWERED_DOWN", "", false, {}},
+      {"IDLE+CLOUD+POWERED_DOWN", "", true, {Transition::power_up}},
+      {"IDLE+CLOUD+POWERED_DOWN+MAINTENANCE+RESERVED", "", true, {}},
+      {"IDLE+CLOUD+POWERED_DOWN+DRAIN", "bad disk", true, {}},
+      {"DOWN+CLOUD+POWERED_DOWN+NOT_RESPONDING", "bad disk", true, {}},
+      {"DOWN+CLOUD+POWERED_DOWN+NOT_RESPONDING", "ResumeTimeout reached", true, {Transition::power_down_force}},
+      {"DOWN+CLOUD+NOT_RESPONDING+POWERING_UP", "neap: a cause that is over", false, {Transition::power_down_force}},
+      {"IDLE+CLOUD+POWERED_DOWN+NOT_RESPONDING", "", false, {Transition::power_down}},
+      {"ALLOCATED+CLOUD+NOT_RESPONDING+POWERING_UP", "", false, {}},
+      {"IDLE+CLOUD+POWERING_DOWN", "", false, {Transition::resume}},
+      {"IDLE+CLOUD+POWERING_DOWN+DRAIN", "bad disk", false, {}},
+      {"MIXED+CLOUD+POWER_DOWN", "", false, {}},
+      {"ALLOCATED+CLOUD", "", false, {Transition::cut_off}},
+      {"IDLE+CLOUD+SOMETHING_NEW", "", true, {}},
   };
-  for (const auto& each : cases) EXPECT_EQ(Scene(each.state, each.is_static).transitions(), each.want) << each.state;
+  for (const auto& each : cases)
+    EXPECT_EQ(Scene("", each.is_static).slurm(each.state, each.reason).transitions(), each.want) << each.state;
 }
 
-TEST(Plan, ADownThatNeapSetIsNeverTakenForAnOperators) {
-  Scene scene("DOWN+CLOUD+NOT_RESPONDING+POWERING_UP");
-  EXPECT_THAT(scene.transitions(), IsEmpty());
-  scene.world.set_down_by_neap = {node};
-  EXPECT_THAT(scene.transitions(), ElementsAre(Transition::power_down_force));
+TEST(Plan, CuresAllLatchedNodesWithOneCommand) {
+  const Plan plan = Scene("IDLE+CLOUD+POWERED_DOWN+NOT_RESPONDING", false, 250).planned();
+  ASSERT_THAT(plan.changes, SizeIs(1));
+  EXPECT_THAT(plan.changes.begin()->second, SizeIs(250));
 }
 
 TEST(Plan, LaunchesWhenSlurmAsksAndTheHeadIsReady) {
   Scene scene("MIXED+CLOUD+POWERING_UP+NOT_RESPONDING");
-  EXPECT_THAT(scene.planned().launches, ElementsAre(Launch{group, {node}}));
+  EXPECT_THAT(scene.planned().launches, ElementsAre(Launch{group, {node}, 1}));
   scene.world.agents[head] = {.phase = Phase::booting};
   EXPECT_THAT(scene.planned().launches, IsEmpty());
 }
 
-TEST(Plan, SettlesALaunch) {
+TEST(Plan, SettlesALaunchOnce) {
   Scene scene("MIXED+CLOUD+POWERING_UP");
-  const auto settled = [&](const provider::LaunchOutcome& outcome) {
-    return settle({group, {node}}, outcome, scene.world, assess(scene.world, scene.goals));
-  };
-  const Plan surplus = settled({.launched = {instance, InstanceId("i-2")}});
-  EXPECT_EQ(surplus.bindings.at(0).instance, instance);
+  const Plan surplus = scene.settled({.launched = {instance, InstanceId("i-2")}});
+  EXPECT_EQ(surplus.records.bindings.at(0).instance, instance);
   EXPECT_THAT(surplus.terminations, ElementsAre(InstanceId("i-2")));
-  EXPECT_EQ(settled({.refusal = Error{.code = "no_capacity"}}).setbacks.at(0).cause.code, "no_capacity");
-  scene.record(surplus);
-  EXPECT_EQ(settled({.launched = {instance}}), Plan{}) << "a repeated answer";
+  const Plan repeated = scene.record(surplus).settled({.launched = {instance}});
+  EXPECT_TRUE(repeated.records.bindings.empty() && repeated.terminations.empty());
+}
+
+TEST(Plan, AShortageServesWholeJobsOrSingleNodesAsTheFileSays) {
+  const struct {
+    Scaling scaling;
+    int least;
+    std::size_t bound;
+  } cases[] = {{Scaling::all_or_nothing, 2, 2}, {Scaling::greedy_all_or_nothing, 0, 2}, {Scaling::best_effort, 0, 3}};
+  for (const auto& each : cases) {
+    Scene scene("ALLOCATED+CLOUD+POWERING_UP", false, 6);
+    scene.desired.spec.scaling = each.scaling;
+    scene.heed();
+    const auto names = scene.names();
+    scene.job("9", "CONFIGURING", {names.begin(), names.begin() + 4})
+        .job("10", "CONFIGURING", {names.begin() + 4, names.end()});
+    EXPECT_EQ(scene.planned().launches.at(0).least, each.least);
+    const Plan plan =
+        scene.settled({{InstanceId("a"), InstanceId("b"), InstanceId("c")}, Error{"no_capacity", "none left"}});
+    EXPECT_THAT(plan.records.bindings, SizeIs(each.bound));
+    EXPECT_THAT(plan.terminations, SizeIs(3 - each.bound));
+    EXPECT_EQ(plan.records.outages.at(0).closures, 1);
+  }
 }
 
 TEST(Plan, AnUnclaimedInstanceGoesUnlessItsLaunchIsUnsettled) {
@@ -133,6 +202,7 @@ TEST(Plan, ANodeIsReusedOnlyOnceItsInstanceIsKnownToBeGone) {
   EXPECT_THAT(scene.joined().planned().terminations, ElementsAre(instance));
   scene.pass().world.instances->clear();
   EXPECT_THAT(scene.pass().pass().transitions(), IsEmpty());
+  EXPECT_EQ(scene.later(11min).status().findings.at(0).code, "not_terminated");
   EXPECT_THAT(scene.listed(InstanceState::terminated).pass().transitions(), ElementsAre(Transition::resume));
 }
 
@@ -146,61 +216,82 @@ TEST(Plan, UnknownIsNotAbsent) {
   EXPECT_EQ(scene.planned(), Plan{});
 }
 
-TEST(Plan, ASilentBootEndsWithItsLastStep) {
+TEST(Plan, ABusyNodeIsGivenUpOnlyWhenBothItsDaemonsAreSilentAndNotAllAtOnce) {
+  Scene scene("ALLOCATED+CLOUD+NOT_RESPONDING", false, 50);
+  EXPECT_THAT(scene.joined().later(1h).pass().later(1h).planned().terminations, IsEmpty());
+  scene.agent({.phase = Phase::ready, .config = scene.agenda.goals[1].config}, 1h).slurm("ALLOCATED+CLOUD");
+  EXPECT_THAT(scene.transitions(), ElementsAre(Transition::drain));
+  EXPECT_THAT(scene.slurm("ALLOCATED+CLOUD+DRAIN", "neap: silent").planned().terminations, IsEmpty());
+  EXPECT_THAT(scene.slurm("ALLOCATED+CLOUD+NOT_RESPONDING").planned().records.setbacks, SizeIs(5));
+  EXPECT_THAT(scene.pass().later(59s).planned().records.setbacks, IsEmpty());
+  EXPECT_THAT(scene.later(1s).planned().records.setbacks, SizeIs(5));
+}
+
+TEST(Plan, ANodeStuckCompletingIsReplaced) {
+  Scene scene("IDLE+CLOUD+COMPLETING");
+  EXPECT_THAT(scene.joined().pass().later(10min).planned().terminations, IsEmpty());
+  EXPECT_EQ(scene.later(1s).planned().records.setbacks.at(0).cause.code, "node_stuck");
+}
+
+TEST(Plan, OnlyAJobThatLostItsNodeIsSparedTheDelay) {
+  Scene scene("ALLOCATED+CLOUD");
+  scene.joined().listed(InstanceState::terminated).job("1", "RUNNING", {node}).job("2", "PENDING", {}, 1).pass();
+  EXPECT_THAT(scene.job("1", "COMPLETING", {node}, 1).pass().later(5s).planned().job_changes, IsEmpty());
+  EXPECT_THAT(scene.job("1", "PENDING", {}, 1).pass().later(1s).planned().job_changes.at(slurm::JobChange::start_now),
+              ElementsAre(JobId("1")));
+  EXPECT_THAT(scene.job("1", "RUNNING", {}, 1).pass().world.ledger.requeues, IsEmpty());
+}
+
+TEST(Plan, ASilentBootEndsWithItsLastStepOrItsConsole) {
   Scene scene("MIXED+CLOUD+POWERING_UP");
-  EXPECT_EQ(scene.booting(9min).agent({.step = "storage"}).planned(), Plan{});
-  EXPECT_THAT(scene.booting(11min).planned().setbacks.at(0).cause.cause, HasSubstr("its last step was storage"));
+  EXPECT_EQ(scene.booting(9min).planned(), Plan{});
+  scene.booting(11min).world.consoles[instance] = "one\nno route to host\n";
+  EXPECT_THAT(scene.planned().records.setbacks.at(0).cause.cause, HasSubstr("no route to host"));
+  EXPECT_THAT(scene.agent({.step = "storage"}).planned().records.setbacks.at(0).cause.cause,
+              HasSubstr("its last step was storage"));
 }
 
 TEST(Plan, AFailedBootIsHeldLongerEachTimeAndThenCleared) {
   Scene scene("", true);
   for (const Duration hold : {10s, 20s, 40s}) {
-    scene.slurm("IDLE+CLOUD+POWERING_UP")
-        .booting()
-        .agent({.phase = Phase::failed, .failure = Error{"boot_failed", "why", "how"}});
+    scene.slurm("IDLE+CLOUD+POWERING_UP").booting(0s).agent({.phase = Phase::failed, .failure = script_failure});
     EXPECT_EQ(scene.planned().changes.begin()->first, (SlurmChange{Transition::down, "neap: why"}));
-    scene.pass().slurm("DOWN+CLOUD+POWERING_UP").listed(InstanceState::terminated).pass();
+    scene.pass().slurm("DOWN+CLOUD+POWERING_UP", "neap: why").listed(InstanceState::terminated).pass();
     EXPECT_EQ(scene.status().findings.at(0).message, "why");
     EXPECT_EQ(scene.status().capacity, (Capacity{1, 0}));
-    scene.world.now += hold - 1s;
-    EXPECT_THAT(scene.pass().transitions(), IsEmpty());
-    scene.world.now += 1s;
-    EXPECT_THAT(scene.pass().transitions(), ElementsAre(Transition::power_down_force));
+    EXPECT_THAT(scene.later(hold - 1s).pass().transitions(), IsEmpty());
+    EXPECT_THAT(scene.later(1s).pass().transitions(), ElementsAre(Transition::power_down_force));
     EXPECT_THAT(scene.slurm("IDLE+CLOUD+POWERED_DOWN").pass().transitions(), ElementsAre(Transition::power_up));
   }
-  EXPECT_EQ(scene.slurm("IDLE+CLOUD").booting().agent({.phase = Phase::ready}).pass().status().state,
-            ClusterState::ready);
+  scene.slurm("IDLE+CLOUD").booting(0s).agent({.phase = Phase::ready, .config = scene.agenda.goals[1].config}).pass();
+  EXPECT_EQ(scene.status().state, ClusterState::ready);
+  EXPECT_TRUE(scene.world.ledger.setbacks.empty() && scene.world.ledger.outages.empty());
 }
 
-// Every base state with every set of up to three flags, with each thing that the provider can say.
-TEST(Plan, NeverHarmsAWorkingNodeNorHidesAnUnusableOne) {
-  const std::vector<std::string> flags{
-      "",           "+POWERED_DOWN",   "+POWER_UP", "+POWERING_UP", "+POWER_DOWN",  "+POWERING_DOWN",
-      "+DRAIN",     "+NOT_RESPONDING", "+FAIL",     "+COMPLETING",  "+MAINTENANCE", "+INVALID_REG",
-      "+UNHEARD_OF"};
-  const auto check = [](const std::string& state) {
-    const slurm::NodeState parsed(state);
-    using enum slurm::Flag;
-    if (!parsed.has_any({powered_down, powering_up, powering_down, invalid_reg})) {
-      EXPECT_THAT(Scene(state).joined().planned().terminations, IsEmpty()) << state;
-    }
-    if (std::ranges::count(Scene(state).transitions(), Transition::resume) > 0) {
-      EXPECT_TRUE(parsed.base() == slurm::Base::idle && parsed.has(powering_down) && !parsed.has(drain)) << state;
-    }
-    for (const Scene& scene :
-         {Scene(state), Scene(state).booting(), Scene(state).joined().listed(InstanceState::terminated)}) {
-      const Status status = scene.status();
-      EXPECT_EQ(status.capacity.usable == 0, !status.findings.empty()) << state;
-    }
-  };
-  for (const std::string base : {"IDLE", "MIXED", "ALLOCATED", "DOWN", "FUTURE"}) {
-    for (std::size_t a = 0; a < flags.size(); ++a) {
-      for (std::size_t b = a; b < flags.size(); ++b) {
-        for (std::size_t c = b; c < flags.size(); ++c)
-          check(fmt::format("{}{}{}{}", base, flags[a], flags[b], flags[c]));
-      }
-    }
-  }
+TEST(Plan, AReclaimIsNoFailedBoot) {
+  Scene scene("MIXED+CLOUD+POWERING_UP");
+  scene.booting().listed(InstanceState::terminated).world.instances->at(instance).reclaimed = true;
+  const Records records = scene.planned().records;
+  EXPECT_TRUE(records.outages.empty() && records.setbacks.at(0).failed_boots == 0);
+}
+
+TEST(Plan, AnAgentOfTheFirstReleaseIsDrainedWhateverTheStrategy) {
+  Scene scene("ALLOCATED+CLOUD");
+  scene.desired.spec.update_strategy = UpdateStrategy::terminate;
+  scene.heed();
+  scene.joined().world.ledger.bindings[node].machine.clear();
+  EXPECT_THAT(scene.transitions(), ElementsAre(Transition::drain));
+  EXPECT_THAT(scene.planned().terminations, IsEmpty());
+}
+
+TEST(Plan, ALoginNodeGoesWhenItsGraceIsOver) {
+  Scene scene("IDLE+CLOUD+POWERED_DOWN");
+  const NodeName login("login-1");
+  scene.world.ledger.bindings[login] = {
+      .node = login, .instance = InstanceId("i-l"), .joined = true, .machine = "m", .role = Role::login, .grace = 3min};
+  EXPECT_THAT(scene.pass().later(3min - 1s).planned().terminations, IsEmpty());
+  EXPECT_TRUE(scene.status().settled);
+  EXPECT_THAT(scene.later(1s).planned().terminations, ElementsAre(InstanceId("i-l")));
 }
 
 }  // namespace

@@ -9,115 +9,228 @@ namespace neap::fleet {
 namespace {
 
 using enum Condition;
+using slurm::Flag;
 
-bool is_one_of(Condition condition, std::initializer_list<Condition> all) {
-  return std::ranges::find(all, condition) != all.end();
-}
-
-bool is_failing(Condition condition) { return is_one_of(condition, {boot_failed, boot_timed_out, undersized, lost}); }
-
-bool is_usable(const Assessed& assessed) {
-  const Condition condition = assessed.condition;
-  return !is_failing(condition) && !is_recovering(assessed.node) &&
-         !is_one_of(condition, {unresponsive, latched, held, unknown});
-}
+constexpr Duration slow_termination = 10min;
 
 Finding finding_of(const Error& cause, Severity severity) {
   Finding finding = to_finding(cause);
-  finding.severity = cause.code == "node_lost" ? Severity::warning : severity;
+  finding.severity = severity;
   return finding;
 }
 
-std::optional<Finding> problem_of(const Assessed& assessed) {
+Finding failure(const Error& cause) {
+  if (cause == fleet_stopped() || cause == redefinition()) return finding_of(cause, Severity::note);
+  return finding_of(cause, is_a_loss(cause) ? Severity::warning : Severity::error);
+}
+
+Finding operators_choice(const Node& node) {
+  const slurm::NodeReport& report = *node.slurm;
+  if (!report.state.is_withheld() && report.state.has(Flag::maintenance))
+    return finding_of(
+        {"held", "it is in a maintenance reservation, so neap does not start it", "see scontrol show reservations"},
+        Severity::warning);
+  return finding_of(
+      {"held",
+       fmt::format("Slurm has it as {}, which neap did not ask for{}{}{}", report.state.text(),
+                   node.needs_a_new_instance() ? ", so an update has yet to replace it" : "",
+                   report.reason.empty() ? "" : ": ", report.reason),
+       "release it, as root, with scontrol update state=resume if it has an instance, else state=power_down"},
+      Severity::warning);
+}
+
+// Why it is out of service, if it is.
+std::optional<Finding> hindrance_of(const Assessed& assessed) {
   const auto& [node, condition] = assessed;
-  if (is_failing(condition)) return finding_of(cause_of(assessed), Severity::error);
-  if (node.setback != nullptr && node.setback->config == node.goal->config) {
-    return finding_of(node.setback->cause, node.is_static || is_recovering(node) ? Severity::error : Severity::warning);
-  }
   const auto warning = [](const Error& error) { return finding_of(error, Severity::warning); };
-  if (condition == held) {
-    return warning(
-        {"held", fmt::format("Slurm has it as {}, which neap did not ask for", node.slurm->text()),
-         "see the reason with sinfo -R; release it, as root, with scontrol update state=resume if it is up, else "
-         "state=power_down"});
+  if (is_failing(condition) || condition == reclaimed) return failure(cause_of(assessed, ""));
+  if (condition == kept) {
+    Finding finding = failure(node.setback->cause);
+    finding.fix = fmt::format("look at it with neap exec --node until {}; neap start ends that. Then: {}",
+                              format_time(node.binding->kept_until), finding.fix);
+    return finding;
   }
-  if (condition == unresponsive) {
-    return warning(
-        {"unresponsive", "its instance runs but its slurmd does not answer", "read /var/log/slurmd.log on it"});
+  if (condition == held) return operators_choice(node);
+  if (condition == unknown) {
+    if (!node.slurm_is_read) return std::nullopt;
+    if (node.slurm == nullptr)
+      return warning({"unknown_state", "Slurm does not list it",
+                      "if it was set to FUTURE, run scontrol update state=resume; else undo what was changed in "
+                      "slurm.conf by hand"});
+    return warning({"unknown_state",
+                    fmt::format("neap does not know the state {}, so leaves it alone", node.slurm->state.text()),
+                    "report this as a bug, with Slurm's version"});
   }
-  if (condition == latched) {
+  if (condition == stopping && node.spell != nullptr && node.spell->condition == stopping &&
+      node.now - node.spell->since > slow_termination)
+    return warning({"not_terminated", "its instance has not ended, although neap keeps asking",
+                    "look for termination protection, or an incident at the provider"});
+  if (node.binding == nullptr || node.binding->released || condition == evicted) {
+    if (const auto bar = bar_on(node)) return failure(*bar);
+  }
+  if (condition == latched)
     return warning({"latched", "it is powered down and marked as not responding, so Slurm never chooses it",
                     "nothing: neap is clearing it"});
-  }
-  if (condition == unknown && node.slurm != nullptr) {
-    return warning({"unknown_state",
-                    fmt::format("neap does not know the state {}, so leaves it alone", node.slurm->text()),
-                    "report this as a bug, with Slurm's version"});
+  if (condition == unresponsive)
+    return warning(
+        {"unresponsive", "its instance runs but its slurmd does not answer", "read /var/log/slurmd.log on it"});
+  if (is_one_of(condition, {outdated, draining}) && node.belongs_in_slurm()) {
+    if (node.silence > suspect_silence)
+      return warning({"unresponsive", "its agent has stopped answering, so it takes no new jobs",
+                      "nothing: it is replaced when its jobs end, or if slurmd stops answering too"});
+    if (node.is_withheld_by(slurm::Author::slurm))
+      return warning({"node_faulted", fmt::format("Slurm has drained it: {}", node.slurm->reason),
+                      "nothing: it is replaced when its jobs end"});
+    return finding_of({"draining", "it takes no new jobs, and goes when its jobs have ended",
+                       "wait, or requeue the jobs with scontrol requeue"},
+                      Severity::note);
   }
   return std::nullopt;
 }
 
-// One finding for each cause, with all its nodes.
-std::vector<Finding> problems_of(std::span<const Assessed> nodes) {
-  std::map<std::pair<Severity, std::string>, std::pair<Finding, std::vector<NodeName>>> grouped;
-  for (const auto& assessed : nodes) {
-    if (const auto problem = problem_of(assessed)) {
-      auto& [finding, names] = grouped[{problem->severity, problem->message}];
-      finding = *problem;
-      names.push_back(assessed.node.name);
-    }
+// What is worth knowing of a node that is in service, or soon will be.
+std::optional<Finding> remark_on(const Assessed& assessed) {
+  const auto& [node, condition] = assessed;
+  if (node.agent != nullptr && node.agent->update_failure && node.agent->config == node.goal->config)
+    return finding_of(*node.agent->update_failure, Severity::error);
+  if (node.setback != nullptr && !is_in_service(condition) &&
+      (node.binding == nullptr || !node.binding->joined || node.binding->released)) {
+    const Error& cause = node.setback->cause;
+    if (is_a_loss(cause)) return finding_of(cause, node.is_static ? Severity::warning : Severity::note);
+    return finding_of(cause, node.is_static ? Severity::error : Severity::warning);
   }
-  std::vector<Finding> findings;
-  for (auto& [key, group] : grouped) {
-    auto& [finding, names] = group;
-    finding.nodes = hostlist_of(names);
-    finding.count = static_cast<int>(names.size());
-    findings.push_back(std::move(finding));
-  }
-  return findings;
+  if (node.stale_for() > longest_wait_for_a_node && node.goal->node_config.machine.actions.on_updated.empty())
+    return finding_of({"stale", "it has not confirmed its configuration",
+                       "nothing: it is replaced unless it does so within a minute"},
+                      Severity::warning);
+  if (node.slurm != nullptr && node.slurm->state.has_any({Flag::reserved, Flag::maintenance}))
+    return finding_of({"reserved", "it is in a reservation, so only that reservation's jobs can have it",
+                       "see scontrol show reservations"},
+                      Severity::note);
+  return std::nullopt;
 }
+
+bool is_counted(const Node& node) { return node.belongs_in_slurm() && node.goal->purpose == Purpose::serving; }
 
 NodeStatus status_of(const Assessed& assessed) {
   const Node& node = assessed.node;
-  const bool in_a_step =
-      node.agent != nullptr && node.agent->phase != Phase::ready && !is_one_of(assessed.condition, {idle, busy});
+  const AgentState* agent = node.agent;
+  const bool in_a_step = agent != nullptr && agent->phase != Phase::ready && !is_in_service(assessed.condition);
   return {.name = node.name,
-          .role = node.goal->group.role,
+          .role = node.role(),
           .condition = std::string(word_for(assessed.condition)),
-          .slurm_state = node.slurm != nullptr ? node.slurm->text() : "",
+          .slurm_state = node.slurm != nullptr ? node.slurm->state.text() : "",
           .instance = node.binding->instance,
           .address = node.binding->address,
-          .config = node.binding->config,
-          .step = in_a_step ? node.agent->step : ""};
+          .config = agent != nullptr && !agent->config.empty() ? agent->config : node.binding->config,
+          .step = in_a_step ? agent->step : "",
+          .group = node.binding->group.empty() ? node.goal->group.name : node.binding->group,
+          .machine = node.binding->machine,
+          .slurm = agent != nullptr ? agent->slurm : ""};
 }
 
-ClusterState state_of(std::span<const Assessed> nodes, std::span<const Finding> findings, bool has_been_ready) {
-  bool complete = true;
-  bool replacing = false;
-  for (const auto& [node, condition] : nodes) {
-    if (node.goal->group.role == Role::head && is_failing(condition)) return ClusterState::failed;
-    if (condition == unknown && node.slurm == nullptr) complete = false;
-    if (node.is_static && !is_one_of(condition, {idle, busy, serving, held, unknown})) complete = false;
-    if (node.binding != nullptr && node.binding->config != node.goal->config && condition != held) replacing = true;
+// Departing nodes are never awaited, and silent ones not for long.
+bool holds_up_the_update(const Assessed& assessed) {
+  const auto& [node, condition] = assessed;
+  if (node.role() == Role::head) return condition != serving || node.is_stale();
+  if (is_one_of(condition, {outdated, evicted, reprieved})) return true;
+  if (node.belongs_in_slurm() && node.goal->purpose == Purpose::serving && node.slurm == nullptr &&
+      !node.slurm_is_current)
+    return true;
+  if (!is_in_service(condition) || !node.is_stale()) return false;
+  if (node.agent != nullptr && node.agent->update_failure && node.agent->config == node.goal->config) return false;
+  const bool runs_scripts =
+      !node.goal->node_config.machine.actions.on_updated.empty() && node.silence < 2 * watch_period;
+  return runs_scripts || node.stale_for() <= longest_wait_for_a_node;
+}
+
+bool is_awaited(const Assessed& assessed, Time updated) {
+  const auto& [node, condition] = assessed;
+  if (node.goal->purpose != Purpose::serving) return false;
+  if (node.agenda->stopped && node.belongs_in_slurm()) return node.binding != nullptr;
+  if (condition == unknown) return !node.slurm_is_read;
+  // A node that is coming back from a stop or an update is not yet in Slurm's hands.
+  if (condition == left_down) return true;
+  // One that was lost during an update is no part of it.
+  const bool was_lost_meanwhile =
+      node.setback != nullptr && is_a_loss(node.setback->cause) && node.setback->at <= updated + watch_period;
+  if (!node.is_static || was_lost_meanwhile) return false;
+  return !is_in_service(condition) && !is_one_of(condition, {held, draining, unresponsive, reclaimed});
+}
+
+ClusterState state_of(const Status& status, std::span<const Assessed> nodes, std::optional<ClusterState> unsettled) {
+  if (is_failing(nodes.front().condition)) return ClusterState::failed;
+  if (has_errors(status.findings)) return ClusterState::degraded;
+  if (!status.settled && unsettled) return *unsettled;
+  const bool lacks_a_node = std::ranges::any_of(nodes, [](const Assessed& each) {
+    const auto& [node, condition] = each;
+    return node.is_static && node.goal->purpose == Purpose::serving &&
+           !(node.agenda->stopped && node.belongs_in_slurm()) && !is_in_service(condition) &&
+           !is_one_of(condition, {held, unknown, draining});
+  });
+  return lacks_a_node ? ClusterState::degraded : ClusterState::ready;
+}
+
+void add_stranded_jobs(const World& world, std::vector<Finding>& findings) {
+  if (!world.jobs) return;
+  for (const auto& partition : world.ledger.layout.retired) {
+    std::vector<slurm::JobId> stranded;
+    for (const auto& job : *world.jobs) {
+      if (job.is_pending() && job.partitions == std::vector{partition} && stranded.size() < 20)
+        stranded.push_back(job.id);
+    }
+    if (stranded.empty()) continue;
+    findings.push_back({.code = "stranded_jobs",
+                        .severity = Severity::warning,
+                        .message = fmt::format("the queue {} was removed, and these jobs still wait in it: {}",
+                                               partition, fmt::join(stranded, ", ")),
+                        .fix = "move each with scontrol update jobid=ID partition=QUEUE, or cancel it"});
   }
-  if (has_errors(findings)) return ClusterState::degraded;
-  if (replacing) return ClusterState::updating;
-  if (complete) return ClusterState::ready;
-  return has_been_ready ? ClusterState::degraded : ClusterState::creating;
 }
 
 }  // namespace
 
-Status summarise(std::span<const Assessed> nodes, std::vector<Finding> troubles, bool has_been_ready) {
-  Status status{.findings = std::move(troubles)};
-  for (auto& finding : problems_of(nodes)) status.findings.push_back(std::move(finding));
+Status summarise(const World& world, std::span<const Assessed> nodes, std::vector<Finding> troubles,
+                 std::optional<ClusterState> unsettled) {
+  const Agenda& agenda = *nodes.front().node.agenda;
+  Status status{.head = nodes.front().node.binding->instance,
+                .findings = std::move(troubles),
+                .heeds = agenda.desired,
+                .program = agenda.program,
+                .verdict = world.ledger.verdict};
+  status.applied = !world.layout_is_unserved && std::ranges::none_of(nodes, holds_up_the_update);
+  status.settled = status.applied &&
+                   std::ranges::none_of(nodes, [&](const Assessed& each) { return is_awaited(each, world.updated); });
+
+  // One finding for each cause, with all its nodes.
+  std::map<std::pair<Severity, std::string>, std::pair<Finding, std::vector<NodeName>>> causes;
+  const Goal* goal = nullptr;
+  Capacity* nodeset = nullptr;
   for (const auto& assessed : nodes) {
-    if (assessed.node.binding != nullptr) status.nodes.push_back(status_of(assessed));
-    if (assessed.node.goal->group.role != Role::compute) continue;
-    ++status.capacity.configured;
-    if (is_usable(assessed)) ++status.capacity.usable;
+    const Node& node = assessed.node;
+    if (node.binding != nullptr) status.nodes.push_back(status_of(assessed));
+    // The verdict speaks for a canary.
+    if (node.goal->purpose == Purpose::canary || (node.goal->purpose == Purpose::removed && node.binding == nullptr))
+      continue;
+    const auto hindrance = hindrance_of(assessed);
+    if (const auto finding = hindrance ? hindrance : remark_on(assessed))
+      causes.try_emplace({finding->severity, finding->message}, *finding, std::vector<NodeName>())
+          .first->second.second.push_back(node.name);
+    if (!is_counted(node)) continue;
+    if (std::exchange(goal, node.goal) != node.goal) nodeset = &status.nodesets[goal->group.name];
+    for (Capacity* capacity : {&status.capacity, nodeset}) {
+      ++capacity->configured;
+      if (node.slurm_is_read && !hindrance) ++capacity->usable;
+    }
   }
-  status.state = state_of(nodes, status.findings, has_been_ready);
+  for (auto& [key, cause] : causes) {
+    auto& [finding, names] = cause;
+    finding.nodes = hostlist_of(names);
+    finding.count = static_cast<int>(names.size());
+    status.findings.push_back(std::move(finding));
+  }
+  add_stranded_jobs(world, status.findings);
+  status.state = state_of(status, nodes, unsettled);
   return status;
 }
 

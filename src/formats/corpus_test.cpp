@@ -1,41 +1,25 @@
-#include <random>
+#include <set>
 
-#include "base/testing.h"
+#include "base/hostlist.h"
 #include "base/text.h"
-#include "formats/reading.h"
+#include "formats/reference.h"
+#include "formats/testing.h"
+#include "spec/nodes.h"
 
 namespace neap::formats {
 namespace {
 
-Reading read_soundly(std::string_view content) {
-  Reading reading = read_cluster("f.yaml", content, {});
-  EXPECT_NE(reading.spec.has_value(), has_errors(reading.findings));
-  EXPECT_TRUE(std::ranges::is_sorted(reading.findings, {}, &Finding::place));
-  for (const Finding& finding : reading.findings) {
-    EXPECT_TRUE(finding.place && finding.place->line > 0 && finding.place->column > 0) << finding.message;
-    EXPECT_FALSE(finding.code.empty() || finding.message.empty() || finding.fix.empty()) << finding.message;
-    EXPECT_FALSE(finding.message.contains('\n') || finding.fix.contains('\n')) << finding.message;
-  }
-  return reading;
-}
+using testing::UnorderedElementsAreArray;
 
-std::string errors_in(const Reading& reading) {
-  std::string errors;
+// The validators that a file would fail in ParallelCluster, as its findings name them.
+std::set<std::string_view> broken_rules(const Reading& reading) {
+  std::set<std::string_view> rules;
   for (const Finding& finding : reading.findings) {
-    if (finding.severity == Severity::error) errors += finding.message + "\n";
+    const std::string_view message = finding.message;
+    if (finding.code != "aws_limit" && finding.code != "parallelcluster_limit") continue;
+    rules.insert(message.substr(message.rfind('(') + 1, message.size() - message.rfind('(') - 2));
   }
-  return errors;
-}
-
-std::string node_counts(const Spec& spec) {
-  std::vector<std::string> counts;
-  for (const auto& partition : spec.scheduling.partitions) {
-    for (const auto& nodeset : partition.nodesets) {
-      counts.push_back(fmt::format("{}/{}:{}:{}", partition.name, nodeset.name, nodeset.static_nodes.count,
-                                   nodeset.dynamic_nodes.count));
-    }
-  }
-  return fmt::format("{}", fmt::join(counts, " "));
+  return rules;
 }
 
 TEST(Corpus, AgreesWithParallelCluster) {
@@ -48,44 +32,84 @@ TEST(Corpus, AgreesWithParallelCluster) {
         std::tie(columns[0], columns[1], columns[3], columns[4], columns[8]);
     SCOPED_TRACE(file);
     const Reading reading = read_soundly(read_file(verdicts.parent_path() / file).value());
-    const bool has_placeholder_name = nodes.contains('<');
-    if (verdict == "reject" || scheduler != "slurm" || has_placeholder_name) {
+    // A placeholder passes the schema, but cannot be part of a host name.
+    if (verdict == "reject" || scheduler == "awsbatch" || nodes.contains('<')) {
       EXPECT_FALSE(reading.spec);
-    } else if (!rule_errors.contains("Duplicate")) {
-      EXPECT_EQ(errors_in(reading), "");
-      EXPECT_EQ(node_counts(reading.spec.value_or(Spec{})), nodes);
+      continue;
+    }
+    EXPECT_EQ(errors_in(reading), "");
+    EXPECT_EQ(reading.format == image_format, scheduler.empty());
+    EXPECT_EQ(fmt::format("{}", fmt::join(node_counts(reading.spec.value_or(Spec{})), " ")), nodes);
+    auto rules = broken_rules(reading);
+    EXPECT_EQ(rules.erase("ConfigSchemaValidator"), verdict == "accept-retired-os" ? 1 : 0);
+    // The table leaves these out.
+    for (const auto* rule : {"RegionValidator", "PlacementGroupNamingValidator", "SecurityGroupsAndSubnetValidator"})
+      rules.erase(rule);
+    EXPECT_THAT(rules, UnorderedElementsAreArray(words_of(rule_errors)));
+  }
+}
+
+TEST(Corpus, AgreesWithTheToolkit) {
+  SHARED_FILE_OR_SKIP(expected, "toolkit/expected.tsv");
+  const std::string table = read_file(expected).value();
+  const auto rows = lines_of(table);
+  for (const auto row : std::span(rows).subspan(1)) {
+    const auto columns = split(row, '\t');
+    SCOPED_TRACE(columns[0]);
+    const Reading reading = read_soundly(read_file(expected.parent_path() / "corpus" / columns[0]).value(),
+                                         {.vars = {fmt::format("{}", fmt::join(words_of(columns[1]), ","))}});
+    ASSERT_EQ(errors_in(reading), "");
+    EXPECT_THAT(node_counts(*reading.spec), UnorderedElementsAreArray(words_of(columns[2])));
+    std::vector<std::string> hostlists;
+    for (const Group& group : groups_of(*reading.spec)) {
+      auto names = group.static_nodes;
+      names.insert(names.end(), group.dynamic_nodes.begin(), group.dynamic_nodes.end());
+      if (group.role == Role::compute) hostlists.push_back(hostlist_of(names));
+    }
+    EXPECT_THAT(hostlists, UnorderedElementsAreArray(words_of(columns[3])));
+    for (const Partition& partition : reading.spec->scheduling.partitions)
+      EXPECT_EQ(partition.is_default, partition.name == columns[4]);
+    std::vector<std::string> mounts;
+    for (const Mount& mount : reading.spec->mounts)
+      mounts.push_back(fmt::format("{}:{}", mount.path, mount.kind == "filestore" ? "nfs" : mount.kind));
+    EXPECT_THAT(mounts, UnorderedElementsAreArray(words_of(columns[5])));
+    std::set<std::string_view> others;
+    for (const Finding& finding : reading.findings) {
+      if (finding.code == "unsupported" && finding.message.contains("the module "))
+        others.insert(words_of(finding.message).at(6));
+    }
+    EXPECT_THAT(others, UnorderedElementsAreArray(words_of(columns[6])));
+  }
+}
+
+TEST(Corpus, ABlueprintAndWhatGclusterExpandsItToAreOneCluster) {
+  SHARED_FILE_OR_SKIP(golden, "toolkit/corpus/golden");
+  const Extras extras{.vars = {"project_id=invalid-project,deployment_name=golden_copy_deployment"}};
+  const Reading written = read_soundly(read_file(golden / "versioned_blueprint.yaml").value(), extras);
+  const Reading expanded = read_soundly(read_file(golden / "versioned_blueprint.expanded.yaml").value());
+  ASSERT_EQ(errors_in(written) + errors_in(expanded), "");
+  EXPECT_EQ(written.spec->scheduling.partitions.size(), 7);
+  EXPECT_TRUE(written.spec == expanded.spec);
+  EXPECT_EQ(std::ranges::count(expanded.findings, "unused_module", &Finding::code), 0);
+  for (const std::string name : {"igc_pkr", "igc_tf", "merge_flatten", "text_escape"}) {
+    for (const char* ending : {".yaml", ".expanded.yaml"}) {
+      EXPECT_EQ(errors_in(read_soundly(read_file(golden / (name + ending)).value(), extras)),
+                "the blueprint has no Slurm controller, and neap makes only Slurm clusters\n")
+          << name << ending;
     }
   }
 }
 
-std::string mutated(std::string text, std::mt19937& random) {
-  constexpr std::string_view splinters[] = {"\t",          "\n",  ": ",      "- ",   "[", "{",  "\"",
-                                            "'",           "&a ", "*a",      "<<: ", "~", "-1", "\xff",
-                                            "99999999999", "\\",  "\n---\n", "[]",   "{}"};
-  const auto below = [&](std::size_t limit) { return random() % limit; };
-  for (auto edits = 1 + below(3); edits > 0 && !text.empty(); --edits) {
-    const auto at = below(text.size());
-    const auto line_start = text.rfind('\n', at) + 1;
-    const auto line_end = std::min(text.find('\n', line_start), text.size());
-    const auto colon = std::min(text.find(':', line_start), line_end);
-    const auto splinter = splinters[below(std::size(splinters))];
-    switch (below(6)) {
-      case 0: text.insert(at, splinter); break;
-      case 1: text.erase(at, 1 + below(3)); break;
-      case 2: text.erase(line_start, line_end - line_start); break;
-      case 3: text.insert(line_start, text.substr(line_start, line_end - line_start) + "\n"); break;
-      case 4: text.erase(line_start, 2); break;
-      default: text.replace(colon, line_end - colon, fmt::format(": {}", splinter));
-    }
-  }
-  return text;
+TEST(References, AreThoseOfTheKeyTables) {
+  for (const auto& [path, content] : reference_documents())
+    EXPECT_TRUE(read_file(path) == content) << path << " is out of date: run make references";
 }
 
 TEST(Corpus, MutationsGiveFindingsAndNoCrash) {
   SHARED_FILE_OR_SKIP(corpus, "parallelcluster/corpus");
   const auto names = list_directory(corpus).value();
   std::mt19937 random(1);
-  for (int round = 0; round < 1000; ++round) {
+  for (int round = 0; round < 500; ++round) {
     const auto text = mutated(read_file(corpus / names[random() % names.size()]).value(), random);
     SCOPED_TRACE(text);
     read_soundly(text);

@@ -1,6 +1,5 @@
-#include "formats/reading.h"
-
-#include <gmock/gmock.h>
+#include "formats/report.h"
+#include "formats/testing.h"
 
 namespace neap::formats {
 namespace {
@@ -48,11 +47,6 @@ Scheduling:
 
 Reading read(const File& file, std::optional<ProviderKind> provider = ProviderKind::local) {
   return read_cluster("f.yaml", file.text(), provider);
-}
-
-std::vector<Finding> problems_in(Reading reading) {
-  std::erase_if(reading.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
-  return std::move(reading.findings);
 }
 
 Spec spec_of(const File& file) {
@@ -166,14 +160,21 @@ TEST(Reading, PassesSlurmSettingsOn) {
   EXPECT_THAT(spec.scheduling.partitions.at(0).settings, ElementsAre(SlurmSetting{"Hidden", "YES"}));
 }
 
+TEST(Reading, LeavesOutOfALocalClusterTheSlurmSettingsThatCannotWorkThere) {
+  const Spec spec =
+      spec_of({.slurm = "Database: {Uri: 'db:3306', UserName: u, PasswordSecretArn: "
+                        "'arn:aws:secretsmanager:us-east-1:111122223333:secret:s'}, CustomSlurmSettings: "
+                        "[{AccountingStorageEnforce: limits}, {ProctrackType: proctrack/cgroup, KillWait: 9}]"});
+  EXPECT_THAT(spec.scheduling.settings, ElementsAre(SlurmSettings{{"KillWait", "9"}}));
+}
+
 TEST(Reading, NotesTheOutermostKeyThatIsNotRehearsed) {
   std::vector<std::string> subjects;
-  for (const Finding& note : read({.head = "CustomActions: {OnNodeUpdated: {Script: a}}"}).findings) {
+  for (const Finding& note : read({.head = "Dcv: {Enabled: true}"}).findings) {
     EXPECT_EQ(note.code, "not_rehearsed");
     subjects.push_back(note.message.substr(0, note.message.find(' ')));
   }
-  EXPECT_THAT(subjects, ElementsAre("HeadNode.Networking", "HeadNode.CustomActions.OnNodeUpdated",
-                                    "Scheduling.SlurmQueues[q].Networking"));
+  EXPECT_THAT(subjects, ElementsAre("HeadNode.Networking", "HeadNode.Dcv", "Scheduling.SlurmQueues[q].Networking"));
 }
 
 TEST(Reading, OnAwsOnlyWhatAsksForSomethingIsUnsupported) {
@@ -185,7 +186,7 @@ TEST(Reading, OnAwsOnlyWhatAsksForSomethingIsUnsupported) {
     return all;
   };
   EXPECT_THAT(subjects({.resource = "Efa: {Enabled: false}"}), testing::IsEmpty());
-  EXPECT_THAT(subjects({.resource = "Efa: {Enabled: true}"}),
+  EXPECT_THAT(subjects({.top = "Neap: {Provider: local}", .resource = "Efa: {Enabled: true}"}),
               ElementsAre("unsupported Scheduling.SlurmQueues[q].ComputeResources[c].Efa"));
   EXPECT_THAT(subjects({.top = storage("/a")}), ElementsAre("unsupported SharedStorage"));
   EXPECT_THAT(subjects({.top = "Tags: [{Key: 'neap:cluster', Value: a}]"}), ElementsAre("reserved_tag the"));
@@ -212,7 +213,7 @@ TEST(Reading, SchemaErrors) {
            "Scheduling.SlurmQueues[].ComputeResources[]; indent it further"},
           {{.resource = "CapacityType: SPOT"}, "unknown_key", 17, "Scheduling.SlurmQueues[]; indent it less"},
           {{.head = "Region: x"}, "unknown_key", 7, "top level"},
-          {{.top = "Neap: {Colour: red}"}, "unknown_key", 19, "FastStart, Local, Provider"},
+          {{.top = "Neap: {Colour: red}"}, "unknown_key", 19, "FastStart, HoldFailedNodes, Local, Provider"},
           {{.queue = "CapacityType: spot"}, "bad_value", 18, "did you mean SPOT?"},
           {{.top = "Tags: [{Key: a}]"}, "missing_key", 19, "Tags[0] has no Value"},
           {{.resource = "MaxCount: many"}, "wrong_type", 17, "whole number"},
@@ -222,6 +223,7 @@ TEST(Reading, SchemaErrors) {
           {{.resource = "MaxCount: 99999999999999999999"}, "bad_value", 17, "at most"},
           {{.subnet = "subnet-1"}, "bad_value", 6, "a subnet id"},
           {{.subnet = "${SUBNET}"}, "placeholder", 6, "a subnet id"},
+          {{.os = "${OS}"}, "placeholder", 2, "one of"},
           {{.subnet = "<subnet-id>"}, "placeholder", 6, "a subnet id"},
           {{.head = "Ssh: {AllowedIps: 1.2.3.400/8}"}, "bad_value", 7, "IPv4"},
           {{.top = "DevSettings: {InstanceTypesData: '{'}"}, "bad_value", 19, "JSON"},
@@ -280,7 +282,7 @@ TEST(Reading, SlurmSettingErrors) {
       Severity::error,
       {
           {{.slurm = "CustomSlurmSettings: [{resumeprogram: x}]"}, "reserved_slurm_setting", 10, "resumeprogram"},
-          {{.slurm = "CustomSlurmSettings: [{A: b, AuthType: x}]"}, "reserved_slurm_setting", 10, "AuthType"},
+          {{.slurm = "CustomSlurmSettings: [{Licenses: b, AuthType: x}]"}, "reserved_slurm_setting", 10, "AuthType"},
           {{.slurm = "CustomSlurmSettings: [{NodeName: a-dy-b}]"}, "bad_name", 10, "-dy-"},
           {{.queue = "CustomSlurmSettings: {Nodes: x}"}, "reserved_slurm_setting", 18, "Nodes"},
           {{.resource = "CustomSlurmSettings: {State: x}"}, "reserved_slurm_setting", 17, "State"},
@@ -289,7 +291,7 @@ TEST(Reading, SlurmSettingErrors) {
           {{.queue = R"(CustomSlurmSettings: {A: ['x"y']})"}, "bad_slurm_setting", 18, "quote"},
           {{.queue = "CustomSlurmSettings: {A: {b: c}}"}, "wrong_type", 18, "single value"},
           {{.queue = "CustomSlurmSettings: {A: ~}"}, "null_value", 18, "no value"},
-          {{.queue = "CustomSlurmSettings: {A: 1, a: 2}"}, "duplicate_key", 18, "case"},
+          {{.queue = "CustomSlurmSettings: {QOS: 1, qos: 2}"}, "duplicate_key", 18, "case"},
       });
 }
 
@@ -306,6 +308,10 @@ TEST(Reading, Warnings) {
           {{.top = storage("/data/")}, "parallelcluster_limit", 20, "/data/"},
           {{.slurm = "CustomSlurmSettings: [{SuspendTime: 5}]"}, "parallelcluster_limit", 10, "SuspendTime"},
           {{.resource = "CustomSlurmSettings: {CPUs: 2}"}, "parallelcluster_limit", 17, "CPUs"},
+          {{.top = "Region: <region>"}, "placeholder", 19, "never filled in"},
+          {{.head = on_start("Script: 's3://${BUCKET}/a', Args: [$HOME]")}, "placeholder", 7, "BUCKET"},
+          {{.type = "CapacityReservationTarget: {CapacityReservationId: cr-1}"}, "unsupported", 16, "reservation"},
+          {{.queue = "CustomSlurmSettings: {MaxTme: 5}"}, "unknown_slurm_setting", 18, "did you mean MaxTime?"},
           {{.resource = "MaxCount: 2.5"}, "fraction_dropped", 17, "counts as 2"},
           {{.top = storage("/scratch")}, "scratch_is_shared", 20, "EphemeralVolume"},
           {{.top = storage("/a, EbsSettings: {VolumeId: vol-12345678, DeletionPolicy: Delete}")},
@@ -313,6 +319,115 @@ TEST(Reading, Warnings) {
            20,
            "never deletes"},
       });
+}
+
+TEST(Reading, NamesEachRuleThatAFileBreaks) {
+  const auto shared = [](std::string_view type, std::string_view settings) {
+    return File{.top = fmt::format("SharedStorage: [{{Name: a, MountDir: /a, StorageType: {0}, {0}Settings: {{{1}}}}}]",
+                                   type, settings)};
+  };
+  const auto lustre = [&](std::string_view settings) {
+    return shared("FsxLustre", fmt::format("StorageCapacity: 1200, {}", settings));
+  };
+  const auto in_two_zones = [](std::string_view network, std::string_view resource) {
+    return File{.queue = fmt::format("\n    - {{Name: r, Networking: {{SubnetIds: [subnet-11111111, subnet-22222222], "
+                                     "{}}}, ComputeResources: [{{Name: c, {}}}]}}",
+                                     network, resource)};
+  };
+  const auto directory = [](std::string_view address, std::string_view rest) {
+    return File{.top = fmt::format("DirectoryService: {{DomainReadOnlyUser: u, PasswordSecretArn: "
+                                   "'arn:a:ssm:b:c:parameter/d', DomainAddr: '{}', {}}}",
+                                   address, rest)};
+  };
+  const std::string flexible = "Instances: [{InstanceType: a.b}]";
+  const std::pair<File, std::string> cases[] = {
+      {shared("Ebs", "VolumeType: st1"), "EbsVolumeTypeSize"},
+      {shared("Ebs", "VolumeType: gp2, Iops: 100"), "EbsVolumeIops"},
+      {shared("Ebs", "VolumeType: io1, Size: 10, Iops: 501"), "EbsVolumeIops"},
+      {shared("Ebs", "Throughput: 100"), "EbsVolumeThroughput"},
+      {shared("Ebs", "Throughput: 751"), "EbsVolumeThroughputIops"},
+      {shared("Efs", "KmsKeyId: k"), "KmsKeyIdEncrypted"},
+      {shared("Efs", "IamAuthorization: true"), "EfsMountOptions"},
+      {shared("Efs", "AccessPointId: fsap-0123456789abcdef0"), "EfsAccessPointOptions"},
+      {shared("Efs", "ThroughputMode: provisioned"), "ConfigSchema"},
+      {shared("Efs", "FileSystemId: fs-12345678, Encrypted: true"), "ConfigSchema"},
+      {shared("FsxLustre", "StorageCapacity: 3600"), "FsxStorageCapacity"},
+      {lustre("FileSystemId: fs-0123456789abcdef0"), "ConfigSchema"},
+      {lustre("BackupId: backup-12345678"), "ConfigSchema"},
+      {lustre("DeploymentType: PERSISTENT_1"), "FsxPersistentOptions"},
+      {lustre("DeploymentType: PERSISTENT_2, PerUnitStorageThroughput: 50"), "FsxStorageTypeOptions"},
+      {lustre("ExportPath: x"), "FsxS3"},
+      {lustre("ImportPath: x, DataRepositoryAssociations: [{Name: a, DataRepositoryPath: b, FileSystemPath: /c}]"),
+       "FsxDra"},
+      {lustre("AutomaticBackupRetentionDays: 1"), "FsxBackupOptions"},
+      {{.top = "SharedStorage: [{Name: a, MountDir: /home, StorageType: FileCache, FileCacheSettings: {FileCacheId: "
+               "fc-12345678}}]"},
+       "SharedFileCacheNotHome"},
+      {{.top = storage("/a"), .resource = "MaxCount: 101"}, "SharedEbsPerformanceBottleNeck"},
+      {{.head = "LocalStorage: {RootVolume: {Size: 5}}"}, "EbsVolumeIops"},
+      {{.head = "SharedStorageEfsSettings: {}"}, "SharedStorageEfsSettings"},
+      {in_two_zones("", "InstanceType: a.b"), "SingleInstanceTypeSubnet"},
+      {in_two_zones("", flexible + ", Efa: {Enabled: true}"), "EfaMultiAz"},
+      {in_two_zones("PlacementGroup: {Enabled: true}", flexible), "MultiAzPlacementGroup"},
+      {in_two_zones("SecurityGroups: [sg-12345678]", flexible), "MixedSecurityGroupOverwrite"},
+      {{.resource = "Efa: {Enabled: true}"}, "EfaPlacementGroup"},
+      {{.resource = "Networking: {PlacementGroup: {Id: a, Name: b}}"}, "PlacementGroupNaming"},
+      {{.queue = "AllocationStrategy: capacity-optimized", .type = flexible}, "InstancesAllocationStrategy"},
+      {{.queue = "CapacityType: CAPACITY_BLOCK"}, "ComputeResourceSize"},
+      {{.resource = "<<: {MinCount: 1, StaticNodePriority: 1000}"}, "SlurmNodePrioritiesWarning"},
+      {{.top = "Tags: [{Key: a, Value: b}]", .queue = "Tags: [{Key: a, Value: c}]"}, "ComputeResourceTags"},
+      {{.top = "Tags: [{Key: a, Value: b}, {Key: a, Value: c}]"}, "ConfigSchema"},
+      {{.top = "Tags: [{Key: 'parallelcluster:x', Value: b}]"}, "ConfigSchema"},
+      {{.os = "rocky9"}, "OsCustomAmi"},
+      {{.top = "Region: Ireland"}, "Region"},
+      {{.top = "Iam: {ResourcePrefix: a/b}"}, "IamResourcePrefix"},
+      {{.slurm = "Database: {UserName: u, PasswordSecretArn: 'arn:a:secret', Uri: 'mysql://a'}"}, "DatabaseUri"},
+      {directory("ldaps://a", "DomainName: a b"), "DomainName"},
+      {directory("ldap://a", "DomainName: 'DC=a,DC=b'"), "DomainAddr"},
+      {directory("ldaps://a", "DomainName: a.b, LdapTlsReqCert: never"), "LdapTlsReqCert"},
+      {directory("ldaps://a", "DomainName: a.b, AdditionalSssdConfigs: {id_provider: ad}"), "AdditionalSssdConfigs"},
+      {{.top = "Monitoring: {DetailedMonitoring: true}"}, "DetailedMonitoring"},
+      {{.top =
+            R"(DevSettings: {Cookbook: {ExtraChefAttributes: '{"cluster": {"in_place_update_on_fleet_enabled": 3}}'}})"},
+       "ExtraChefAttributes"},
+  };
+  for (const auto& [file, rule] : cases) {
+    const Reading reading = read(file);
+    EXPECT_TRUE(reading.spec);
+    EXPECT_THAT(problems_in(reading),
+                ElementsAre(testing::Field(&Finding::message, testing::EndsWith("(" + rule + "Validator)"))))
+        << file.text();
+  }
+}
+
+TEST(Reading, RefusesWhatWouldBeHugeOnceEachResourceHasItsCopy) {
+  std::string resources;
+  for (int i = 0; i < 100; ++i) resources += fmt::format("  - {{Name: c{}, InstanceType: a.b}}\n      ", i);
+  const Reading reading = read({.queue = resources + on_start("Script: a, Args: [" + std::string(1 << 20, 'x') + "]")});
+  EXPECT_THAT(errors_in(reading), HasSubstr("exceeds 48 MiB"));
+}
+
+TEST(Reading, StopsAfterManyErrors) {
+  std::string keys;
+  for (int i = 0; i < 2 * most_problems; ++i) keys += fmt::format("x{}: 1\n", i);
+  const auto problems = problems_in(read({.top = keys}));
+  EXPECT_EQ(problems.size(), most_problems + 1);
+  EXPECT_EQ(problems.back().code, "too_many_errors");
+}
+
+TEST(Reading, NamesWhatPastingLeftInAFile) {
+  EXPECT_THAT(errors_in(read({.resource = "MaxCount:\u00a03"})), HasSubstr("no-break space"));
+  EXPECT_THAT(errors_in(read_soundly("```yaml\n" + File{}.text())), HasSubstr("code fence"));
+  EXPECT_EQ(spec_of({.top = "# a:\u00a0b\n---"}), spec_of({}));
+}
+
+TEST(Reading, ChecksAnImageConfiguration) {
+  const auto errors = [](std::string_view more) {
+    return errors_in(read_soundly(fmt::format("Build: {{InstanceType: c5.large, ParentImage: ami-1, {}}}", more)));
+  };
+  EXPECT_EQ(errors("Components: [{Type: script, Value: 's3://a/b'}]"), "");
+  EXPECT_THAT(errors("Components: [{Type: arn, Value: 's3://a/b'}]"), HasSubstr("does not fit the Type arn"));
+  EXPECT_THAT(errors("Subnet: x"), HasSubstr("Subnet is not a key of Build"));
 }
 
 TEST(Reading, SaysWhatAnotherKindOfFileIsOrWhatItLacks) {

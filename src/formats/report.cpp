@@ -16,8 +16,37 @@ void Report::add(Severity severity, Position position, Error what) {
   Finding finding = to_finding(std::move(what));
   finding.severity = severity;
   finding.place = place(position);
-  findings_.emplace(position, std::move(finding));
-  if (severity == Severity::error) refused_.insert(position);
+  add(std::move(finding));
+}
+
+void Report::add(Finding finding) {
+  const Place where = *finding.place;
+  if (finding.severity == Severity::error && is_full() && has_errors()) {
+    if (std::exchange(has_dropped_, true)) return;
+    finding = {"too_many_errors", Severity::error, "there are more errors than these", "mend these, and check again",
+               where};
+  }
+  if (!said_.emplace(where, finding.severity, finding.message).second) return;
+  if (finding.severity == Severity::error) refused_.insert(where);
+  if (finding.severity != Severity::note) ++problems_;
+  findings_.emplace(where, std::move(finding));
+}
+
+int Report::add_file(std::string path) {
+  paths_->push_back(std::move(path));
+  return static_cast<int>(paths_->size()) - 1;
+}
+
+Report Report::sibling() const {
+  Report other("");
+  other.paths_ = paths_;
+  return other;
+}
+
+void Report::absorb(Report&& other, Severity least) {
+  for (Finding& finding : std::move(other).in_file_order()) {
+    if (finding.severity <= least) add(std::move(finding));
+  }
 }
 
 std::vector<Finding> Report::in_file_order() && {

@@ -1,5 +1,7 @@
 #include "formats/spelling.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -24,13 +26,20 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return at(a.size(), b.size());
 }
 
+bool encloses(std::string_view text, std::string_view opening, std::string_view closing) {
+  const auto start = text.find(opening);
+  return start != std::string_view::npos && text.substr(start).contains(closing);
+}
+
 }  // namespace
 
 std::optional<std::string_view> closest_word(std::string_view word, std::span<const std::string_view> candidates) {
+  constexpr std::size_t longest_compared = 100;
+  if (word.size() > longest_compared) return std::nullopt;
   std::optional<std::string_view> closest;
   std::size_t to_beat = std::clamp<std::size_t>(word.size() / 3, word.size() > 2 ? 1 : 0, 4) + 1;
   for (const auto candidate : candidates) {
-    if (word.size() >= candidate.size() + to_beat) continue;
+    if (word.size() >= candidate.size() + to_beat || candidate.size() >= word.size() + to_beat) continue;
     const auto distance = edit_distance(lower_case(word), lower_case(candidate));
     if (distance < to_beat) {
       closest = candidate;
@@ -38,6 +47,22 @@ std::optional<std::string_view> closest_word(std::string_view word, std::span<co
     }
   }
   return closest;
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string_view> candidates, std::string otherwise) {
+  const auto meant = closest_word(word, candidates);
+  return meant ? fmt::format("did you mean {}?", *meant) : std::move(otherwise);
+}
+
+bool is_word(std::string_view text, std::string_view punctuation) {
+  const auto is_allowed = [&](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || punctuation.contains(c);
+  };
+  return !text.empty() && std::ranges::all_of(text, is_allowed);
+}
+
+bool is_placeholder(std::string_view text) {
+  return text.starts_with('$') || encloses(text, "${", "}") || encloses(text, "<", ">") || encloses(text, "{{", "}}");
 }
 
 }  // namespace neap::formats

@@ -104,7 +104,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 struct Service {
   Fd socket;
-  Owned<SSL_CTX> tls;  // none on a Unix socket
+  Owned<SSL_CTX> tls;  // none for plain HTTP
   Handler handler;
 };
 
@@ -194,6 +194,13 @@ Result<std::uint16_t> Server::listen_tls(const Address& address, std::uint16_t p
   Fd socket = NEAP_TRY(open_tcp_listener(address, port));
   const std::uint16_t bound = NEAP_TRY(local_port(socket));
   NEAP_TRY(loop_->add({.socket = std::move(socket), .tls = std::move(tls), .handler = std::move(handler)}));
+  return bound;
+}
+
+Result<std::uint16_t> Server::listen_plain(const Address& address, std::uint16_t port, Handler handler) {
+  Fd socket = NEAP_TRY(open_tcp_listener(address, port));
+  const std::uint16_t bound = NEAP_TRY(local_port(socket));
+  NEAP_TRY(loop_->add({.socket = std::move(socket), .handler = std::move(handler)}));
   return bound;
 }
 

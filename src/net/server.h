@@ -62,6 +62,7 @@ class Server {
   // Gives the port, which is a free one if `port` is 0.
   Result<std::uint16_t> listen_tls(const Address& address, std::uint16_t port, const Identity& authority,
                                    Handler handler);
+  Result<std::uint16_t> listen_plain(const Address& address, std::uint16_t port, Handler handler);
   // Replaces a stale socket. Anyone who can reach its directory can connect.
   Result<> listen_unix(const Path& socket, Handler handler);
 

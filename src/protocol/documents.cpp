@@ -1,10 +1,16 @@
 #include "base/digest.h"
+#include "base/text.h"
 #include "protocol/members.h"
+#include "spec/layout.h"
 
 namespace neap {
 
 NEAP_ENUMERATORS(Phase, booting, ready, failed)
 NEAP_ENUMERATORS(ClusterState, creating, ready, updating, degraded, failed, deleting)
+
+NEAP_ENUMERATORS(Conventions, parallelcluster, toolkit)
+NEAP_ENUMERATORS(Scaling, all_or_nothing, greedy_all_or_nothing, best_effort)
+NEAP_ENUMERATORS(UpdateStrategy, drain, terminate, compute_fleet_stop)
 
 NEAP_MEMBERS(Place, path, line, column)
 NEAP_MEMBERS(Finding, code, severity, message, fix, place, nodes, count)
@@ -15,42 +21,54 @@ NEAP_MEMBERS(AwsDisk, size_gib, type, iops, throughput, encrypted, outlives_inst
 NEAP_MEMBERS(AwsMachine, image, root_device, root, subnets, own_groups, extra_groups, public_address, key_pair,
              ssh_from, identity, tags, spot, spot_price, allocation)
 NEAP_MEMBERS(AwsSettings, region, os, new_elastic_ip, own_elastic_ip, permissions_boundary, allows_imds_v1, tags,
-             account, partition, vpc, head_zone, volume_gib, official_images)
+             account, partition, vpc, head_zone, volume_gib, dropped_tags, official_images)
 
 NEAP_MEMBERS(Script, source, args, digest)
-NEAP_MEMBERS(Actions, on_start, on_configured)
+NEAP_MEMBERS(Actions, on_start, on_configured, on_updated)
 NEAP_MEMBERS(Shape, vcpus, threads_per_core, memory_mib, gpus, gpu_model)
 NEAP_MEMBERS(Machine, instance_types, actions, scratch, aws)
 NEAP_MEMBERS(SlurmSetting, key, value)
 NEAP_MEMBERS(NodeRange, prefix, first, count, weight, features)
 NEAP_MEMBERS(Nodeset, name, machine, static_nodes, dynamic_nodes, multithreading, schedulable_memory_mib, settings,
-             shape)
-NEAP_MEMBERS(Partition, name, is_default, exclusive, nodesets, settings)
-NEAP_MEMBERS(Scheduling, partitions, idle_time, boot_timeout, by_memory, fast_start, settings)
-NEAP_MEMBERS(LoginPool, name, count, machine)
-NEAP_MEMBERS(Mount, name, path, kind, deletion)
+             attached_gpus, attached_gpu_model, shape)
+NEAP_MEMBERS(Partition, name, is_default, exclusive, nodesets, settings, borrowed)
+NEAP_MEMBERS(IncludeFile, source, content)
+NEAP_MEMBERS(Scheduling, partitions, idle_time, boot_timeout, by_memory, fast_start, settings, included,
+             controller_name)
+NEAP_MEMBERS(Holdover, partition, nodeset, nodes)
+NEAP_MEMBERS(Layout, wanted, holdovers, freed, retired, hidden)
+NEAP_MEMBERS(LoginPool, name, count, machine, grace, digits)
+NEAP_MEMBERS(Mount, name, path, kind, deletion, groups)
 NEAP_MEMBERS(LocalSettings, image)
 NEAP_MEMBERS(Spec, name, provider, user, user_has_sudo, head, head_metadata_secured, head_boot_timeout, login_pools,
-             scheduling, mounts, keeps_cloud_host_names, local, aws)
+             scheduling, mounts, keeps_cloud_host_names, conventions, scaling, update_strategy, hold_failed_nodes,
+             local, aws)
 NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, keeps_cloud_host_names, machine, shape,
-             boot_timeout, mounts, scheduling)
+             boot_timeout, mounts, scheduling, group, sizing, conventions, region, local_image, allows_imds_v1)
 
 NEAP_MEMBERS(Enrolment, instance, public_key)
 NEAP_MEMBERS(Admission, node, certificate)
-NEAP_MEMBERS(AgentState, sequence, phase, step, failure)
+NEAP_MEMBERS(AgentState, sequence, phase, step, failure, config, layout, update_failure, program, slurm, reclaimed,
+             vacant, verdict)
 NEAP_MEMBERS(Report, state, log)
 NEAP_MEMBERS(HostsCursor, epoch, version)
-NEAP_MEMBERS(Watch, state, hosts, config_digest)
+NEAP_MEMBERS(Watch, state, hosts, config_digest, orders)
 NEAP_MEMBERS(HostsDelta, reaches, complete, addresses)
-NEAP_MEMBERS(Assignment, config, digest, munge_key, node_patterns)
-NEAP_MEMBERS(Update, hosts, assignment)
+NEAP_MEMBERS(Assignment, config, digest, munge_key, node_patterns, machine, layout, revision, site_settings, host_keys,
+             head_slurm, is_canary)
+NEAP_MEMBERS(Trial, id, scheduling)
+NEAP_MEMBERS(Orders, stamp, program, leaves, trial)
+NEAP_MEMBERS(Update, hosts, assignment, orders)
 NEAP_MEMBERS(JobStart, job, restarts, nodes)
 
-NEAP_MEMBERS(Desired, incarnation, spec)
+NEAP_MEMBERS(Desired, incarnation, spec, other, trial, skips_canaries, program, revision, stopped, starts)
 NEAP_MEMBERS(LeaseRecord, holder, process, expires, purpose)
-NEAP_MEMBERS(NodeStatus, name, role, condition, slurm_state, instance, address, config, step)
+NEAP_MEMBERS(NodeStatus, name, role, condition, slurm_state, instance, address, config, step, group, machine, slurm)
 NEAP_MEMBERS(Capacity, configured, usable)
-NEAP_MEMBERS(Status, written, head, spec_digest, state, capacity, nodes, findings, operator_keys, host_keys)
+NEAP_MEMBERS(Status, written, head, state, capacity, nodes, findings, operator_keys, host_keys, nodesets, heeds,
+             program, verdict, applied, settled)
+NEAP_MEMBERS(Event, at, code, message, nodes, count)
+NEAP_MEMBERS(EventLog, events)
 NEAP_MEMBERS(Whereabouts, provider, region)
 
 NEAP_DOCUMENT(Error, 1)
@@ -60,15 +78,31 @@ NEAP_DOCUMENT(Admission, 1)
 NEAP_DOCUMENT(Report, 1)
 NEAP_DOCUMENT(Watch, 1)
 NEAP_DOCUMENT(Update, 1)
+NEAP_DOCUMENT(Assignment, 1)
 NEAP_DOCUMENT(JobStart, 1)
+NEAP_DOCUMENT(EventLog, 1)
+NEAP_DOCUMENT(Layout, 1)
 NEAP_DOCUMENT(Desired, 1)
 NEAP_DOCUMENT(LeaseRecord, 1)
 NEAP_DOCUMENT(Status, 1)
 NEAP_DOCUMENT(Whereabouts, 1)
 
+std::optional<Error> failure_on_console(std::string_view console) {
+  const auto mark = console.rfind(console_failure_mark);
+  if (mark == std::string_view::npos || console.find("step ", console.find('\n', mark)) != std::string_view::npos) {
+    return std::nullopt;  // none, or one from before a reboot
+  }
+  const auto failure = decode<Error>(split(console.substr(mark + console_failure_mark.size()), '\n')[0]);
+  return failure ? std::optional(*failure) : std::nullopt;
+}
+
+std::string digest_of(const Desired& desired) { return short_digest(to_text(desired)); }
 std::string digest_of(const Spec& spec) { return short_digest(to_text(spec)); }
 
 std::string digest_of(const NodeConfig& config) { return short_digest(to_text(config)); }
+
+std::string digest_of(const Scheduling& scheduling) { return short_digest(to_text(scheduling)); }
+std::string machine_digest(const NodeConfig& config) { return digest_of(fixed_part_of(config)); }
 
 std::string_view name_of(Phase phase) {
   switch (phase) {

@@ -13,6 +13,7 @@ NEAP_ENUMERATORS(Role, head, login, compute)
 NEAP_ENUMERATORS(Deletion, remove, keep)
 
 NEAP_MEMBERS(Error, code, cause, fix)
+NEAP_MEMBERS(Verdict, trial, failure)
 NEAP_MEMBERS(BootData, provider, role, controller, fingerprint, program, cluster, volume)
 
 }  // namespace neap

@@ -50,17 +50,34 @@ struct Admission {
 
 enum class Phase { booting, ready, failed };
 
+// Whether an update's Slurm configuration and canaries work.
+struct Verdict {
+  std::string trial;
+  std::optional<Error> failure;
+  bool operator==(const Verdict&) const = default;
+};
+
 struct AgentState {
   std::int64_t sequence = 0;  // messages can overtake each other; the highest wins
   Phase phase = Phase::booting;
   std::string step;
   std::optional<Error> failure;
+  std::string config;                   // the digest of the last Assignment that it has worked through
+  std::string layout;                   // that of the Scheduling which its Slurm daemon has
+  std::optional<Error> update_failure;  // of that Assignment
+  std::string program;                  // SHA-256 of its binary, once it has booted
+  std::string slurm;                    // its release: "22.05"
+  bool reclaimed = false;               // the provider is about to take the instance back
+  bool vacant = false;                  // it was told to leave, and no user or job is left
+  Verdict verdict;                      // the head's, of a Trial
   bool operator==(const AgentState&) const = default;
 };
 
 // Starts the console line on which an agent repeats its failure as a document, for when no controller can hear it.
 inline constexpr std::string_view console_failure_mark = "neap-boot-failed: ";
 
+// The one that ended the latest boot.
+std::optional<Error> failure_on_console(std::string_view console);
 // Only the end of a longer boot log is kept.
 inline constexpr std::size_t boot_log_limit = std::size_t{256} << 10;
 
@@ -80,7 +97,8 @@ struct HostsCursor {
 struct Watch {
   AgentState state;
   HostsCursor hosts;
-  std::string config_digest;
+  std::string config_digest;  // of the last Assignment that it has received
+  std::string orders;         // the stamp of the last Orders
 };
 
 struct HostsDelta {
@@ -95,16 +113,41 @@ struct Assignment {
   std::string digest;
   std::string munge_key;
   std::vector<std::string> node_patterns;  // between them they match every node's name: "q-dy-c-*"
+  std::string machine;                     // the digest of the configuration's fixed part
+  std::string layout;                      // and that of its scheduling
+  int revision = 0;
+  std::string site_settings;
+  std::map<std::string, std::string> host_keys;  // a login pool's, by file name
+  std::string head_slurm;                        // the release that the node's own must go with, if known
+  bool is_canary = false;                        // it boots as any node of its group, but takes no work
   bool operator==(const Assignment&) const = default;
 };
 
+// A configuration that the head is to try on a slurmctld of no consequence.
+struct Trial {
+  std::string id;
+  Scheduling scheduling;
+  bool operator==(const Trial&) const = default;
+};
+
+// What a node is to do besides keeping its configuration.
+struct Orders {
+  std::string stamp;    // differs whenever the rest does
+  std::string program;  // SHA-256 of the binary that it is to run
+  Time leaves;          // if set, the node is terminated by then
+  std::optional<Trial> trial;
+  bool operator==(const Orders&) const = default;
+};
+
+// Holds an assignment or orders only if they are news to the agent.
 struct Update {
   HostsDelta hosts;
-  std::optional<Assignment> assignment;  // if the agent has none yet
+  std::optional<Assignment> assignment;
+  std::optional<Orders> orders;
 };
 
 // The longest that the controller holds a Watch without news.
-inline constexpr Duration watch_period = 30s;
+inline constexpr Duration watch_period = 10s;
 
 struct JobStart {
   std::string job;

@@ -16,6 +16,7 @@ inline constexpr auto desired = "desired.json";
 // The controller may write only below this.
 inline constexpr auto reports = "reports";
 inline constexpr auto status = "reports/status.json";
+inline constexpr auto events = "reports/events.json";
 inline std::string boot_log(const NodeName& node) { return fmt::format("{}/logs/{}.log", reports, node); }
 inline constexpr auto scripts = "scripts";
 inline std::string script(std::string_view digest) { return fmt::format("{}/{}", scripts, digest); }
@@ -25,9 +26,18 @@ inline std::string program(std::string_view digest) { return fmt::format("{}/{}"
 inline constexpr auto operator_keys = "operator-keys";
 }  // namespace store_key
 
+// What the operator asks of the cluster.
 struct Desired {
   Incarnation incarnation;
-  Spec spec;
+  Spec spec;  // the one that the cluster serves
+  // While an update is under way, the spec before or after. Its nodes can be launched too.
+  std::optional<Spec> other;
+  std::string trial;  // if set, the controller proves `other`, and reports its verdict under this id
+  bool skips_canaries = false;
+  std::string program;  // SHA-256 of the binary that the nodes are to run
+  int revision = 0;     // counts the updates
+  bool stopped = false;
+  int starts = 0;  // each `start` ends all backoff
   bool operator==(const Desired&) const = default;
 };
 
@@ -49,6 +59,9 @@ struct NodeStatus {
   Address address;
   std::string config;  // the digest that its agent has
   std::string step;    // while it boots
+  GroupName group;
+  std::string machine;  // the digest of its configuration's fixed part
+  std::string slurm;    // its release
   bool operator==(const NodeStatus&) const = default;
 };
 
@@ -61,14 +74,33 @@ struct Capacity {
 struct Status {
   Time written;
   InstanceId head;  // whose controller wrote it
-  std::string spec_digest;
   ClusterState state = ClusterState::creating;
   Capacity capacity;
   std::vector<NodeStatus> nodes;  // those with an instance
   std::vector<Finding> findings;
   std::vector<std::string> operator_keys;  // those in the store that the head has admitted
   std::vector<std::string> host_keys;      // the head's, for SSH
+  std::map<GroupName, Capacity> nodesets;
+  std::string heeds;    // the digest of the Desired that all this is measured against
+  std::string program;  // SHA-256 of the controller's binary
+  Verdict verdict;
+  bool applied = false;  // every node that stays and answers has its configuration
+  bool settled = false;  // and those that are to be up are up
   bool operator==(const Status&) const = default;
+};
+
+// Something that the controller did, and why.
+struct Event {
+  Time at;
+  std::string code;
+  std::string message;
+  std::string nodes;  // a hostlist
+  int count = 0;
+  bool operator==(const Event&) const = default;
+};
+
+struct EventLog {
+  std::vector<Event> events;  // the latest, oldest first
 };
 
 // What NEAP_HOME remembers of a cluster in a cloud.
@@ -81,7 +113,11 @@ struct Whereabouts {
 inline constexpr Duration status_period = 30s;
 
 std::string_view name_of(ClusterState state);
+std::string digest_of(const Desired& desired);
 std::string digest_of(const Spec& spec);
 std::string digest_of(const NodeConfig& config);
+std::string digest_of(const Scheduling& scheduling);
+// Of the part that only a new instance can change.
+std::string machine_digest(const NodeConfig& config);
 
 }  // namespace neap

@@ -3,14 +3,9 @@
 #include <optional>
 #include <string_view>
 
-#include "spec/spec.h"
+#include "provider/known_shapes.h"
 
 namespace neap::provider {
-
-struct KnownShape {
-  Shape shape;
-  bool estimated = false;  // from the name alone: the tables do not hold this type
-};
 
 // The shape of an EC2 instance type, without asking AWS. None if the name is not that of an instance type.
 std::optional<KnownShape> ec2_shape(std::string_view instance_type);

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "protocol/node_messages.h"
+#include "protocol/store_documents.h"
 
 namespace neap::provider {
 
@@ -16,8 +16,9 @@ struct Instance {
   InstanceState state = InstanceState::running;  // from the moment of launch
   Address address;                               // may be empty at first
   Time launched;
-  std::string reason;     // why it stopped or ended, if the provider knows
-  bool presumed = false;  // terminated only in that the provider has long denied knowing it
+  std::string reason;      // why it stopped or ended, if the provider knows
+  bool presumed = false;   // terminated only in that the provider has long denied knowing it
+  bool reclaimed = false;  // the provider took it back, as it may a Spot instance
   bool operator==(const Instance&) const = default;
 };
 
@@ -26,6 +27,8 @@ struct LaunchRequest {
   int count = 0;
   std::string token;  // a request that repeats a token gets the first one's instances
   BootData boot;
+  int least = 0;          // fewer are of no use; a provider that cannot promise this may still launch fewer
+  bool of_other = false;  // the group is that of Desired::other
   bool operator==(const LaunchRequest&) const = default;
 };
 
@@ -40,6 +43,8 @@ class Instances {
  public:
   virtual ~Instances() = default;
 
+  // Later launches are for this. Until it is called, they are for what the store holds.
+  virtual void follow(const Desired& desired) = 0;
   // Every page or an error. Absence proves nothing; one of `known` that is certainly gone is listed as terminated.
   virtual Result<std::vector<Instance>> list(std::span<const InstanceId> known) = 0;
   // An error means that the outcome is unknown: repeat the request with its token.

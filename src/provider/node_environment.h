@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,18 +44,29 @@ class NodeEnvironment {
   // Stops whatever in the image would get in neap's way.
   virtual Result<> take_over(const NodeConfig& config) = 0;
   virtual Result<> power_off() = 0;
+  // Whether the provider has given notice that it will take this machine back. False if that cannot be learnt.
+  virtual bool is_being_reclaimed() = 0;
+  // `bytes` become layout::program in one step. What already runs goes on with the old ones.
+  virtual Result<> install_program(std::string_view bytes) = 0;
 
   // On the head: makes the state volume appear at layout::volume.
   virtual Result<> mount_volume() = 0;
   // /home and the file's storage.
   virtual Result<> mount_shared(const NodeConfig& config) = 0;
+  // Whoever has files open there keeps them. Nothing is deleted.
+  virtual Result<> unmount_shared(const Mount& mount) = 0;
   virtual Result<std::string> fetch_script(const NodeConfig& config, const Script& script) = 0;
 
+  // Contents by name, such as "ssh_host_ed25519_key" and its ".pub". From then on sshd offers only these.
+  // Call it before `ssh_server`.
+  virtual Result<> install_host_keys(const std::map<std::string, std::string>& files) = 0;
   // The SSH server to start; none where the image runs its own.
   virtual Result<std::optional<Service>> ssh_server() = 0;
 
   // One that already runs is left running; a changed definition counts from its next start.
   virtual Result<> start_service(const Service& service) = 0;
+  // Ends it with SIGTERM, and returns once a new process has been started. slurmd's jobs go on.
+  virtual Result<> restart_service(const std::string& name) = 0;
   // How it last ended, if it is not running now.
   virtual std::optional<Exit> service_exit(const std::string& name) = 0;
 };

@@ -23,6 +23,21 @@ std::string_view name_of(InstanceState state) {
   std::unreachable();
 }
 
+std::string_view name_of(Fault fault) {
+  switch (fault) {
+    case Fault::no_capacity: return "no-capacity";
+    case Fault::kill: return "kill";
+    case Fault::hang: return "hang";
+    case Fault::reclaim: return "reclaim";
+    case Fault::clear: return "clear";
+  }
+  std::unreachable();
+}
+
+std::string head_digest(const Spec& spec) {
+  return machine_digest(config_of(spec, {.name = head_group, .role = Role::head, .machine = spec.head}));
+}
+
 Path log_of(const Service& service) { return Path(layout::logs) / (service.name + ".log"); }
 
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name) {

@@ -3,8 +3,9 @@
 #include <memory>
 #include <set>
 
-#include "provider/ec2_shapes.h"
+#include "provider/faults.h"
 #include "provider/instances.h"
+#include "provider/known_shapes.h"
 #include "provider/node_environment.h"
 #include "provider/object_store.h"
 #include "provider/resources.h"
@@ -16,6 +17,8 @@ class Catalogue {
   virtual ~Catalogue() = default;
   // All of them, or an error that names a type that the cluster cannot have.
   virtual Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) = 0;
+  // The Slurm of the head's image, as "24.11.5". None if only booting it could tell.
+  virtual Result<std::optional<std::string>> slurm_version(const Spec& spec) = 0;
 };
 
 struct Visit {
@@ -57,6 +60,7 @@ struct Cluster {
   std::unique_ptr<Resources> resources;
   std::unique_ptr<Catalogue> catalogue;
   std::unique_ptr<Access> access;
+  std::unique_ptr<Faults> faults;  // none in a cloud
   Pace pace;
   Location location;  // with its region
 };

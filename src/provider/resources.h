@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +30,14 @@ struct Marks {
   bool operator==(const Marks&) const = default;
 };
 
+// A digest in two parts. Even a resource that is replaced on a change takes a change of `rest` in place.
+inline std::string split_digest(std::string_view fixed, std::string_view rest) {
+  return fmt::format("{}.{}", fixed, rest);
+}
+
+// Of all that only a new head can change.
+std::string head_digest(const Spec& spec);
+
 enum class OnChange { update, replace };
 
 struct Resource {
@@ -35,6 +45,8 @@ struct Resource {
   Marks marks;
   OnChange on_change = OnChange::update;
   std::vector<ResourceKey> needs;
+  std::optional<ResourceKey> within;  // it ends with that one
+  std::set<std::string> demands;      // what it must provide, in words: "the storage scratch"
 };
 
 enum class Nature {
@@ -51,6 +63,8 @@ struct Found {
   std::string fault;      // why it cannot serve as it is
   bool mendable = false;  // an update mends the fault
   int stage = 0;          // higher stages are deleted first
+  // If set, the only demands that it can meet without being replaced.
+  std::optional<std::set<std::string>> limited_to;
   bool operator==(const Found&) const = default;
 };
 

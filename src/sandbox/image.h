@@ -15,12 +15,13 @@ struct Layer {
   Path link;                 // if it is only a link
   std::vector<Path> lowers;  // else what it is made of, from the top down
   bool read_only = false;    // something is mounted inside it, which an overlay would hide
+  bool operator==(const Layer&) const = default;
 };
 
 // Takes hold of an image outside the user namespace, where its path may be out of reach.
 class ImageSource {
  public:
-  // `privileged`: the caller is the host's root.
+  // `privileged`: the caller may mount here, so the image is held by its mounts and no longer by its path.
   static Result<ImageSource> open(const Path& root, bool privileged);
 
   // Makes the image's files belong to the root of `process`'s user namespace, where the file system can do that.

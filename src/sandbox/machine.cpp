@@ -70,6 +70,7 @@ Result<> mount_kernel_files(const Path& root) {
 
 Result<> enter_root(std::span<const Layer> image, const Machine& machine) {
   const Path root = machine.disk / "root";
+  NEAP_TRY(only_receive_mounts());
   NEAP_TRY(make_directory(root));
   NEAP_TRY(bind(root, root, Mode::writable));
   NEAP_TRY(make_directories(root));

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,6 +32,36 @@ Result<> overlay(std::span<const Path> lowers, const Path& scratch, const Path& 
   return mount_new(
       "overlay", target, 0,
       fmt::format("lowerdir={0},upperdir={1}/upper,workdir={1}/work,userxattr", fmt::join(lowers, ":"), scratch));
+}
+
+Result<> detach(const Path& target) {
+  if (umount2(target.c_str(), MNT_DETACH) == 0 || errno == EINVAL || errno == ENOENT) return {};
+  return system_failure(fmt::format("unmount {}", target));
+}
+
+Result<> replace_file(const Path& file, std::string_view content, mode_t mode) {
+  const std::string action = fmt::format("replace {}", file);
+  // A clone of the directory has none of the mounts in it, so it shows what they cover.
+  const Fd bare(open_tree(AT_FDCWD, file.parent_path().c_str(), OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC));
+  NEAP_TRY(checked(bare.get(), action));
+  const Path covered = bare.path() / file.filename();
+  struct statx info{};
+  NEAP_TRY(checked(statx(AT_FDCWD, file.c_str(), 0, 0, &info), action));
+  if ((info.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0) return write_atomically(file, content, {.mode = mode});
+  // Nothing can be renamed onto a mount point, but nobody sees this file until the mount is gone.
+  Fd hidden = NEAP_TRY(open_file(covered, O_WRONLY | O_TRUNC));
+  NEAP_TRY(write_all(hidden.get(), content, file.native()));
+  NEAP_TRY(checked(fchmod(hidden.get(), mode), action));
+  hidden.close();
+  return detach(file);
+}
+
+Result<> share_mounts(const Path& target) {
+  return checked(mount(nullptr, target.c_str(), nullptr, MS_SHARED, nullptr), fmt::format("share {}", target));
+}
+
+Result<> only_receive_mounts() {
+  return checked(mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "keep the node's mounts to itself");
 }
 
 Result<> make_mounts_private() {

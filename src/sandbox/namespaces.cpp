@@ -72,10 +72,34 @@ Result<> run_isolated(const Isolated& work) {
 }
 
 Result<> join_namespaces(int pidfd) {
-  NEAP_TRY(
-      checked(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC),
-              "enter the node"));
-  return become_root();
+  return join_namespaces(pidfd,
+                         CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC);
+}
+
+Result<> join_namespaces(int pidfd, int kinds) {
+  NEAP_TRY(checked(setns(pidfd, kinds), "enter the sandbox"));
+  return (kinds & CLONE_NEWUSER) != 0 ? become_root() : Result<>{};
+}
+
+Result<> run_in_child(const std::function<Result<>()>& work) {
+  Pipe verdict = NEAP_TRY(make_pipe());
+  const pid_t child =
+      NEAP_TRY(fork_into(0, [&] { return write_all(verdict.writer.get(), to_verdict(work()), "a pipe") ? 0 : 1; }));
+  verdict.writer.close();
+  auto outcome = from_verdict(read_all(verdict.reader.get(), "a pipe").value_or(""));
+  wait_for(child);
+  return outcome;
+}
+
+// From inside, one call reaches all but the first at once, so none escapes by forking.
+Result<> signal_all(pid_t first, int number) {
+  constexpr std::string_view action = "signal the node's processes";
+  const Fd pidfd = NEAP_TRY(open_pidfd(first));
+  NEAP_TRY(checked(kill(first, number), action));
+  return run_in_child([&]() -> Result<> {
+    NEAP_TRY(join_namespaces(pidfd.get(), CLONE_NEWPID));
+    return run_in_child([&] { return kill(-1, number) == 0 || errno == ESRCH ? Result<>{} : system_failure(action); });
+  });
 }
 
 Result<> tolerate_single_id() {

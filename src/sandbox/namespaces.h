@@ -29,6 +29,13 @@ Result<> run_isolated(const Isolated& work);
 // Joins the namespaces of the process behind `pidfd`, as their root. Only children get its process ids.
 Result<> join_namespaces(int pidfd);
 
+// Joins only the namespaces of the `kinds` given. With CLONE_NEWUSER among them, as their root.
+Result<> join_namespaces(int pidfd, int kinds);
+// Runs `work` in a child, which is in the PID namespace that the caller has joined.
+Result<> run_in_child(const std::function<Result<>()>& work);
+// Sends a signal to every process in the PID namespace of `first`, which is its first.
+Result<> signal_all(pid_t first, int number);
+
 // With a single id, setgroups is forbidden, and Slurm and sshd give up. This makes it succeed and do nothing.
 Result<> tolerate_single_id();
 

@@ -1,25 +1,46 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "slurm/installation.h"
 #include "slurm/listings.h"
+#include "slurm/node_records.h"
 
 namespace neap::slurm {
 
-enum class Transition { power_up, power_down, power_down_asap, power_down_force, resume, down };
-
+// In the order in which a plan makes them.
+enum class Transition {
+  // Down, with its address taken away. Slurm keeps knocking there for seconds to end the node's jobs, and would end a
+  // requeued job on the next instance to get that address.
+  cut_off,
+  down,
+  drain,
+  power_down_force,
+  power_down,
+  resume,
+  power_up,
+};
 std::string_view name_of(Transition transition);
 
-// What makes squeue print the listing that parse_job_listing reads.
-std::vector<std::string> job_listing_arguments();
+enum class JobChange {
+  requeue,    // its processes get SIGTERM, and KillWait to save their work
+  start_now,  // ends the two minutes for which Slurm holds a requeued job back
+};
 
 Result<Version> read_version(const Installation& slurm);
-Result<NodeStates> read_nodes(const Installation& slurm);
-Result<std::vector<NodeName>> read_nodes_with_reason(const Installation& slurm, std::string_view prefix);
-Result<std::vector<Job>> read_jobs(const Installation& slurm);
-// Not atomic: after a failure, read the nodes again. Only `down` takes a reason.
+// Whether slurmctld has read its configuration, and answers.
+Result<> ping(const Installation& slurm);
+// UP, DOWN, DRAIN or INACTIVE, by name.
+Result<std::map<std::string, std::string>> read_partition_states(const Installation& slurm);
+// No Reason, Comment or Extra can forge what these give.
+Result<NodeReports> read_nodes(const Installation& slurm);
+Result<std::vector<NodeRecord>> read_node_records(const Installation& slurm);
+// `filter` is more arguments for squeue.
+Result<std::vector<Job>> read_jobs(const Installation& slurm, std::vector<std::string> filter = {});
+// Neither is atomic: after a failure, read again. The first three transitions take a reason.
 Result<> change_nodes(const Installation& slurm, std::span<const NodeName> nodes, Transition transition,
                       std::string_view reason = {});
+Result<> change_jobs(const Installation& slurm, std::span<const JobId> jobs, JobChange change);
 
 }  // namespace neap::slurm

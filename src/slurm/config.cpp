@@ -10,7 +10,8 @@ namespace neap::slurm {
 namespace {
 
 constexpr std::string_view banner =
-    "# Written by neap, which overwrites it. Use CustomSlurmSettings in the cluster's file.\n";
+    "# Written by neap, which overwrites it. Use CustomSlurmSettings in the cluster's file, or the site's file "
+    "below.\n";
 constexpr std::string_view prolog_key = "PrologSlurmctld";
 
 // Lists of options in which neap's own must survive the user's.
@@ -78,7 +79,7 @@ SlurmSettings global_settings(const ClusterName& cluster, const Scheduling& sche
   const Duration idle_time = scheduling.idle_time.value_or(std::chrono::years(50));
   SlurmSettings settings{
       {"ClusterName", lower_case(cluster.text())},
-      {"SlurmctldHost", fmt::format("{}({})", head_node, site.head)},
+      {"SlurmctldHost", fmt::format("{}({})", head_name(scheduling), site.head)},
       {"SlurmctldPort", std::to_string(layout::slurmctld_port)},
       {"SlurmUser", "slurm"},
       {"AuthType", "auth/munge"},
@@ -98,6 +99,9 @@ SlurmSettings global_settings(const ClusterName& cluster, const Scheduling& sche
       {"JobCompType", "jobcomp/filetxt"},
       {"JobCompLoc", fmt::format("{}/completed-jobs.txt", layout::slurm_state)},
       {"ReturnToService", "1"},
+      {"SlurmdTimeout", "180"},
+      // Else an allocation whose srun has gone with its head or login node is kept for ever.
+      {"InactiveLimit", "600"},
       {"PrivateData", site.version < Version{23, 2} ? "cloud" : ""},
       // An old slurmd cannot relay a message to a peer whose address it lacks.
       {"TreeWidth", old ? "65533" : ""},
@@ -144,7 +148,7 @@ std::string render_range(const Nodeset& nodeset, const NodeRange& range) {
 
 std::string render_partition(const Partition& partition) {
   std::string text = "\n";
-  std::vector<std::string> lists;
+  std::vector<std::string> lists = partition.borrowed;
   for (const auto& nodeset : partition.nodesets) {
     for (const NodeRange* range : {&nodeset.static_nodes, &nodeset.dynamic_nodes}) {
       if (range->count == 0) continue;
@@ -153,8 +157,12 @@ std::string render_partition(const Partition& partition) {
     }
   }
   const std::string set = partition.name + "_nodes";
-  text += render_line({{"NodeSet", set}, {"Nodes", fmt::format("{}", fmt::join(lists, ","))}});
   SlurmSettings settings{{"PartitionName", partition.name}, {"Nodes", set}, {"MaxTime", "INFINITE"}, {"State", "UP"}};
+  if (lists.empty()) {
+    settings.erase(settings.begin() + 1);
+  } else {
+    text += render_line({{"NodeSet", set}, {"Nodes", fmt::format("{}", fmt::join(lists, ","))}});
+  }
   if (partition.is_default) settings.push_back({"Default", "YES"});
   if (partition.exclusive) settings.push_back({"OverSubscribe", "EXCLUSIVE"});
   return text + render_line(settings, partition.settings);
@@ -177,7 +185,8 @@ std::string render_slurm_conf(const ClusterName& cluster, const Scheduling& sche
   std::string text(banner);
   for (const auto& setting : globals) text += render_line({setting});
   for (const auto& partition : scheduling.partitions) text += render_partition(partition);
-  return own_lines.empty() ? text : fmt::format("{}\n{}", text, own_lines);
+  if (!scheduling.included.content.empty()) own_lines += fmt::format("Include {}\n", included_file);
+  return fmt::format("{}\n{}Include {}\n", text, own_lines, layout::site_settings);
 }
 
 std::string render_cgroup_conf(const Scheduling& scheduling, const Site& site) {

@@ -23,6 +23,9 @@ inline constexpr auto slurmd_log = "/var/log/slurmd.log";
 inline constexpr auto slurmd_pid_file = "/run/slurmd.pid";
 inline constexpr auto slurmd_spool = "/var/spool/slurmd";
 
+inline constexpr auto included_file = "included.conf";
+
+// It includes `included_file` from its own directory if the cluster has one, and last the site's settings.
 std::string render_slurm_conf(const ClusterName& cluster, const Scheduling& scheduling, const Site& site);
 std::string render_cgroup_conf(const Scheduling& scheduling, const Site& site);
 // slurmctld needs it too, to allocate the GPUs of a node that has yet to boot.

@@ -1,9 +1,9 @@
 #pragma once
 
-// Reads what sinfo and squeue print. The formats hold no text that a user or an operator chose, so none can be forged.
+// Reads what sinfo and squeue print. Free text comes last, before a terminator that nobody can guess.
 
-#include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/error.h"
@@ -12,25 +12,50 @@
 
 namespace neap::slurm {
 
-using NodeStates = std::map<NodeName, NodeState>;
+struct NodeReport {
+  NodeState state;
+  std::string reason;
+  bool operator==(const NodeReport&) const = default;
+};
+
+using NodeReports = std::unordered_map<NodeName, NodeReport>;
 
 inline constexpr auto node_listing_format = "StateComplete:0|,NodeList:0";
-Result<NodeStates> parse_node_listing(std::string_view text);
+Result<NodeReports> parse_node_listing(std::string_view text);
 
-// Of `sinfo -R` with the format "NodeList:0|,Reason:0|<terminator>": the nodes whose reason starts with `prefix`.
-// A reason is free text, so the terminator must be one that nobody can guess.
-Result<std::vector<NodeName>> parse_reason_listing(std::string_view text, std::string_view terminator,
-                                                   std::string_view prefix);
+inline constexpr auto reason_listing_format = "NodeList:0|,Reason:0";
+// Of `sinfo -R`.
+Result<> add_reasons(NodeReports& nodes, std::string_view text, std::string_view terminator);
+
+using JobId = Name<struct JobIdTag>;
 
 struct Job {
-  std::string id;
+  JobId id;
   std::string state;  // PENDING, CONFIGURING, RUNNING, ...
   int restarts = 0;
   std::vector<std::string> partitions;
+  int node_count = 1;  // the least that it can do with
+  bool can_be_requeued = false;
+  std::vector<NodeName> nodes;
+  std::vector<NodeName> required_nodes;
+  std::string reason;
+  std::string label;  // as squeue shows it: "15_1"
+  bool is_batch = false;
+  int cpus_per_node = 0;
+  std::string features;
+
+  bool is_pending() const { return state == "PENDING"; }
+  // It holds its nodes, and has not begun to end.
+  bool is_active() const {
+    return state == "CONFIGURING" || state == "RUNNING" || state == "SUSPENDED" || state == "STOPPED";
+  }
   bool operator==(const Job&) const = default;
 };
 
-inline constexpr auto job_listing_format = "JobID:0|,State:0|,RestartCnt:0|,Partition:0";
-Result<std::vector<Job>> parse_job_listing(std::string_view text);
+inline constexpr auto job_listing_format =
+    "JobID:0|,State:0|,RestartCnt:0|,Partition:0|,NumNodes:0|,BatchFlag:0|,Requeue:0|,NodeList:0|,ReqNodes:0|,Reason:0|"
+    ","
+    "JobArrayID:0|,MinCpus:0|,Feature:0";
+Result<std::vector<Job>> parse_job_listing(std::string_view text, std::string_view terminator);
 
 }  // namespace neap::slurm

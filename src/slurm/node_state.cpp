@@ -9,8 +9,13 @@
 namespace neap::slurm {
 namespace {
 
-constexpr auto bases = std::to_array<std::pair<std::string_view, Base>>(
-    {{"IDLE", Base::idle}, {"ALLOCATED", Base::allocated}, {"MIXED", Base::mixed}, {"DOWN", Base::down}});
+constexpr auto bases = std::to_array<std::pair<std::string_view, Base>>({{"IDLE", Base::idle},
+                                                                         {"ALLOCATED", Base::allocated},
+                                                                         {"MIXED", Base::mixed},
+                                                                         {"DOWN", Base::down},
+                                                                         {"FUTURE", Base::future},
+                                                                         {"UNKNOWN", Base::unheard},
+                                                                         {"ERROR", Base::error}});
 
 constexpr auto flag_names = std::to_array<std::pair<std::string_view, Flag>>({
     {"CLOUD", Flag::cloud},
@@ -29,6 +34,9 @@ constexpr auto flag_names = std::to_array<std::pair<std::string_view, Flag>>({
     {"PLANNED", Flag::planned},
     {"REBOOT_REQUESTED", Flag::reboot_requested},
     {"REBOOT_ISSUED", Flag::reboot_issued},
+    {"EXTERNAL", Flag::external},
+    {"RESUME", Flag::harmless},
+    {"DYNAMIC", Flag::harmless},
     {"DYNAMIC_NORM", Flag::harmless},
     {"DYNAMIC_FUTURE", Flag::harmless},
     {"PERFCTRS", Flag::harmless},
@@ -53,6 +61,15 @@ NodeState::NodeState(std::string_view text) : text_(text) {
       flags_ |= bit(look_up(flag_names, token, Flag::unknown));
     }
   }
+}
+
+bool NodeState::is_withheld() const {
+  return base_ == Base::down || base_ == Base::error || base_ == Base::future || has_any({Flag::drain, Flag::fail});
+}
+
+bool NodeState::is_latched() const {
+  return !has_jobs() && is_understood() && has(Flag::powered_down) && has(Flag::not_responding) && !is_withheld() &&
+         !has_any({Flag::completing, Flag::power_up, Flag::powering_up, Flag::power_down, Flag::powering_down});
 }
 
 bool NodeState::has_any(std::initializer_list<Flag> flags) const {

@@ -7,7 +7,16 @@
 
 namespace neap::slurm {
 
-enum class Base { idle, allocated, mixed, down, other };
+enum class Base {
+  idle,
+  allocated,
+  mixed,
+  down,
+  future,   // a placeholder
+  unheard,  // UNKNOWN: slurmctld has yet to hear from it
+  error,
+  other,
+};
 
 enum class Flag {
   cloud,
@@ -26,6 +35,7 @@ enum class Flag {
   planned,
   reboot_requested,
   reboot_issued,
+  external,  // it has no slurmd
   harmless,  // says nothing about whether the node works: DYNAMIC_NORM, BLOCKED and the like
   unknown,
 };
@@ -40,9 +50,14 @@ class NodeState {
   bool has(Flag flag) const { return (flags_ & bit(flag)) != 0; }
   bool has_any(std::initializer_list<Flag> flags) const;
   bool has_jobs() const { return base_ == Base::allocated || base_ == Base::mixed || has(Flag::completing); }
+  // Slurm gives it no new job until someone says otherwise.
+  bool is_withheld() const;
+  bool is_understood() const { return base_ != Base::other && !has(Flag::unknown); }
+  // Powered down and "not responding": only a reply clears that, and Slurm never asks such a node.
+  bool is_latched() const;
   // In upper case, as Slurm ordered it.
   const std::string& text() const { return text_; }
-  bool operator==(const NodeState&) const = default;
+  bool operator==(const NodeState& other) const { return base_ == other.base_ && flags_ == other.flags_; }
 
  private:
   static constexpr std::uint32_t bit(Flag flag) { return 1U << static_cast<unsigned>(flag); }

@@ -71,6 +71,7 @@ struct AwsSettings {
   std::string vpc;
   std::string head_zone;
   int volume_gib = 0;
+  std::vector<std::string> dropped_tags;               // keys that an earlier file had
   std::map<std::string, std::string> official_images;  // by OS; they stay pinned
   bool operator==(const AwsSettings&) const = default;
 };

@@ -19,7 +19,9 @@ struct Group {
   GroupName name;
   Role role = Role::compute;
   Machine machine;
-  Shape shape;  // of compute nodes
+  Shape shape;           // of compute nodes
+  SlurmSettings sizing;  // what Slurm is told of their CPUs and GPUs, beyond the shape
+  Duration grace{};      // of login nodes
   std::vector<NodeName> static_nodes;
   std::vector<NodeName> dynamic_nodes;
 };
@@ -37,12 +39,31 @@ struct NodeConfig {
   Duration boot_timeout{};
   std::vector<Mount> mounts;
   Scheduling scheduling;  // without any group's machine
+  GroupName group;
+  SlurmSettings sizing;
+  Conventions conventions = Conventions::parallelcluster;
+  std::string region;
+  std::string local_image;
+  bool allows_imds_v1 = false;
   bool operator==(const NodeConfig&) const = default;
 };
 
+GroupName group_name_of(const LoginPool& pool);
 // The head, then login pools, then nodesets.
 std::vector<Group> groups_of(const Spec& spec);
+// Without `scheduling`, which is the same for all nodes and can be large.
 NodeConfig config_of(const Spec& spec, const Group& group);
+Scheduling without_machines(Scheduling scheduling);
+// The part of it that a running node cannot take on: if this changes, the node is replaced.
+NodeConfig fixed_part_of(NodeConfig config);
+// The part of it that can fail a boot wherever it runs, and so is tried on a canary first.
+NodeConfig recipe_of(const NodeConfig& config);
+// The groups of `next` that must boot on a canary first: one for each recipe that `before` does not have.
+std::vector<Group> groups_to_prove(const Spec& before, const Spec& next);
+// Slurm ends the jobs on a node for which these change.
+SlurmSettings sizing_of(const Nodeset& nodeset);
+
+std::string head_name(const Scheduling& scheduling);
 
 struct RangeOfNodeset {
   const Nodeset* nodeset = nullptr;

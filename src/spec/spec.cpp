@@ -28,6 +28,32 @@ std::string_view name_of(Deletion deletion) {
   std::unreachable();
 }
 
+std::string_view name_of(Conventions conventions) {
+  switch (conventions) {
+    case Conventions::parallelcluster: return "parallelcluster";
+    case Conventions::toolkit: return "toolkit";
+  }
+  std::unreachable();
+}
+
+std::string_view name_of(Scaling scaling) {
+  switch (scaling) {
+    case Scaling::all_or_nothing: return "all-or-nothing";
+    case Scaling::greedy_all_or_nothing: return "greedy-all-or-nothing";
+    case Scaling::best_effort: return "best-effort";
+  }
+  std::unreachable();
+}
+
+std::string_view name_of(UpdateStrategy strategy) {
+  switch (strategy) {
+    case UpdateStrategy::drain: return "DRAIN";
+    case UpdateStrategy::terminate: return "TERMINATE";
+    case UpdateStrategy::compute_fleet_stop: return "COMPUTE_FLEET_STOP";
+  }
+  std::unreachable();
+}
+
 std::optional<ProviderKind> parse_provider(std::string_view text) {
   for (const auto provider : {ProviderKind::local, ProviderKind::aws, ProviderKind::gcp}) {
     if (text == name_of(provider)) return provider;

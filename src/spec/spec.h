@@ -20,6 +20,17 @@ enum class Role { head, login, compute };
 
 // What happens to a resource at `down`.
 enum class Deletion { remove, keep };
+// Whose files, variables and paths a node's scripts expect.
+enum class Conventions { parallelcluster, toolkit };
+
+enum class Scaling {
+  all_or_nothing,         // the provider is asked for no fewer nodes than a job needs
+  greedy_all_or_nothing,  // it gives what it has, and what completes no job is terminated
+  best_effort,            // nodes are kept even if their job cannot start
+};
+
+// What becomes of running jobs when their nodes have to be replaced.
+enum class UpdateStrategy { drain, terminate, compute_fleet_stop };
 
 struct Script {
   std::string source;  // as the file gives it: a URL or a path
@@ -31,6 +42,7 @@ struct Script {
 struct Actions {
   std::vector<Script> on_start;       // before storage and Slurm are set up
   std::vector<Script> on_configured;  // after that, before the node admits users or jobs
+  std::vector<Script> on_updated;     // on a head or login node that an update leaves running
   bool operator==(const Actions&) const = default;
 };
 
@@ -78,6 +90,8 @@ struct Nodeset {
   bool multithreading = true;
   std::optional<int> schedulable_memory_mib;
   SlurmSettings settings;
+  int attached_gpus = 0;  // besides those of the instance type
+  std::string attached_gpu_model;
   Shape shape;  // the least of its instance types; from the provider's catalogue, not the file
   bool operator==(const Nodeset&) const = default;
 };
@@ -88,7 +102,15 @@ struct Partition {
   bool exclusive = false;
   std::vector<Nodeset> nodesets;
   SlurmSettings settings;
+  std::vector<std::string> borrowed;  // hostlists of other partitions' nodes that are in this one too
   bool operator==(const Partition&) const = default;
+};
+
+// Lines for slurm.conf that the user keeps in a file of their own.
+struct IncludeFile {
+  std::string source;   // as the file gives it: a URL or a path
+  std::string content;  // filled in before the spec is stored
+  bool operator==(const IncludeFile&) const = default;
 };
 
 struct Scheduling {
@@ -98,6 +120,8 @@ struct Scheduling {
   bool by_memory = false;
   bool fast_start = true;
   std::vector<SlurmSettings> settings;  // the user's own lines
+  IncludeFile included;
+  std::string controller_name;  // the head's host name, if not "head"
   bool operator==(const Scheduling&) const = default;
 };
 
@@ -106,6 +130,8 @@ struct LoginPool {
   std::string name;
   int count = 0;
   Machine machine;
+  Duration grace = 10min;  // for the users of a node that is leaving
+  int digits = 1;          // to which the numbers are padded
   bool operator==(const LoginPool&) const = default;
 };
 
@@ -114,6 +140,7 @@ struct Mount {
   std::string path;  // absolute and normal
   std::string kind;  // ebs, efs, fsx_lustre, fsx_openzfs, fsx_ontap or file_cache
   Deletion deletion = Deletion::keep;
+  std::vector<std::string> groups;  // the names of those that mount it; all, if empty
   bool operator==(const Mount&) const = default;
 };
 
@@ -135,6 +162,10 @@ struct Spec {
   Scheduling scheduling;
   std::vector<Mount> mounts;
   bool keeps_cloud_host_names = false;  // on compute nodes, in place of their Slurm names
+  Conventions conventions = Conventions::parallelcluster;
+  Scaling scaling = Scaling::all_or_nothing;
+  UpdateStrategy update_strategy = UpdateStrategy::drain;
+  Duration hold_failed_nodes{};  // for debugging, before their instances are terminated
   LocalSettings local;
   AwsSettings aws;
   bool operator==(const Spec&) const = default;
@@ -143,6 +174,10 @@ struct Spec {
 std::string_view name_of(ProviderKind provider);
 std::string_view name_of(Role role);
 std::string_view name_of(Deletion deletion);
+std::string_view name_of(Conventions conventions);
+// These two as a file spells them.
+std::string_view name_of(Scaling scaling);
+std::string_view name_of(UpdateStrategy strategy);
 std::optional<ProviderKind> parse_provider(std::string_view text);
 
 }  // namespace neap

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 PROGRAM = ROOT / "build" / "neap"
+SIMULATE = ROOT / "build" / "release" / "simulate"
 DEBIAN_13 = Path("/var/cache/neap-tests/debian13")
 
 T = TypeVar("T")
@@ -24,6 +25,11 @@ AS_USER = f"""
 mount --bind "$1/passwd" /etc/passwd && mount --bind "$1/subid" /etc/subuid && mount --bind "$1/subid" /etc/subgid
 shift; exec setpriv --reuid {TEST_UID} --regid {TEST_UID} --clear-groups "$@"
 """
+
+
+UNTIL_GO = "until [ -e go ]; do sleep 0.1; done"
+# The pattern does not match the shell that holds it.
+CONTROLLER = "-f 'internal controlle[r]'"
 
 
 def eventually(what: str, look: Callable[[], T | None], timeout: float = 90) -> T:
@@ -54,6 +60,14 @@ def cluster_file(queue: Document | None = None, slurm: Document | None = None, *
 def resources(static: int, most: int, **more: Any) -> Document:
     resource = {"Name": "c", "InstanceType": "c5.large", "MinCount": static, "MaxCount": most, **more}
     return {"ComputeResources": [resource]}
+
+
+def login_pool(count: int, **more: Any) -> Document:
+    return {"Pools": [{"Name": "login", "Count": count, "InstanceType": "t3.small", **more}]}
+
+
+def configured_by(script: str) -> Document:
+    return {"CustomActions": {"OnNodeConfigured": {"Script": script}}}
 
 
 def idle_seconds(seconds: int) -> Document:
@@ -128,6 +142,11 @@ class Operator:
                 continue  # it has ended
         return found
 
+    def sandboxes(self) -> list[str]:
+        """The first processes of its instances, whatever neap says of them."""
+        hosts = subprocess.run(["pgrep", "-d,", "-f", f"local-host {self.home}/"], capture_output=True, text=True)
+        return subprocess.run(["pgrep", "-P", hosts.stdout.strip()], capture_output=True, text=True).stdout.split()
+
     def files(self) -> list[str]:
         return sorted(str(path.relative_to(self.home)) for path in self.home.glob("local/**/*"))
 
@@ -177,6 +196,45 @@ class Cluster:
 
     def nodes(self, role: str | None = None) -> dict[str, Document]:
         return {node["name"]: node for node in self.status()["nodes"] if role in (None, node["role"])}
+
+    def instances(self, role: str | None = None) -> dict[str, str]:
+        return {name: node["instance"] for name, node in self.nodes(role).items()}
+
+    def ask(self, verb: str, *arguments: object, status: int | None = 0) -> Document:
+        return self.operator.ask(verb, self.name, *arguments, status=status)
+
+    def events(self, code: str) -> list[Document]:
+        return [event for event in self.ask("events")["events"] if event["code"] == code]
+
+    def findings(self, code: str) -> list[Document]:
+        return [finding for finding in self.status()["findings"] if finding["code"] == code]
+
+    def start_job(self, flags: str = "", script: str = UNTIL_GO) -> str:
+        """A job that runs until there is a file `go`, and that the status knows of."""
+        job = self.submit(script, flags)
+        self.await_job(job, "RUNNING")
+        nodes = self.sh(f"scontrol show hostnames $(squeue -h -j {job} -o %N)").split()
+        eventually("its nodes are in service", lambda: self.in_service() >= set(nodes))
+        return job
+
+    def in_service(self) -> set[str]:
+        return {name for name, node in self.nodes().items() if node["condition"] in ("idle", "busy", "ready")}
+
+    def restarts(self, job: str) -> int:
+        return int(self.sh(f"squeue -h -t all -j {job} -O RestartCnt"))
+
+    def finish(self, *jobs: str) -> None:
+        self.sh("touch go")
+        for job in jobs:
+            self.await_job(job)
+        self.sh("rm go")
+
+    def await_whole(self) -> None:
+        def is_whole() -> bool:
+            status = self.status()
+            return bool(status["state"] == "ready" and status["capacity"]["usable"] == status["capacity"]["configured"])
+
+        eventually("all capacity is usable", is_whole)
 
     def slurm_states(self) -> dict[str, set[str]]:
         lines = self.sh("sinfo -h -N -O NodeList:100,StateComplete:100").splitlines()

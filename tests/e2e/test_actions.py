@@ -99,8 +99,6 @@ def test_a_broken_queue_spares_the_others_and_recovers_by_itself(operator):
     eventually("the job is requeued", lambda: cluster.job_state(job) == "PENDING")
     eventually("its hook has ended", lambda: cluster.sh("pgrep -c neap-prolog", status=None) == "0")
     cluster.sh("touch mended")
-    eventually("the hold ends", lambda: cluster.status()["capacity"]["usable"] == 5)
-    cluster.sh(f"scontrol update jobid={job} starttime=now")  # else Slurm holds a requeued job for two minutes
     cluster.await_job(job)
     eventually("the finding goes", lambda: cluster.status()["findings"] == [])
 
@@ -108,28 +106,8 @@ def test_a_broken_queue_spares_the_others_and_recovers_by_itself(operator):
 def test_a_setting_that_slurm_rejects_is_named(operator):
     file = cluster_file(slurm={"CustomSlurmSettings": [{"NoSuchKey": "1"}]})
     result = operator.ask("up", operator.write("test.yaml", file), status=1)
-    assert result["state"] == "failed" and "NoSuchKey" in json.dumps(result["findings"])
+    assert "NoSuchKey" in result["findings"][-1]["message"] and operator.files() == []
+    file = cluster_file(slurm={"CustomSlurmSettings": [{"PriorityType": "priority/bogus"}]})
+    result = operator.ask("up", operator.write("test.yaml", file), status=1)
+    assert result["state"] == "failed" and "priority/bogus" in json.dumps(result["findings"])
     operator.up(cluster_file())
-
-
-def test_a_static_node_that_dies_is_replaced(operator):
-    cluster = operator.up(cluster_file(resources(1, 1)))
-    old = cluster.nodes()["q-st-c-1"]["instance"]
-    cluster.sh(
-        "perl -e 'require q(syscall.ph); syscall(SYS_reboot(), 0xfee1dead, 672274793, 0x4321fedc)'",
-        "q-st-c-1",
-        True,
-        status=None,
-    )
-    eventually("a new one", lambda: cluster.nodes().get("q-st-c-1", {"instance": old})["instance"] != old)
-    assert cluster.job("hostname") == "q-st-c-1"
-
-
-def test_an_operators_drain_is_reported_and_left_alone(operator):
-    cluster = operator.up(cluster_file(resources(1, 2)))
-    old = cluster.nodes()["q-st-c-1"]["instance"]
-    cluster.sh("scontrol update nodename=q-st-c-1 state=drain reason='bad disk'", root=True)
-    assert cluster.job("hostname") == "q-dy-c-1"
-    status = cluster.status()
-    assert (status["capacity"]["usable"], status["findings"][0]["code"]) == (1, "held")
-    assert cluster.nodes()["q-st-c-1"]["instance"] == old and "drain" in cluster.slurm_states()["q-st-c-1"]

@@ -6,9 +6,7 @@ import subprocess
 
 import pytest
 from cloud_rig import REGION, SUBNETS, aws_file
-from rig import ROOT, Cluster, eventually, idle_seconds, resources
-
-UNTIL_GO = "until [ -e go ]; do sleep 0.1; done; rm go"
+from rig import ROOT, UNTIL_GO, Cluster, eventually, idle_seconds, resources
 
 
 @pytest.mark.parametrize("image", ["host", "debian-13"])
@@ -76,15 +74,6 @@ def test_roles_scripts_spot_and_logins(cloud, aws):
     ):
         with pytest.raises(botocore.exceptions.ClientError, match="AccessDenied|UnauthorizedOperation"):
             attempt()
-
-
-def test_a_group_that_departing_nodes_still_use_holds_no_update_up(cloud):
-    pool = {"Name": "login", "Count": 1, "InstanceType": "t3.small", "Networking": {"SubnetIds": SUBNETS[:1]}}
-    cloud.up(aws_file(LoginNodes={"Pools": [pool]}))
-    cloud.up(aws_file())
-    eventually("the login node goes", lambda: len(cloud.instances()) == 1)
-    steps = cloud.operator.ask("up", "test.yaml")["steps"]
-    assert [(step["action"], step["kind"]) for step in steps] == [("delete", "security-group")]
 
 
 def test_a_lost_launch_reply_never_yields_two_instances(cloud):

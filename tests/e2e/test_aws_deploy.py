@@ -190,15 +190,13 @@ def test_settings_reach_the_cloud(paper_cloud, aws):
     assert len(groups["SecurityGroups"]) == 3
     assert [volume["Size"] for volume in ec2.describe_volumes()["Volumes"]] == [100, 100]
 
-    template = ec2.describe_launch_templates(Filters=[{"Name": "tag:neap:name", "Values": ["q/c"]}])["LaunchTemplates"][
-        0
-    ]
+    of_the_queue = [{"Name": "tag:neap:name", "Values": ["q/c@*"]}]
+    (template,) = ec2.describe_launch_templates(Filters=of_the_queue)["LaunchTemplates"]
     versions = ec2.describe_launch_template_versions(LaunchTemplateId=template["LaunchTemplateId"])
     data = versions["LaunchTemplateVersions"][0]["LaunchTemplateData"]
     assert (data["ImageId"], data["BlockDeviceMappings"][0]["Ebs"]["VolumeSize"]) == ("ami-0123456789abcdef0", 77)
     assert data["NetworkInterfaces"][0]["Groups"] == ["sg-0123456789abcdef1"]
     assert data["NetworkInterfaces"][0]["AssociatePublicIpAddress"] is False
-    assert [{"Key": "team", "Value": "own"} in each["Tags"] for each in data["TagSpecifications"]] == [True] * 3
     profile = iam.get_instance_profile(InstanceProfileName=data["IamInstanceProfile"]["Arn"].split("/")[-1])
     assert profile["InstanceProfile"]["Roles"][0]["Arn"] == role
 
@@ -236,6 +234,76 @@ def test_a_changed_file_converges_and_keeps_the_volume(paper_cloud, aws):
 
     moved = aws_file(HeadNode={"Networking": {"SubnetId": SUBNETS[1]}})
     assert up(cloud, cloud.prepare(moved), status=1)["findings"][0]["code"] == "cannot_change"
+
+
+def tags_by_resource(cloud, aws):
+    """The user's tags on all that the cluster has."""
+    ec2, iam = aws("ec2"), aws("iam")
+    ours = {"Filters": [{"Name": "tag:neap:cluster", "Values": ["test"]}]}
+    found = [one for each in ec2.describe_instances(**ours)["Reservations"] for one in each["Instances"]]
+    found += ec2.describe_volumes(**ours)["Volumes"] + ec2.describe_addresses(**ours)["Addresses"]
+    found += ec2.describe_security_groups(**ours)["SecurityGroups"]
+    found += ec2.describe_launch_templates(**ours)["LaunchTemplates"]
+    lists = [each["Tags"] for each in found]
+    lists += [each["TagSet"] for each in ec2.describe_network_interfaces(**ours)["NetworkInterfaces"]]
+    for kind, name in cloud.resources():
+        if "bucket" in kind:
+            lists.append(aws("s3").get_bucket_tagging(Bucket=name)["TagSet"])
+        elif "profile" in kind:
+            lists.append(iam.list_instance_profile_tags(InstanceProfileName=name)["Tags"])
+        elif "role" in kind:
+            lists.append(iam.list_role_tags(RoleName=name)["Tags"])
+    assert len(lists) == len(cloud.resources())
+    mine = lambda tag: not tag["Key"].startswith(("neap:", "aws:")) and not tag["Value"].startswith("test ")  # noqa: E731
+    assert all("Name" in [tag["Key"] for tag in each] for each in lists)
+    return collections.Counter(" ".join(sorted(f"{t['Key']}={t['Value']}" for t in each if mine(t))) for each in lists)
+
+
+def launch_as_the_controller_would(cloud, ec2, **tags):
+    marks = {key: value for key, value in cloud.instances("head")[0]["tags"].items() if key != "neap:digest"} | tags
+    tagged = [
+        {"ResourceType": kind, "Tags": [{"Key": key, "Value": value} for key, value in (marks | name).items()]}
+        for kind in ("instance", "volume", "network-interface")
+        for name in [{"neap:name": "q/c" if kind == "instance" else "part"}]
+    ]
+    image = cloud.instances("head")[0]["image"]
+    ec2.run_instances(
+        ImageId=image, InstanceType="c5.large", SubnetId=SUBNETS[0], MinCount=2, MaxCount=2, TagSpecifications=tagged
+    )
+
+
+def test_tags_change_on_everything_and_replace_nothing(paper_cloud, aws):
+    cloud = paper_cloud
+
+    def file(everywhere, on_nodes):
+        listed = lambda tags: [{"Key": key, "Value": value} for key, value in tags.items()]  # noqa: E731
+        return cloud.prepare(
+            aws_file(resources(0, 4, Tags=listed(on_nodes)), HeadNode=WHOLE["HeadNode"], Tags=listed(everywhere))
+        )
+
+    up(cloud, file({"team": "a", "old": "1", "Name": "mine"}, {"nodes": "1"}))
+    launch_as_the_controller_would(cloud, aws("ec2"), nodes="1")
+    before = cloud.resources()
+    for everywhere, on_nodes, expected in [
+        ({"team": "b", "new": "1"}, {"team": "own"}, {"new=1 team=b": len(before) - 6, "new=1 team=own": 6}),
+        ({"new": "1"}, {}, {"new=1": len(before)}),
+    ]:
+        steps = up(cloud, file(everywhere, on_nodes))["steps"]
+        assert {step["action"] for step in steps} == {"update"} and cloud.resources() == before
+        assert tags_by_resource(cloud, aws) == expected
+        assert cloud.operator.ask("plan", "test.yaml")["steps"] == []
+
+
+def test_only_a_new_type_or_image_replaces_the_head(paper_cloud):
+    cloud = paper_cloud
+    up(cloud, cloud.prepare(aws_file()))
+    (first,) = cloud.instances("head")
+    up(cloud, cloud.prepare(aws_file(resources(0, 9), HeadNode={"Ssh": {"AllowedIps": "192.0.2.0/24"}})))
+    assert [each["id"] for each in cloud.instances("head")] == [first["id"]]
+    image = "ami-0123456789abcdef0"
+    up(cloud, cloud.prepare(aws_file(HeadNode={"InstanceType": "c5.xlarge", "Image": {"CustomAmi": image}})))
+    (head,) = cloud.instances("head")
+    assert (head["type"], head["image"], head["private_address"]) == ("c5.xlarge", image, first["private_address"])
 
 
 @pytest.mark.parametrize(

@@ -125,16 +125,13 @@ def test_deleting_neap_home_ends_the_cluster(operator):
     eventually("all of it ends", lambda: not operator.processes())
 
 
-def test_a_changed_file_replaces_the_nodes_but_never_under_a_job(operator):
+def test_a_changed_file_keeps_the_queue_and_the_data(operator):
     cluster = operator.up(cluster_file(resources(2, 3), SharedStorage=STORAGE))
     cluster.sh("echo mine | tee ~/file /fast/file")
     job = cluster.submit("sleep 600")
     cluster.await_job(job, "RUNNING")
     changed = cluster_file(resources(1, 5, InstanceType="c5.xlarge"), SharedStorage=STORAGE)
-    refusal = operator.ask("up", operator.write("test.yaml", changed), status=1)
-    assert refusal["findings"][-1]["code"] == "jobs_at_risk"
-    assert cluster.job_state(job) == "RUNNING"
-    plan = operator.ask("plan", "test.yaml")
+    plan = operator.ask("plan", operator.write("test.yaml", changed))
     nodes = [(step["action"], step["name"]) for step in plan["steps"] if step["kind"] == "node"]
     assert (plan["jobs_affected"], nodes) == ([1], [("replace", "q-st-c-1"), ("delete", "q-st-c-2")])
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from .aws import assume, inventory, policy
+from .aws import assume, inventory, lifecycle, policy
 from .aws.errors import ApiError
 from .aws.world import World
 from .faults import Fault
@@ -18,6 +18,15 @@ def handle(world: World, request: Request) -> Reply:
     if answer is None:
         status, answer = 404, {"error": f"there is no route {request.method} {request.path}"}
     return Reply(status, json.dumps(answer).encode() + b"\n", {"Content-Type": "application/json"})
+
+
+def _interrupt(world: World, id: str, seconds: float) -> None:
+    instance = world.instance(id)
+    if not instance or not instance.powered or instance.market != "spot":
+        raise ValueError(f"{id} is not a running Spot instance")
+    if seconds < 0:
+        raise ValueError("seconds cannot be negative")
+    lifecycle.interrupt(world, instance, seconds)
 
 
 def _route(world: World, request: Request) -> Any:
@@ -48,6 +57,8 @@ def _route(world: World, request: Request) -> Any:
             case "DELETE", "faults":
                 world.faults.clear()
                 world.changed.notify_all()
+            case "POST", "interrupt":
+                _interrupt(world, **json.loads(request.body))
             case "GET", "held":
                 held = world.changed.wait_for(lambda: world.faults.held, float(request.query.get("timeout", "30")))
                 return {"held": held is not None, "call": held.as_json() if held else None}

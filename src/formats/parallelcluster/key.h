@@ -51,6 +51,7 @@ struct Key {
   std::string_view choices;
   const Pattern* pattern = nullptr;
   TextTest is_tolerated = nullptr;  // values that ParallelCluster refuses, though they work
+  bool is_verbatim = false;         // it may mean what looks like a placeholder
 
   Support local = Support::unstated;
   Support aws = Support::unstated;
@@ -72,6 +73,7 @@ struct Key {
   constexpr Key one_of(std::string_view values) const { return with(&Key::choices, values); }
   constexpr Key matching(const Pattern& shape) const { return with(&Key::pattern, &shape); }
   constexpr Key tolerating(TextTest test) const { return with(&Key::is_tolerated, test); }
+  constexpr Key verbatim() const { return with(&Key::is_verbatim, true); }
   constexpr Key on_local() const { return with(&Key::local, Support::honoured); }
 
   constexpr Key everywhere() const { return on_local().with(&Key::aws, Support::honoured); }

@@ -1,5 +1,6 @@
 #include "formats/parallelcluster/keys.h"
 
+#include "formats/parallelcluster/keys_image.h"
 #include "formats/parallelcluster/keys_nodes.h"
 #include "formats/parallelcluster/keys_scheduling.h"
 #include "formats/parallelcluster/keys_storage.h"
@@ -10,18 +11,13 @@ namespace {
 constexpr Key intel_keys[] = {boolean("IntelHpcPlatform").by_default("false")};
 constexpr Key package_keys[] = {section("IntelSoftware", intel_keys)};
 
-constexpr Key lambda_vpc_keys[] = {
-    string("SecurityGroupIds").list({1, 5}).required().matching(patterns::security_group_id),
-    subnet_ids.list({1, 16}),
-};
 constexpr Key deployment_keys[] = {
     string("DefaultUserHome").one_of("Shared Local").by_default("Shared"),
     boolean("DisableSudoAccessForDefaultUser").by_default("false").everywhere(),
-    section("LambdaFunctionsVpcConfig", lambda_vpc_keys),
+    lambda_vpc,
 };
 
 constexpr Key image_filter_keys[] = {string("Owner").by_default("amazon"), tags};
-constexpr Key cookbook_keys[] = {string("ChefCookbook"), string("ExtraChefAttributes").matching(patterns::json_text)};
 constexpr Key timeout_keys[] = {
     integer("ComputeNodeBootstrapTimeout").at_least(1).by_default("2100").everywhere(),
     integer("HeadNodeBootstrapTimeout").at_least(1).by_default("2100").everywhere(),
@@ -31,7 +27,7 @@ constexpr Key dev_keys[] = {
     string("AwsBatchCliPackage"),
     string("ClusterTemplate"),
     boolean("ComputeStartupTimeMetricEnabled").by_default("false"),
-    section("Cookbook", cookbook_keys),
+    cookbook,
     string("InstanceTypesData").matching(patterns::json_text),
     string("NodePackage"),
     section("Timeouts", timeout_keys).everywhere(),
@@ -51,7 +47,7 @@ constexpr Key directory_keys[] = {
 
 constexpr Key role_keys[] = {string("LambdaFunctionsRole")};
 constexpr Key iam_keys[] = {
-    string("PermissionsBoundary").matching(patterns::policy_arn),
+    permissions_boundary,
     string("ResourcePrefix").not_on_aws(),
     section("Roles", role_keys).not_on_aws(),
 };
@@ -67,8 +63,6 @@ constexpr Key image_keys[] = {
         .tolerating(is_retired_os)
         .everywhere(),
 };
-
-constexpr Key imds_keys[] = {string("ImdsSupport").one_of("v1.0 v2.0").by_default("v2.0")};
 
 constexpr Key dashboard_keys[] = {section("CloudWatch", enabled_by_default_keys)};
 constexpr Key cloudwatch_log_keys[] = {
@@ -87,9 +81,13 @@ constexpr Key monitoring_keys[] = {
 constexpr Key neap_local_keys[] = {string("Image").between(1, 4095).on_local()};
 constexpr Key neap_keys[] = {
     boolean("FastStart").by_default("true").everywhere(),
+    integer("HoldFailedNodes").between(0, 10080).by_default("0").everywhere(),
     section("Local", neap_local_keys).on_local(),
     string("Provider").one_of("local aws gcp").by_default("aws").everywhere(),
 };
+
+constexpr Key own_settings = section("Neap", neap_keys).everywhere();
+constexpr Key blueprint_keys[] = {own_settings};
 
 constexpr Key top_level_keys[] = {
     section("AdditionalPackages", package_keys),
@@ -104,7 +102,7 @@ constexpr Key top_level_keys[] = {
     section("Imds", imds_keys).on_aws(),
     section("LoginNodes", login_nodes_keys).everywhere(),
     section("Monitoring", monitoring_keys),
-    section("Neap", neap_keys).everywhere(),
+    own_settings,
     string("Region").on_aws(),
     section("Scheduling", scheduling_keys).required().everywhere(),
     section("SharedStorage", shared_storage_keys).list().on_local(),
@@ -114,5 +112,7 @@ constexpr Key top_level_keys[] = {
 }  // namespace
 
 constexpr Key cluster = section("", top_level_keys).everywhere();
+constexpr Key image = section("", image_file_keys);
+constexpr Key blueprint = section("", blueprint_keys).everywhere();
 
 }  // namespace neap::formats::parallelcluster::keys

@@ -6,5 +6,9 @@ namespace neap::formats::parallelcluster::keys {
 
 // The whole file, as a section without a name.
 extern const Key cluster;
+// Likewise an image configuration.
+extern const Key image;
+// What a Toolkit blueprint may have of it.
+extern const Key blueprint;
 
 }  // namespace neap::formats::parallelcluster::keys

@@ -2,6 +2,7 @@
 
 // Keys that occur in more than one place.
 
+#include "formats/directories.h"
 #include "formats/parallelcluster/key.h"
 #include "formats/parallelcluster/patterns.h"
 
@@ -10,7 +11,7 @@ namespace neap::formats::parallelcluster::keys {
 inline constexpr Key name = string("Name").required();
 inline constexpr Key instance_type = string("InstanceType").required().everywhere();
 inline constexpr Key mount_dir =
-    string("MountDir").matching(patterns::directory).tolerating(patterns::is_usable_directory).everywhere();
+    string("MountDir").matching(patterns::directory).tolerating(is_usable_directory).everywhere();
 inline constexpr Key no_multithreading = boolean("DisableSimultaneousMultithreading").by_default("false");
 
 inline constexpr Key enabled_keys[] = {boolean("Enabled")};
@@ -18,7 +19,7 @@ inline constexpr Key enabled_by_default_keys[] = {boolean("Enabled").by_default(
 
 inline constexpr Key tag_keys[] = {
     string("Key").required().between(0, 128),
-    string("Value").required().between(0, 256),
+    string("Value").required().between(0, 256).verbatim(),
 };
 inline constexpr Key tags = section("Tags", tag_keys).list().on_aws();
 
@@ -29,7 +30,7 @@ inline constexpr Key node_image = section("Image", node_image_keys).on_aws();
 // Custom actions
 
 inline constexpr Key script = string("Script").required().everywhere();
-inline constexpr Key args = string("Args").list().everywhere();
+inline constexpr Key args = string("Args").list().verbatim().everywhere();
 inline constexpr Key step_keys[] = {script, args};
 inline constexpr Key action_keys[] = {
     script.required_unless("Sequence"),
@@ -39,7 +40,8 @@ inline constexpr Key action_keys[] = {
 inline constexpr Key on_node_start = section("OnNodeStart", action_keys).everywhere();
 inline constexpr Key on_node_configured = section("OnNodeConfigured", action_keys).everywhere();
 inline constexpr Key boot_action_keys[] = {on_node_start, on_node_configured};
-inline constexpr Key all_action_keys[] = {on_node_start, on_node_configured, section("OnNodeUpdated", action_keys)};
+inline constexpr Key all_action_keys[] = {on_node_start, on_node_configured,
+                                          section("OnNodeUpdated", action_keys).everywhere()};
 
 // Identity
 
@@ -82,5 +84,18 @@ inline constexpr Key volume_throughput = integer("Throughput");
 inline constexpr Key scratch_dir = mount_dir.by_default("/scratch");
 inline constexpr Key ephemeral_volume_keys[] = {scratch_dir};
 inline constexpr Key ephemeral_volume = section("EphemeralVolume", ephemeral_volume_keys).on_local();
+
+// Also in image configurations
+
+inline constexpr Key lambda_vpc_keys[] = {
+    string("SecurityGroupIds").list({1, 5}).required().matching(patterns::security_group_id),
+    subnet_ids.list({1, 16}),
+};
+inline constexpr Key lambda_vpc = section("LambdaFunctionsVpcConfig", lambda_vpc_keys);
+inline constexpr Key cookbook_keys[] = {string("ChefCookbook"),
+                                        string("ExtraChefAttributes").matching(patterns::json_text)};
+inline constexpr Key cookbook = section("Cookbook", cookbook_keys);
+inline constexpr Key permissions_boundary = string("PermissionsBoundary").matching(patterns::policy_arn);
+inline constexpr Key imds_keys[] = {string("ImdsSupport").one_of("v1.0 v2.0").by_default("v2.0")};
 
 }  // namespace neap::formats::parallelcluster::keys

@@ -59,7 +59,7 @@ inline constexpr Key pool_keys[] = {
     integer("Count").required().at_least(0).everywhere(),
     section("CustomActions", all_action_keys).everywhere(),
     section("Dcv", dcv_keys),
-    integer("GracetimePeriod").between(3, 120).by_default("10"),
+    integer("GracetimePeriod").between(3, 120).by_default("10").everywhere(),
     section("Iam", pool_iam_keys).on_aws(),
     node_image,
     instance_type,

@@ -85,13 +85,13 @@ inline constexpr Key dns_keys[] = {
 inline constexpr Key slurmdbd_keys[] = {string("Host").required(), integer("Port").by_default("6819")};
 inline constexpr Key slurm_settings_keys[] = {
     custom_slurm_settings.list(),
-    string("CustomSlurmSettingsIncludeFile"),
+    string("CustomSlurmSettingsIncludeFile").everywhere(),
     section("Database", database_keys),
     section("Dns", dns_keys).on_aws(),
     boolean("EnableMemoryBasedScheduling").by_default("false").everywhere(),
     section("ExternalSlurmdbd", slurmdbd_keys),
     string("MungeKeySecretArn"),
-    string("QueueUpdateStrategy").one_of("DRAIN COMPUTE_FLEET_STOP TERMINATE").by_default("COMPUTE_FLEET_STOP"),
+    string("QueueUpdateStrategy").one_of("DRAIN COMPUTE_FLEET_STOP TERMINATE").by_default("DRAIN").everywhere(),
     integer("ScaledownIdletime").at_least(-1).by_default("10").everywhere(),
 };
 
@@ -121,7 +121,10 @@ inline constexpr Key batch_queue_keys[] = {
 inline constexpr Key scheduling_keys[] = {
     section("AwsBatchQueues", batch_queue_keys).list({1, 1}).excluding("SlurmQueues"),
     section("AwsBatchSettings", {}).excluding("SlurmQueues"),
-    string("ScalingStrategy").one_of("all-or-nothing best-effort greedy-all-or-nothing").by_default("all-or-nothing"),
+    string("ScalingStrategy")
+        .one_of("all-or-nothing best-effort greedy-all-or-nothing")
+        .by_default("all-or-nothing")
+        .everywhere(),
     string("Scheduler").required().one_of("slurm awsbatch").everywhere(),
     section("SlurmQueues", queue_keys).list().everywhere(),
     section("SlurmSettings", slurm_settings_keys).everywhere(),

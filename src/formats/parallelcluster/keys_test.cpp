@@ -25,9 +25,9 @@ void collect(const Key& section, const std::string& prefix, Chain chain, std::ma
   }
 }
 
-std::map<std::string, Chain> all_keys() {
+std::map<std::string, Chain> all_keys(const Key& file = keys::cluster) {
   std::map<std::string, Chain> found;
-  collect(keys::cluster, "", {}, found);
+  collect(file, "", {}, found);
   return found;
 }
 
@@ -58,6 +58,7 @@ void expect_same_verdicts(const Pattern& pattern, std::string expression) {
        {std::pair{"[0-5]\\d", "[0-5][0-9]"}, {"[01]\\d", "[01][0-9]"}, {"\\*a-z0-9\\-\\.", "*a-z0-9.-"}}) {
     if (const auto at = expression.find(python); at != std::string::npos) expression.replace(at, strlen(python), posix);
   }
+  if (expression == "^ami|arn") expression = "^(ami|arn)";  // Python's match() anchors both
   regex_t compiled;
   ASSERT_EQ(regcomp(&compiled, expression.c_str(), REG_EXTENDED | REG_NOSUB), 0) << expression;
   const std::string example(pattern.example);
@@ -86,10 +87,9 @@ void expect_demands(const Key& key, std::string_view allowed_column) {
   EXPECT_THAT(demands_of(key), testing::UnorderedElementsAreArray(wanted));
 }
 
-TEST(Keys, MatchParallelClustersSchema) {
-  SHARED_FILE_OR_SKIP(table, "parallelcluster/keys.tsv");
+void expect_schema(const Key& file, const Path& table) {
   const std::string text = read_file(table).value();
-  auto unmatched = all_keys();
+  auto unmatched = all_keys(file);
   const auto rows = lines_of(text);
   for (const auto row : std::span(rows).subspan(1)) {
     const auto columns = split(row, '\t');
@@ -106,10 +106,19 @@ TEST(Keys, MatchParallelClustersSchema) {
     const auto fallback = columns[3];
     const bool is_derived = fallback.contains(' ') || fallback.starts_with("Image.") ||
                             fallback.starts_with("HeadNode.") || fallback == "MinvCpus";
-    EXPECT_EQ(key.default_value, is_derived ? "" : fallback);
+    // An update need not wait for a stopped fleet.
+    if (key.name != "QueueUpdateStrategy") {
+      EXPECT_EQ(key.default_value, is_derived ? "" : fallback);
+    }
     expect_demands(key, columns[4]);
   }
   for (const auto& [path, chain] : unmatched) EXPECT_TRUE(path.starts_with("Neap")) << path;
+}
+
+TEST(Keys, MatchParallelClustersSchema) {
+  SHARED_FILE_OR_SKIP(tables, "parallelcluster");
+  expect_schema(keys::cluster, tables / "keys.tsv");
+  expect_schema(keys::image, tables / "image-keys.tsv");
 }
 
 // Writes small valid files, in which one chosen key has one of two values.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/parallelcluster/patterns.h"
 #include "formats/parallelcluster/values.h"
+#include "formats/spelling.h"
 
 namespace neap::formats::parallelcluster {
 namespace {
@@ -31,14 +31,8 @@ std::vector<Script> read_scripts(const Setting& action, Mentions& mentions, Repo
   std::vector<Script> scripts;
   for (const Setting& step : itself_or_items(action, "Sequence")) {
     const Setting setting = step["Script"];
-    const auto source = setting.text();
+    const auto source = read_source(setting, report);
     if (!source) continue;
-    if (!is_script_source(*source)) {
-      report.error(
-          setting.value_position(),
-          {"bad_script_source", fmt::format("{} is '{}', which neap cannot fetch", setting.path(), excerpt(*source)),
-           "write an s3://, gs:// or https:// URL, or the path of a file"});
-    }
     mention(*source, report.place(setting.value_position()), mentions);
     Script script{.source = *source};
     for (const Setting& argument : step["Args"].items()) script.args.push_back(argument.node().text);
@@ -49,6 +43,17 @@ std::vector<Script> read_scripts(const Setting& action, Mentions& mentions, Repo
 
 }  // namespace
 
+std::optional<std::string> read_source(const Setting& setting, Report& report) {
+  auto source = setting.text();
+  if (source && !is_script_source(*source)) {
+    report.error(
+        setting.value_position(),
+        {"bad_script_source", fmt::format("{} is '{}', which neap cannot fetch", setting.path(), excerpt(*source)),
+         "write an s3://, gs:// or https:// URL, or the path of a file"});
+  }
+  return source;
+}
+
 std::vector<std::string> read_instance_types(const Setting& owner, Mentions& mentions, Report& report) {
   std::vector<std::string> types;
   std::set<std::string> seen;
@@ -57,7 +62,7 @@ std::vector<std::string> read_instance_types(const Setting& owner, Mentions& men
     const auto type = setting.text();
     if (!type) continue;
     // The type becomes a feature in slurm.conf, where other punctuation has meaning.
-    if (!patterns::is_word(*type, ".-_")) {
+    if (!is_word(*type, ".-_")) {
       Error error = placeholder_error(setting).value_or(
           Error{"bad_value", fmt::format("{} is '{}', which is not an instance type", setting.path(), excerpt(*type))});
       error.fix = "write one instance type, such as c5.xlarge";
@@ -74,8 +79,11 @@ std::vector<std::string> read_instance_types(const Setting& owner, Mentions& men
 }
 
 Actions read_actions(const Setting& custom_actions, Mentions& mentions, Report& report) {
+  const bool can_update = custom_actions.key().find("OnNodeUpdated") != nullptr;
   return {.on_start = read_scripts(custom_actions["OnNodeStart"], mentions, report),
-          .on_configured = read_scripts(custom_actions["OnNodeConfigured"], mentions, report)};
+          .on_configured = read_scripts(custom_actions["OnNodeConfigured"], mentions, report),
+          .on_updated =
+              can_update ? read_scripts(custom_actions["OnNodeUpdated"], mentions, report) : std::vector<Script>{}};
 }
 
 }  // namespace neap::formats::parallelcluster

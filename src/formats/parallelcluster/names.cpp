@@ -3,8 +3,8 @@
 #include <map>
 
 #include "base/text.h"
-#include "formats/parallelcluster/patterns.h"
 #include "formats/parallelcluster/values.h"
+#include "formats/spelling.h"
 
 namespace neap::formats::parallelcluster {
 namespace {
@@ -49,7 +49,7 @@ std::optional<std::string> checked_name(const Setting& item, Report& report) {
   auto name = setting.text();
   if (!name) return std::nullopt;
   const auto statement = fmt::format("{} is '{}'", setting.path(), excerpt(*name));
-  if (!patterns::is_word(*name, "-_") || name->starts_with('-')) {
+  if (!is_word(*name, "-_") || name->starts_with('-')) {
     report.error(setting.value_position(), placeholder_error(setting).value_or(
                                                Error{"bad_name", statement + ", which cannot be part of a host name",
                                                      "use only letters, digits, - and _, and do not start with -"}));
@@ -58,8 +58,8 @@ std::optional<std::string> checked_name(const Setting& item, Report& report) {
   if (!suits_parallelcluster(*name)) {
     report.warning(
         setting.value_position(),
-        parallelcluster_limit(statement,
-                              "use at most 25 lower-case letters, digits and -, a letter first, and not 'default'"));
+        parallelcluster_limit(
+            statement, "use at most 25 lower-case letters, digits and -, a letter first, and not 'default'", "Name"));
   }
   return name;
 }

@@ -1,28 +1,30 @@
 #include "formats/parallelcluster/node_rules.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
+#include "formats/node_names.h"
 #include "formats/parallelcluster/names.h"
 #include "formats/parallelcluster/unknown_key.h"
 #include "formats/parallelcluster/values.h"
+#include "formats/yaml/parse.h"
 
 namespace neap::formats::parallelcluster {
 namespace {
 
-constexpr std::size_t longest_host_name = 63;
 constexpr std::size_t parallelcluster_most_queues = 50;
 constexpr std::size_t parallelcluster_most_resources = 50;
 constexpr std::size_t parallelcluster_most_pools = 10;
 
-// The nodes <prefix>1 to <prefix><count>.
-struct Group {
-  std::string prefix;
-  std::int64_t count = 0;
-  Setting owner;
-  Position count_position;
-};
+NodeGroup group_of(std::string prefix, std::int64_t count, const Setting& owner, const Setting& counted_by) {
+  return {std::move(prefix),          count, std::to_string(count), owner.path(), owner["Name"].value_position(),
+          counted_by.value_position()};
+}
+
+std::size_t weight_of(const Setting& setting) {
+  const yaml::Size size = setting.is_set() ? size_of(setting.node()) : yaml::Size{};
+  return size.bytes + size.values * sizeof(std::string);
+}
 
 void require_items(const Setting& section, std::string_view name, Error error, Report& report) {
   if (!section.is_set() || value_error(section) || is_misspelt_in(section, name)) return;
@@ -34,7 +36,7 @@ void warn_if_more_than(std::size_t most, const std::vector<Setting>& items, std:
   if (items.size() <= most) return;
   report.warning(items[most].position(),
                  parallelcluster_limit(fmt::format("the cluster has {}", counted(items.size(), noun)),
-                                       fmt::format("keep to {}", most)));
+                                       fmt::format("keep to {}", most), "MaxCount"));
 }
 
 void check_memory(const Setting& memory, Report& report) {
@@ -43,8 +45,8 @@ void check_memory(const Setting& memory, Report& report) {
                                          "write the MiB that jobs may use, or remove the key"});
 }
 
-void check_resource(const std::optional<std::string>& queue_name, const Setting& resource, std::vector<Group>& groups,
-                    Report& report) {
+void check_resource(const std::optional<std::string>& queue_name, const Setting& resource,
+                    std::vector<NodeGroup>& groups, Report& report) {
   const auto name = checked_name(resource, report);
   check_memory(resource["SchedulableMemory"], report);
   const Setting min_count = resource["MinCount"];
@@ -58,8 +60,8 @@ void check_resource(const std::optional<std::string>& queue_name, const Setting&
                                                           max_count.is_set() ? "its" : "the default", *most),
                                               fmt::format("set MaxCount to at least {}, or lower MinCount", *least)});
   } else if (queue_name && name) {
-    groups.push_back({static_prefix(*queue_name, *name), *least, resource, min_count.value_position()});
-    groups.push_back({dynamic_prefix(*queue_name, *name), *most - *least, resource, max_count.value_position()});
+    groups.push_back(group_of(static_prefix(*queue_name, *name), *least, resource, min_count));
+    groups.push_back(group_of(dynamic_prefix(*queue_name, *name), *most - *least, resource, max_count));
   }
 }
 
@@ -72,7 +74,7 @@ std::optional<std::string> checked_queue_name(const Setting& queue, Report& repo
   return std::nullopt;
 }
 
-void check_queues(const Setting& scheduling, std::vector<Group>& groups, Report& report) {
+void check_queues(const Setting& scheduling, std::vector<NodeGroup>& groups, Report& report) {
   require_items(scheduling, "SlurmQueues",
                 {"no_queues", "the cluster has no queue", "list at least one under Scheduling.SlurmQueues"}, report);
   const auto queues = with_distinct_names(scheduling["SlurmQueues"].items(), report);
@@ -92,57 +94,42 @@ void check_queues(const Setting& scheduling, std::vector<Group>& groups, Report&
   warn_if_more_than(parallelcluster_most_resources, all_resources, "compute resource", report);
 }
 
-void check_pools(const Setting& list, std::vector<Group>& groups, Report& report) {
+void check_pools(const Setting& list, std::vector<NodeGroup>& groups, Report& report) {
   const auto pools = with_distinct_names(list.items(), report);
   for (const Setting& pool : pools) {
     const auto name = checked_name(pool, report);
     const auto count = pool["Count"].integer();
-    if (name && count) groups.push_back({*name + "-", *count, pool, pool["Count"].value_position()});
+    if (name && count) groups.push_back(group_of(*name + "-", *count, pool, pool["Count"]));
   }
   warn_if_more_than(parallelcluster_most_pools, pools, "login pool", report);
 }
 
-// Every prefix ends in a dash and only digits follow it, so two names are equal only if their prefixes are,
-// and none is the head node's.
-void check_host_names(const std::vector<Group>& groups, Report& report) {
-  std::map<std::string, const Group*> by_prefix;
-  for (const Group& group : groups) {
-    if (group.count == 0) continue;
-    const Position position = group.owner["Name"].value_position();
-    const auto last = fmt::format("{}{}", group.prefix, group.count);
-    if (last.size() > longest_host_name) {
-      report.error(
-          position,
-          {"bad_name",
-           fmt::format("the host name {} has {} bytes; the limit is {}", excerpt(last), last.size(), longest_host_name),
-           fmt::format("shorten the names in it by {}", counted(last.size() - longest_host_name, "character"))});
-    }
-    if (const auto [first, is_new] = by_prefix.emplace(lower_case(group.prefix), &group); !is_new) {
-      report.error(position, {"name_collision",
-                              fmt::format("{} and {} would both have a node named {}1", first->second->owner.path(),
-                                          group.owner.path(), excerpt(group.prefix)),
-                              "rename one of them"});
-    }
-  }
-}
-
-void check_total(const std::vector<Group>& groups, Report& report) {
-  std::int64_t total = 0;
-  for (const Group& group : groups) total += group.count;
-  if (total <= most_nodes) return;
-  report.error(std::ranges::max_element(groups, {}, &Group::count)->count_position,
-               {"too_many_nodes", fmt::format("the cluster has {} nodes; the limit is {}", total, most_nodes),
-                "lower this count, which is the largest, or split the cluster"});
-}
-
 }  // namespace
 
+bool fits_in_memory(const Setting& file, Report& report) {
+  constexpr std::size_t most_inherited = std::size_t{48} << 20;
+  const Setting queues = file["Scheduling"]["SlurmQueues"];
+  const Setting pools = file["LoginNodes"]["Pools"];
+  const std::size_t common = weight_of(file) - weight_of(queues) - weight_of(pools) - weight_of(file["SharedStorage"]);
+  std::size_t inherited = common * pools.items().size();
+  for (const Setting& queue : queues.items()) {
+    const Setting resources = queue["ComputeResources"];
+    inherited +=
+        (common + weight_of(queue) - weight_of(resources)) * std::max<std::size_t>(resources.items().size(), 1);
+  }
+  if (inherited <= most_inherited) return true;
+  report.error(queues.position(), {"yaml_too_large",
+                                   fmt::format("with what each compute resource inherits, the cluster exceeds {} MiB",
+                                               most_inherited >> 20),
+                                   "use fewer compute resources, or move long Args into their scripts"});
+  return false;
+}
+
 void check_nodes(const Setting& file, Report& report) {
-  std::vector<Group> groups;
+  std::vector<NodeGroup> groups;
   check_queues(file["Scheduling"], groups, report);
   check_pools(file["LoginNodes"]["Pools"], groups, report);
-  check_host_names(groups, report);
-  check_total(groups, report);
+  check_node_names(groups, report);
 }
 
 }  // namespace neap::formats::parallelcluster

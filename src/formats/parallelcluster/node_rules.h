@@ -4,7 +4,8 @@
 
 namespace neap::formats::parallelcluster {
 
-inline constexpr std::int64_t most_nodes = 100'000;
+// Each compute resource gets a copy of what its queue and the cluster say, so a small file can describe a huge spec.
+bool fits_in_memory(const Setting& file, Report& report);
 
 // Queues, compute resources and login pools must give nodes that Slurm can name and count.
 void check_nodes(const Setting& file, Report& report);

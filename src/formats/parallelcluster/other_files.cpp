@@ -18,8 +18,7 @@ struct OtherFile {
 constexpr OtherFile other_files[] = {
     {"Resources", "a CloudFormation template",
      "copy its ClusterConfiguration into a file of its own, and fill in the parameters"},
-    {"Build", "a ParallelCluster image configuration", "name the file that has HeadNode and Scheduling"},
-    {"blueprint_name", "a Cluster Toolkit blueprint", "describe the cluster in ParallelCluster 3's format"},
+    {"vars", "a Cluster Toolkit deployment file", "name its blueprint, and pass this file with --deployment-file"},
 };
 
 bool opens_version_2_section(std::string_view line) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "formats/spelling.h"
 
 namespace neap::formats::parallelcluster::patterns {
 namespace {
@@ -53,6 +54,10 @@ bool is_address_range(Text text) {
   const auto octets = split(halves.front(), '.');
   return halves.size() == 2 && is_number_up_to(halves.back(), 32) && octets.size() == 4 &&
          std::ranges::all_of(octets, [](Text octet) { return is_number_up_to(octet, 255); });
+}
+
+bool is_region_list(Text text) {
+  return std::ranges::all_of(split(text, ','), [](Text region) { return is_lower_case_word(region, "-"); });
 }
 
 bool is_time_of_day(Text text) {
@@ -116,17 +121,11 @@ const Pattern database_name{"a name of lower-case letters, digits and _", "slurm
                             [](Text text) { return is_lower_case_word(text, "_"); }};
 const Pattern directory{"a plain path of a directory", "/shared", is_directory};
 const Pattern json_text{"JSON text", R"({"cluster": {}})", [](Text text) { return nlohmann::json::accept(text); }};
+const Pattern parent_image{"an AMI id or an image's ARN", "ami-0123456789abcdef0",
+                           [](Text text) { return text.starts_with("ami") || text.starts_with("arn"); }};
+const Pattern region_list{"regions between commas", "eu-west-1,us-east-2", is_region_list};
 const Pattern single_line_path{"a path on one line", "/data", is_single_line_path};
 const Pattern time_of_day{"a time of the form HH:MM", "03:30", is_time_of_day};
 const Pattern time_of_week{"a weekday and time of the form D:HH:MM", "1:03:30", is_time_of_week};
-
-bool is_usable_directory(Text text) {
-  return !text.empty() && !text.contains('\\') && std::ranges::count(split(text, '/'), "..") == 0;
-}
-
-bool is_word(Text text, Text punctuation) {
-  const auto is_allowed = [&](char c) { return id_characters.contains(c) || punctuation.contains(c); };
-  return !text.empty() && std::ranges::all_of(lower_case(text), is_allowed);
-}
 
 }  // namespace neap::formats::parallelcluster::patterns

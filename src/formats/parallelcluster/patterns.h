@@ -27,14 +27,10 @@ extern const Pattern bucket_name;
 extern const Pattern database_name;
 extern const Pattern directory;
 extern const Pattern json_text;
+extern const Pattern parent_image;
+extern const Pattern region_list;
 extern const Pattern single_line_path;
 extern const Pattern time_of_day;
 extern const Pattern time_of_week;
-
-// Also "/data/" and "/.cache", which `directory` refuses.
-bool is_usable_directory(std::string_view text);
-
-// Not empty, and made of ASCII letters, digits and `punctuation` alone.
-bool is_word(std::string_view text, std::string_view punctuation);
 
 }  // namespace neap::formats::parallelcluster::patterns

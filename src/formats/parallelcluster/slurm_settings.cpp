@@ -4,28 +4,33 @@
 #include <set>
 
 #include "base/text.h"
-#include "formats/parallelcluster/patterns.h"
 #include "formats/parallelcluster/values.h"
+#include "formats/slurm_keys.h"
+#include "formats/spelling.h"
 
 namespace neap::formats::parallelcluster {
 namespace {
 
 // Names of Slurm parameters, as words between spaces.
 struct Restrictions {
+  std::optional<SlurmLine> line;
   std::string_view owned_by_neap;
   std::string_view denied_by_parallelcluster;
   std::string_view denied_with_database;
 };
 
 constexpr Restrictions global_restrictions{
+    SlurmLine::global,
     "ResumeProgram SuspendProgram ResumeFailProgram ResumeTimeout SuspendExcNodes SlurmctldHost ControlMachine "
     "SlurmctldPort SlurmUser SlurmdUser StateSaveLocation SlurmdPidFile SlurmctldPidFile SlurmctldLogFile "
     "SlurmdLogFile AuthType",
     "Epilog GresTypes LaunchParameters Prolog ReconfigFlags SlurmctldParameters SuspendTime TaskPlugin TreeWidth",
     "AccountingStorageType AccountingStorageHost AccountingStoragePort AccountingStorageUser JobAcctGatherType",
 };
-constexpr Restrictions queue_restrictions{"Nodes PartitionName", "OverSubscribe ResumeTimeout State SuspendTime"};
-constexpr Restrictions resource_restrictions{"NodeName NodeAddr NodeHostname State", "CPUs Gres Weight"};
+constexpr Restrictions queue_restrictions{SlurmLine::partition, "Nodes PartitionName",
+                                          "OverSubscribe ResumeTimeout State SuspendTime"};
+constexpr Restrictions resource_restrictions{SlurmLine::node, "NodeName NodeAddr NodeHostname State",
+                                             "CPUs Gres Weight"};
 
 // The other parameters on a line with one of these describe that thing, not the cluster.
 constexpr std::string_view definitions = "NodeName PartitionName NodeSet DownNodes FrontendName";
@@ -54,7 +59,7 @@ Result<std::string> value_of(const yaml::Node& node, std::string_view path) {
 }
 
 void check_key(const yaml::Entry& entry, std::string_view path, const Restrictions& restrictions, Report& report) {
-  if (!patterns::is_word(entry.key, "_")) {
+  if (!is_word(entry.key, "_")) {
     report.error(entry.position, {"bad_slurm_setting", fmt::format("{} is not the name of a Slurm parameter", path),
                                   "write 'Name: value', with only letters, digits and _ in the name"});
   } else if (is_among(entry.key, restrictions.owned_by_neap)) {
@@ -63,7 +68,10 @@ void check_key(const yaml::Entry& entry, std::string_view path, const Restrictio
                   fmt::format("{} cannot be set: neap needs its own value to run the cluster", path), "remove it"});
   } else if (is_among(entry.key, restrictions.denied_by_parallelcluster) ||
              is_among(entry.key, restrictions.denied_with_database)) {
-    report.warning(entry.position, parallelcluster_limit(fmt::format("{} is set", path), "remove it"));
+    report.warning(entry.position,
+                   parallelcluster_limit(fmt::format("{} is set", path), "remove it", "CustomSlurmSettings"));
+  } else if (restrictions.line) {
+    check_slurm_key(*restrictions.line, entry.key, entry.position, report);
   }
 }
 
@@ -116,11 +124,29 @@ std::vector<SlurmSettings> read_global_settings(const Setting& slurm_settings, R
     if (!line.empty()) lines.push_back(std::move(line));
   }
   if (const Setting file = slurm_settings["CustomSlurmSettingsIncludeFile"]; file.is_set() && !lines.empty()) {
-    report.warning(
-        file.position(),
-        parallelcluster_limit(fmt::format("{} is set beside CustomSlurmSettings", file.path()), "keep one of them"));
+    report.warning(file.position(),
+                   parallelcluster_limit(fmt::format("{} is set beside CustomSlurmSettings", file.path()),
+                                         "keep one of them", "CustomSlurmSettingsIncludeFileOnly"));
   }
   return lines;
+}
+
+void leave_out_unrehearsed(const Setting& slurm_settings, std::vector<SlurmSettings>& lines, Report& report) {
+  const bool has_database = slurm_settings["Database"].is_set() || slurm_settings["ExternalSlurmdbd"].is_set();
+  const auto is_unrehearsed = [&](const SlurmSetting& setting) {
+    const bool needs_database = has_database && lower_case(setting.key).starts_with("accountingstor");
+    const bool needs_cgroups =
+        is_among(setting.key, "ProctrackType TaskPlugin JobAcctGatherType") && setting.value.contains("cgroup");
+    if (!needs_database && !needs_cgroups) return false;
+    report.note(slurm_settings["CustomSlurmSettings"].position(),
+                {"not_rehearsed",
+                 fmt::format("the Slurm setting {} is not rehearsed: a local cluster has no {}", setting.key,
+                             needs_database ? "accounting database" : "cgroups"),
+                 "nothing to change; just do not count on a local cluster to test it"});
+    return true;
+  };
+  for (SlurmSettings& line : lines) std::erase_if(line, is_unrehearsed);
+  std::erase_if(lines, [](const SlurmSettings& line) { return line.empty(); });
 }
 
 SlurmSettings read_queue_settings(const Setting& queue, Report& report) {

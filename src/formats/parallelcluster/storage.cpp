@@ -5,10 +5,11 @@
 #include <set>
 
 #include "base/text.h"
+#include "formats/directories.h"
 #include "formats/parallelcluster/names.h"
-#include "formats/parallelcluster/patterns.h"
 #include "formats/parallelcluster/unknown_key.h"
 #include "formats/parallelcluster/values.h"
+#include "formats/spelling.h"
 
 namespace neap::formats::parallelcluster {
 namespace {
@@ -29,30 +30,8 @@ constexpr StorageKind storage_kinds[] = {
     {"FileCache", "FileCacheSettings", "FileCacheId", "file_cache"},
 };
 
-constexpr std::string_view system_directories =
-    "/ /bin /boot /etc /lib /lib64 /opt /root /sbin /usr /var /opt/slurm /opt/intel /opt/parallelcluster "
-    "/opt/parallelcluster/shared /opt/parallelcluster/shared_login_nodes";
-// Nothing may be mounted on, inside or over these.
-constexpr std::string_view system_trees = "/dev /proc /run /sys /opt/neap /var/lib/neap";
 constexpr std::string_view not_for_shared_storage = "/media /mnt /srv /tmp /NONE";
 constexpr std::string_view not_for_scratch = "/home";
-constexpr std::size_t longest_path = 4095;
-
-std::string absolute_and_normal(std::string_view path) {
-  auto parts = split(path, '/');
-  std::erase_if(parts, [](std::string_view part) { return part.empty() || part == "."; });
-  return fmt::format("/{}", fmt::join(parts, "/"));
-}
-
-bool is_at_or_under(std::string_view path, std::string_view directory) {
-  return path.starts_with(directory) && (path.size() == directory.size() || path[directory.size()] == '/');
-}
-
-bool is_reserved(std::string_view path, std::string_view also_reserved) {
-  const auto overlaps = [&](std::string_view tree) { return is_at_or_under(path, tree) || is_at_or_under(tree, path); };
-  return std::ranges::count(words_of(system_directories), path) > 0 ||
-         std::ranges::count(words_of(also_reserved), path) > 0 || std::ranges::any_of(words_of(system_trees), overlaps);
-}
 
 // Empty if it cannot be used.
 std::string read_directory(const Setting& setting, std::string_view also_reserved, Report& report) {
@@ -65,7 +44,7 @@ std::string read_directory(const Setting& setting, std::string_view also_reserve
                   fmt::format("write {}", wanted_for(setting))});
     return {};
   }
-  if (is_reserved(path, also_reserved)) {
+  if (is_reserved_directory(path, also_reserved)) {
     report.error(
         setting.value_position(),
         {"reserved_mount_dir", fmt::format("{} is {}, which is reserved for the system", setting.path(), excerpt(path)),
@@ -84,9 +63,10 @@ std::string read_name(const Setting& setting, Report& report) {
   if (name->empty() || has_control_character(*name) || std::ranges::any_of(split(*name, '/'), is_no_file_name)) {
     report.error(setting.value_position(),
                  {"bad_name", statement + ", which cannot name storage", "use letters, digits, - and _"});
-  } else if (!patterns::is_word(*name, "_+-=.:@/") || name->size() > parallelcluster_longest || name == "default") {
+  } else if (!is_word(*name, "_+-=.:@/") || name->size() > parallelcluster_longest || name == "default") {
     report.warning(setting.value_position(),
-                   parallelcluster_limit(statement, "use at most 30 letters, digits and _+-=.:@/, and not 'default'"));
+                   parallelcluster_limit(statement, "use at most 30 letters, digits and _+-=.:@/, and not 'default'",
+                                         "SharedStorageName"));
   }
   return *name;
 }

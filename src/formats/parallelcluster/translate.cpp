@@ -11,8 +11,16 @@
 namespace neap::formats::parallelcluster {
 namespace {
 
+constexpr auto stand_in_type = "c5.large";
+
 std::string text_of(const Setting& setting) { return setting.text().value_or(""); }
 int count_of(const Setting& setting) { return static_cast<int>(setting.integer().value_or(0)); }
+
+template <class Enum>
+Enum choice_of(const Setting& setting, std::initializer_list<Enum> all) {
+  const auto chosen = std::ranges::find(all, text_of(setting), [](Enum each) { return name_of(each); });
+  return chosen == all.end() ? *all.begin() : *chosen;
+}
 
 std::string default_user(std::string_view os) {
   for (const auto* const family : {"ubuntu", "rocky", "centos"}) {
@@ -61,6 +69,15 @@ Partition read_partition(const Setting& queue, Reading& reading, Report& report)
       .scratch = read_scratch(queue["ComputeSettings"]["LocalStorage"]["EphemeralVolume"]["MountDir"], report)};
   for (const Setting& resource : queue["ComputeResources"].items()) {
     machine.instance_types = read_instance_types(resource, reading.instance_types, report);
+    if (const Setting id = resource["CapacityReservationTarget"]["CapacityReservationId"];
+        id.is_set() && machine.instance_types.empty()) {
+      machine.instance_types = {stand_in_type};
+      report.warning(id.position(),
+                     {"unsupported",
+                      fmt::format("{} has its instance type from a reservation, which neap cannot ask; it uses {}",
+                                  resource.path(), stand_in_type),
+                      "add the reservation's InstanceType"});
+    }
     partition.nodesets.push_back(read_nodeset(resource, partition.name, machine, report));
   }
   return partition;
@@ -71,8 +88,11 @@ Scheduling read_scheduling(const Setting& file, Reading& reading, Report& report
   Scheduling scheduling{
       .boot_timeout = std::chrono::seconds(count_of(file["DevSettings"]["Timeouts"]["ComputeNodeBootstrapTimeout"])),
       .by_memory = slurm["EnableMemoryBasedScheduling"].is_true(),
-      .fast_start = file["Neap"]["FastStart"].is_true(),
       .settings = read_global_settings(slurm, report)};
+  if (const Setting included = slurm["CustomSlurmSettingsIncludeFile"]; included.is_set()) {
+    scheduling.included.source = read_source(included, report).value_or("");
+    reading.include_file = report.place(included.value_position());
+  }
   if (const int idle = count_of(slurm["ScaledownIdletime"]); idle >= 0)
     scheduling.idle_time = std::chrono::minutes(idle);
   for (const Setting& queue : file["Scheduling"]["SlurmQueues"].items()) {
@@ -92,7 +112,8 @@ std::vector<LoginPool> read_login_pools(const Setting& list, Reading& reading, R
   std::vector<LoginPool> pools;
   for (const Setting& pool : list.items()) {
     Machine machine = read_machine(pool, std::string(keys::scratch_dir.default_value), reading, report);
-    pools.push_back({text_of(pool["Name"]), count_of(pool["Count"]), std::move(machine)});
+    pools.push_back({text_of(pool["Name"]), count_of(pool["Count"]), std::move(machine),
+                     std::chrono::minutes(count_of(pool["GracetimePeriod"]))});
   }
   return pools;
 }
@@ -102,7 +123,6 @@ std::vector<LoginPool> read_login_pools(const Setting& list, Reading& reading, R
 Reading translate(const Setting& file, Report& report) {
   Reading reading;
   Spec spec;
-  spec.provider = parse_provider(text_of(file["Neap"]["Provider"])).value_or(spec.provider);
   spec.user = default_user(text_of(file["Image"]["Os"]));
   spec.user_has_sudo = !file["DeploymentSettings"]["DisableSudoAccessForDefaultUser"].is_true();
 
@@ -112,15 +132,27 @@ Reading translate(const Setting& file, Report& report) {
   spec.head_boot_timeout = std::chrono::seconds(count_of(file["DevSettings"]["Timeouts"]["HeadNodeBootstrapTimeout"]));
   spec.login_pools = read_login_pools(file["LoginNodes"]["Pools"], reading, report);
   spec.scheduling = read_scheduling(file, reading, report);
+  spec.scaling = choice_of(file["Scheduling"]["ScalingStrategy"],
+                           {Scaling::all_or_nothing, Scaling::greedy_all_or_nothing, Scaling::best_effort});
+  spec.update_strategy =
+      choice_of(file["Scheduling"]["SlurmSettings"]["QueueUpdateStrategy"],
+                {UpdateStrategy::drain, UpdateStrategy::terminate, UpdateStrategy::compute_fleet_stop});
   spec.mounts = read_mounts(file["SharedStorage"], report);
   check_scratch_is_not_shared(file["SharedStorage"], spec, report);
+  reading.spec = std::move(spec);
+  read_own_settings(file["Neap"], reading, report);
+  return reading;
+}
 
-  if (const Setting image = file["Neap"]["Local"]["Image"]; image.is_set()) {
+void read_own_settings(const Setting& neap, Reading& reading, const Report& report) {
+  Spec& spec = *reading.spec;
+  spec.provider = parse_provider(text_of(neap["Provider"])).value_or(spec.provider);
+  spec.scheduling.fast_start = neap["FastStart"].is_true();
+  spec.hold_failed_nodes = std::chrono::minutes(count_of(neap["HoldFailedNodes"]));
+  if (const Setting image = neap["Local"]["Image"]; image.is_set()) {
     spec.local.image = text_of(image);
     reading.local_image = report.place(image.value_position());
   }
-  reading.spec = std::move(spec);
-  return reading;
 }
 
 }  // namespace neap::formats::parallelcluster

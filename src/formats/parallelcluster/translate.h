@@ -9,4 +9,7 @@ namespace neap::formats::parallelcluster {
 // It runs on an invalid file too, for those reports; the spec is then of no use.
 Reading translate(const Setting& file, Report& report);
 
+// The section Neap, into the spec of `reading`.
+void read_own_settings(const Setting& neap, Reading& reading, const Report& report);
+
 }  // namespace neap::formats::parallelcluster

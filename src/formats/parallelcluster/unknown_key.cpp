@@ -71,10 +71,10 @@ Error unknown_key(const Setting& section, std::string_view name, std::span<const
 }
 
 bool is_misspelt_in(const Setting& section, std::string_view name) {
-  if (!section.is_set()) return false;
+  if (!section.is_set() || std::ssize(section.node().entries) > most_problems) return false;
   const auto names = names_in(section.key());
   return std::ranges::any_of(section.node().entries, [&](const yaml::Entry& entry) {
-    return entry.key != name && closest_word(entry.key, names) == name;
+    return section.key().find(entry.key) == nullptr && closest_word(entry.key, names) == name;
   });
 }
 

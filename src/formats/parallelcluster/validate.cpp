@@ -26,6 +26,9 @@ void check_presence(const Setting& section, const Key& key, Report& report) {
                                       fmt::format("add {} with {}", key.name, wanted_for(section[key.name]))});
     return;
   }
+  // A reservation has a type of its own.
+  const bool may_reserve = section.key().find("CapacityReservationTarget") != nullptr;
+  if (may_reserve && section["CapacityReservationTarget"]["CapacityReservationId"].is_set()) return;
   const Setting alternative = section[key.alternative];
   const bool is_reported_elsewhere =
       alternative.is_set() ? value_error(alternative).has_value() : is_misspelt_in(section, key.alternative);
@@ -50,8 +53,10 @@ void check_value(const Setting& setting, Walk& walk, Report& report);
 void check_section(const Setting& section, Walk& walk, Report& report) {
   walk.ancestors.push_back(&section.key());
   for (const auto& entry : section.node().entries) {
-    if (section.key().find(entry.key) == nullptr)
-      report.error(entry.position, unknown_key(section, entry.key, walk.ancestors));
+    if (section.key().find(entry.key) != nullptr) continue;
+    const bool is_last = report.is_full();
+    report.error(entry.position, unknown_key(section, entry.key, walk.ancestors));
+    if (is_last) break;
   }
   for (const Key& key : section.key().keys) {
     if (walk.needs_networks || key.name != "Networking") check_presence(section, key, report);
@@ -81,13 +86,11 @@ bool asks_for_nothing(const Setting& setting) {
   return setting.key().type == Type::boolean && !setting.is_true();
 }
 
-void report_unhonoured(const Setting& setting, ProviderKind provider, bool in_honoured_section, Report& report) {
-  Support support = provider == ProviderKind::aws ? setting.key().aws : setting.key().local;
-  if (support == Support::unstated) support = in_honoured_section ? Support::wholly_honoured : Support::missing;
+void report_unhonoured(const Setting& setting, ProviderKind provider, Support of_section, Report& report) {
+  const Support support = support_of(setting.key(), provider, of_section);
   if (support != Support::missing) {
-    const bool wholly = support == Support::wholly_honoured;
-    for (const Setting& item : setting.items()) report_unhonoured(item, provider, wholly, report);
-    for (const Setting& child : setting.children()) report_unhonoured(child, provider, wholly, report);
+    for (const Setting& item : setting.items()) report_unhonoured(item, provider, support, report);
+    for (const Setting& child : setting.children()) report_unhonoured(child, provider, support, report);
   } else if (provider != ProviderKind::aws) {
     report.note(setting.position(),
                 {"not_rehearsed", fmt::format("{} is not rehearsed: a local cluster runs without it", setting.path()),
@@ -100,16 +103,19 @@ void report_unhonoured(const Setting& setting, ProviderKind provider, bool in_ho
 
 }  // namespace
 
-void validate(const Setting& file, std::optional<ProviderKind> provider, Report& report) {
-  // A file that is written for this machine has no subnets to name.
-  const bool is_local = file["Neap"]["Provider"].text().value_or("local") == "local" &&
-                        provider.value_or(ProviderKind::local) == ProviderKind::local;
-  Walk walk{.needs_networks = !is_local};
+void validate(const Setting& file, bool needs_networks, Report& report) {
+  Walk walk{.needs_networks = needs_networks};
   check_value(file, walk, report);
 }
 
+Support support_of(const Key& key, ProviderKind provider, Support of_section) {
+  const Support stated = provider == ProviderKind::aws ? key.aws : key.local;
+  if (stated != Support::unstated && of_section != Support::missing) return stated;
+  return of_section == Support::wholly_honoured ? of_section : Support::missing;
+}
+
 void report_unhonoured(const Setting& file, ProviderKind provider, Report& report) {
-  report_unhonoured(file, provider, false, report);
+  report_unhonoured(file, provider, Support::honoured, report);
 }
 
 }  // namespace neap::formats::parallelcluster

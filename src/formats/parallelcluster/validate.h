@@ -6,9 +6,12 @@
 namespace neap::formats::parallelcluster {
 
 // Reports everything in the file that the key tables do not allow.
-void validate(const Setting& file, std::optional<ProviderKind> provider, Report& report);
+void validate(const Setting& file, bool needs_networks, Report& report);
 
 // Reports each outermost key that the file sets and the provider does not honour.
 void report_unhonoured(const Setting& file, ProviderKind provider, Report& report);
+
+// Never `unstated`. `of_section` is what this gave for the section that holds the key.
+Support support_of(const Key& key, ProviderKind provider, Support of_section);
 
 }  // namespace neap::formats::parallelcluster

@@ -90,7 +90,7 @@ std::optional<Error> string_error(const Setting& setting) {
     return Error{"bad_value", fmt::format("{} holds a NUL character, which no program can be given", setting.path()),
                  "remove the \\0, or put the text in single quotes"};
   }
-  if (key.pattern != nullptr && key.pattern != &patterns::json_text) {
+  if ((key.pattern != nullptr && key.pattern != &patterns::json_text) || !key.choices.empty()) {
     if (auto error = placeholder_error(setting)) return error;
   }
   if (key.is_tolerated != nullptr && key.is_tolerated(text)) return std::nullopt;
@@ -105,11 +105,6 @@ std::optional<Error> number_error(const Setting& setting) {
   Error error = wrong_value("bad_value", setting, "which is out of range");
   if (value > 0 && !key.bounds.most) error.fix = fmt::format("write at most {}", largest_integer);
   return error;
-}
-
-bool encloses(std::string_view text, std::string_view opening, std::string_view closing) {
-  const auto start = text.find(opening);
-  return start != std::string_view::npos && text.substr(start).contains(closing);
 }
 
 }  // namespace
@@ -141,7 +136,11 @@ std::optional<Error> value_warning(const Setting& setting) {
   if (setting.is_list()) return std::nullopt;
   if (key.is_tolerated != nullptr && text_error(setting)) {
     return parallelcluster_limit(fmt::format("{} is {}", setting.path(), describe(node)),
-                                 fmt::format("write {}", wanted_for(setting)));
+                                 fmt::format("write {}", wanted_for(setting)), "ConfigSchema");
+  }
+  // Any text will do for these, so only a reader can tell for sure.
+  if (node.kind == Kind::scalar && key.pattern == nullptr && !key.is_verbatim) {
+    if (auto warning = placeholder_error(setting)) return warning;
   }
   if (key.type == Type::integer && std::fmod(*yaml::to_number(node), 1) != 0) {
     return wrong_value("fraction_dropped", setting, fmt::format("which counts as {}", *yaml::to_integer(node)));
@@ -151,16 +150,15 @@ std::optional<Error> value_warning(const Setting& setting) {
 
 std::optional<Error> placeholder_error(const Setting& setting) {
   const std::string& text = setting.node().text;
-  const bool is_placeholder =
-      text.starts_with('$') || encloses(text, "${", "}") || encloses(text, "<", ">") || encloses(text, "{{", "}}");
-  if (!is_placeholder) return std::nullopt;
+  if (!is_placeholder(text)) return std::nullopt;
   return Error{"placeholder",
                fmt::format("{} is '{}', a placeholder that was never filled in", setting.path(), excerpt(text)),
                fmt::format("replace it with the real value: {}", wanted_for(setting))};
 }
 
-Error parallelcluster_limit(std::string_view what, std::string_view remedy) {
-  return {"parallelcluster_limit", fmt::format("{}, which neap accepts and ParallelCluster 3.14 does not", what),
+Error parallelcluster_limit(std::string_view what, std::string_view remedy, std::string_view rule) {
+  return {"parallelcluster_limit",
+          fmt::format("{}, which neap accepts and ParallelCluster 3.14 does not ({}Validator)", what, rule),
           fmt::format("only if the file must also work there, {}", remedy)};
 }
 

@@ -13,8 +13,9 @@ std::optional<Error> value_warning(const Setting& setting);
 // For text such as ${SUBNET} or <subnet-id>.
 std::optional<Error> placeholder_error(const Setting& setting);
 
-// A warning about something that works here, though ParallelCluster would refuse it.
-Error parallelcluster_limit(std::string_view what, std::string_view remedy);
+// A warning about something that works here, though ParallelCluster would refuse it. `rule` is the name of its
+// validator, without that word.
+Error parallelcluster_limit(std::string_view what, std::string_view remedy, std::string_view rule);
 
 // What to write for a key: "true or false", "a subnet id such as subnet-0123456789abcdef0".
 std::string wanted_for(const Setting& setting);

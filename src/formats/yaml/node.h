@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,8 @@ struct Node {
   Kind kind = Kind::null;
   Position position;
   std::string text;
-  bool bare = false;  // neither quoted nor a block, so YAML's own number forms apply
+  bool bare = false;                      // neither quoted nor a block, so YAML's own number forms apply
+  std::optional<Position> text_position;  // if the text is laid out in the file as it is here
   std::vector<Node> items;
   std::vector<Entry> entries;  // in the order of the file; no key twice
 
@@ -29,6 +31,17 @@ struct Entry {
   Position position;
   Node value;
 };
+
+// Of a byte of a scalar's text, as near as can be told.
+inline Position position_in(const Node& node, std::size_t offset) {
+  if (!node.text_position) return node.position;
+  Position position = *node.text_position;
+  for (const char c : std::string_view(node.text).substr(0, offset)) {
+    if ((c & 0xc0) != 0x80) ++position.column;
+    if (c == '\n') position = {position.line + 1, node.text_position->column, position.file};
+  }
+  return position;
+}
 
 inline const Entry* Node::find(std::string_view key) const {
   for (const Entry& entry : entries) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "formats/yaml/encoding.h"
 #include "formats/yaml/syntax_error.h"
 
@@ -19,12 +20,7 @@ struct Event {
   std::string tag;
   std::string text;
   bool bare = false;
-};
-
-struct Size {
-  std::size_t values = 0;
-  std::size_t bytes = 0;
-  int depth = 0;
+  std::optional<Position> text_position;
 };
 
 std::string_view view(const char* text) { return text == nullptr ? "" : text; }
@@ -60,27 +56,16 @@ bool is_known_tag(std::string_view tag) {
 Node scalar_of(const Event& event) {
   constexpr std::string_view nulls[] = {"", "~", "null", "Null", "NULL"};
   const bool is_null = event.bare && std::ranges::count(nulls, event.text) > 0;
-  return {
-      .kind = is_null ? Kind::null : Kind::scalar, .position = event.position, .text = event.text, .bare = event.bare};
-}
-
-Size size_of(const Node& node) {
-  Size size{.values = 1, .bytes = node.text.size()};
-  const auto add = [&](const Node& child) {
-    const Size inner = size_of(child);
-    size = {size.values + inner.values, size.bytes + inner.bytes, std::max(size.depth, inner.depth + 1)};
-  };
-  for (const Node& item : node.items) add(item);
-  for (const Entry& entry : node.entries) {
-    size.bytes += entry.key.size();
-    add(entry.value);
-  }
-  return size;
+  return {.kind = is_null ? Kind::null : Kind::scalar,
+          .position = event.position,
+          .text = event.text,
+          .bare = event.bare,
+          .text_position = event.text_position};
 }
 
 class Parser {
  public:
-  Parser(std::string_view bytes, Report& report) : text_(to_utf8(bytes)), report_(report) {
+  Parser(std::string_view bytes, Report& report, int file) : text_(to_utf8(bytes)), report_(report), file_(file) {
     yaml_parser_initialize(&parser_);
     yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text_.data()), text_.size());
@@ -96,7 +81,11 @@ class Parser {
       const Event first = NEAP_TRY(next());
       root = NEAP_TRY(read_node(first, 0));
       NEAP_TRY(next());  // the end of the document
-      if (const Event after = NEAP_TRY(next()); after.type == YAML_DOCUMENT_START_EVENT) {
+      for (Event after = NEAP_TRY(next()); after.type == YAML_DOCUMENT_START_EVENT; after = NEAP_TRY(next())) {
+        if (const Event content = NEAP_TRY(next()); content.bare && content.text.empty()) {
+          NEAP_TRY(next());  // a closing '---' only starts an empty document, which ends here
+          continue;
+        }
         return refuse(after.position, {"yaml_second_document", "a second YAML document starts here",
                                        "remove this '---', or give each cluster a file of its own"});
       }
@@ -107,14 +96,31 @@ class Parser {
 
  private:
   Failure refuse(Position position, Error error) {
+    position.file = file_;
     report_.error(position, error);
     return Failure(std::move(error));
+  }
+
+  std::optional<Position> locate_text(const yaml_event_t& raw, const Event& event) {
+    Position position = event.position;
+    if (raw.data.scalar.style != YAML_LITERAL_SCALAR_STYLE) {
+      if (raw.start_mark.line != raw.end_mark.line || event.text.contains('\n') || !event.anchor.empty()) return {};
+      position.column += raw.data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? 0 : 1;
+      return position;
+    }
+    if (lines_.empty()) lines_ = split(text_, '\n');
+    const std::size_t first = raw.start_mark.line + 1 + std::min(event.text.find_first_not_of('\n'), event.text.size());
+    const auto indent = first < lines_.size() ? lines_[first].find_first_not_of(' ') : std::string_view::npos;
+    if (indent == std::string_view::npos) return std::nullopt;
+    return Position{position.line + 1, static_cast<int>(indent) + 1, file_};
   }
 
   Result<Event> next() {
     yaml_event_t raw;
     if (yaml_parser_parse(&parser_, &raw) != 0) {
       Event event = copy_of(raw);
+      event.position.file = file_;
+      if (raw.type == YAML_SCALAR_EVENT) event.text_position = locate_text(raw, event);
       yaml_event_delete(&raw);
       return event;
     }
@@ -233,7 +239,9 @@ class Parser {
   }
 
   std::string text_;
+  std::vector<std::string_view> lines_;  // once they are needed
   Report& report_;
+  int file_;
   yaml_parser_t parser_{};
   std::map<std::string, Node> anchors_;
   Size spent_;
@@ -241,13 +249,27 @@ class Parser {
 
 }  // namespace
 
-std::optional<Node> parse(std::string_view bytes, Report& report) {
+Size size_of(const Node& node) {
+  Size size{.values = 1, .bytes = node.text.size()};
+  const auto add = [&](const Node& child) {
+    const Size inner = size_of(child);
+    size = {size.values + inner.values, size.bytes + inner.bytes, std::max(size.depth, inner.depth + 1)};
+  };
+  for (const Node& item : node.items) add(item);
+  for (const Entry& entry : node.entries) {
+    size.bytes += entry.key.size();
+    add(entry.value);
+  }
+  return size;
+}
+
+std::optional<Node> parse(std::string_view bytes, Report& report, int file) {
   if (bytes.size() > most_bytes) {
-    report.error({}, {"yaml_too_large", fmt::format("the file is larger than {} MiB", most_bytes >> 20),
-                      "check that this is the cluster's file"});
+    report.error({.file = file}, {"yaml_too_large", fmt::format("the file is larger than {} MiB", most_bytes >> 20),
+                                  "check that this is the cluster's file"});
     return std::nullopt;
   }
-  auto root = Parser(bytes, report).read_document();
+  auto root = Parser(bytes, report, file).read_document();
   if (!root) return std::nullopt;
   return *std::move(root);
 }

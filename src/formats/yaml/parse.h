@@ -13,7 +13,15 @@ inline constexpr int deepest_nesting = 64;
 inline constexpr std::size_t most_bytes = std::size_t{4} << 20;
 inline constexpr std::size_t most_values = 200'000;
 
+struct Size {
+  std::size_t values = 0;
+  std::size_t bytes = 0;
+  int depth = 0;
+};
+
+Size size_of(const Node& node);
+
 // The file's one document. A repeated key is reported and dropped; after any other error there is no tree.
-std::optional<Node> parse(std::string_view bytes, Report& report);
+std::optional<Node> parse(std::string_view bytes, Report& report, int file = 0);
 
 }  // namespace neap::formats::yaml

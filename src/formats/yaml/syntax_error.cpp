@@ -1,6 +1,7 @@
 #include "formats/yaml/syntax_error.h"
 
 #include "base/text.h"
+#include "formats/yaml/encoding.h"
 
 namespace neap::formats::yaml {
 namespace {
@@ -48,7 +49,7 @@ bool stumbled_on_tab(const Complaint& complaint, std::string_view text) {
   if (complaint.problem.contains("tab character")) return true;
   if (!complaint.problem.contains("cannot start any token")) return false;
   const auto lines = split(text, '\n');
-  const auto [line, column] = complaint.problem_position;
+  const auto [line, column] = std::pair(complaint.problem_position.line, complaint.problem_position.column);
   return std::cmp_less_equal(line, lines.size()) && lines[line - 1].substr(0, column).ends_with('\t');
 }
 
@@ -92,6 +93,24 @@ SyntaxError explain(const Complaint& complaint, std::string_view text) {
   return {complaint.problem_position,
           {"yaml_syntax", fmt::format("this is not valid YAML: {}", complaint.problem),
            "check the indentation here, and quote any value that holds punctuation"}};
+}
+
+void report_pasted_marks(std::string_view bytes, Report& report) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  const std::string text = to_utf8(bytes);
+  if (text.starts_with("```"))
+    report.error({}, {"yaml_syntax", "the file starts with Markdown's code fence", "remove the lines of backquotes"});
+  int number = 0;
+  for (const auto line : split(text, '\n')) {
+    ++number;
+    const auto at = line.find(no_break_space);
+    const auto before = line.substr(0, at);
+    if (at == std::string_view::npos || before.contains('#')) continue;
+    if (before.find_first_not_of(" -") != std::string_view::npos && !before.ends_with(':')) continue;
+    report.error(
+        {number, position_of_byte(line, at).column},
+        {"yaml_syntax", "this is a no-break space, which YAML takes for a letter", "replace it with a plain space"});
+  }
 }
 
 }  // namespace neap::formats::yaml

@@ -22,4 +22,7 @@ struct SyntaxError {
 // The same in plain words, at the place that the user has to edit.
 SyntaxError explain(const Complaint& complaint, std::string_view text);
 
+// For a file that has errors: what a web page leaves in copied text, and an editor does not show as the cause.
+void report_pasted_marks(std::string_view bytes, Report& report);
+
 }  // namespace neap::formats::yaml

@@ -21,6 +21,7 @@ class Ec2Catalogue final : public Catalogue {
   Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) override {
     return describe_shapes(site_, instance_types);
   }
+  Result<std::optional<std::string>> slurm_version(const Spec& /*spec*/) override { return std::nullopt; }
 
  private:
   Site site_;

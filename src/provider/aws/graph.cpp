@@ -15,23 +15,39 @@ std::string text_of(const Tags& tags) {
   return text;
 }
 
-std::string template_digest(const Desired& desired, const Group& group) {
-  const NodeConfig launched{.machine = {.aws = group.machine.aws}};
-  return short_digest(fmt::format("{} {}", digest_of(launched), desired.spec.aws.allows_imds_v1));
+// The tags of a group's nodes. While the specs disagree about them it holds both, so the end of an update is one more
+// change: that reaches the nodes which the controller launched before it had heard of the new ones.
+std::string node_tags(const std::vector<SpecGroup>& groups, const GroupName& name) {
+  std::vector<std::string> texts;
+  for (const auto& [spec, group] : groups) {
+    if (group.name == name) texts.push_back(text_of(group.machine.aws.tags));
+  }
+  if (texts.front() == texts.back()) texts.resize(1);
+  return fmt::format("{}", fmt::join(texts, "\n"));
 }
 
 class Builder {
  public:
   explicit Builder(const Desired& desired) : desired_(desired) {}
 
-  // Once for each key. `settings` is all that the resource is made from, besides the cluster's tags.
-  ResourceKey add(ResourceKey key, std::string_view settings, std::vector<ResourceKey> needs = {},
-                  OnChange on_change = OnChange::update) {
-    if (std::ranges::count(all, key, &Resource::key) > 0) return key;
+  bool has(const ResourceKey& key) const { return std::ranges::count(all, key, &Resource::key) > 0; }
+
+  // The first call for a key counts. `settings` is all that the resource is made from, besides the cluster's tags.
+  ResourceKey add(ResourceKey key, std::string_view settings, std::vector<ResourceKey> needs = {}) {
+    if (has(key)) return key;
     const Marks marks{.incarnation = desired_.incarnation,
                       .digest = short_digest(text_of(desired_.spec.aws.tags).append(settings))};
-    all.push_back({.key = key, .marks = marks, .on_change = on_change, .needs = std::move(needs)});
+    all.push_back({.key = key, .marks = marks, .needs = std::move(needs)});
     return key;
+  }
+
+  // Only a change of `fixed`, or of the incarnation, replaces it.
+  void add_replaceable(const ResourceKey& key, std::string_view fixed, std::string_view settings,
+                       std::vector<ResourceKey> needs) {
+    if (has(key)) return;
+    add(key, settings, std::move(needs));
+    all.back().on_change = OnChange::replace;
+    all.back().marks.digest = split_digest(fixed, all.back().marks.digest);
   }
 
   std::vector<ResourceKey> add_security_groups(const Group& group) {
@@ -43,13 +59,12 @@ class Builder {
   void add_identity(const Group& group) {
     const AwsIdentity& identity = group.machine.aws.identity;
     if (!identity.profile.empty()) return;
-    if (!has_own_role(identity)) {
-      add({kind::role, owner_of(group)},
-          fmt::format("{} {} {}", role_policy(desired_, group), desired_.spec.aws.permissions_boundary,
-                      fmt::join(identity.policies, " ")));
+    if (const ResourceKey role{kind::role, owner_of(group)}; !has_own_role(identity) && !has(role)) {
+      add(role, fmt::format("{} {} {}", role_policy(desired_, role.name), desired_.spec.aws.permissions_boundary,
+                            fmt::join(managed_policies(desired_, role.name), " ")));
     }
     // Made beside the role: taking the role in waits until IAM knows it anyway.
-    add({kind::instance_profile, owner_of(group)}, role_arn(desired_, group));
+    add(profile_of(group), role_arn(desired_, group));
   }
 
   std::vector<Resource> all;
@@ -65,9 +80,39 @@ std::string owner_of(const Group& group) {
   return group.role == Role::compute ? "queue:" + name.substr(0, name.find('/')) : name;
 }
 
-Group group_owned_by(const Spec& spec, std::string_view owner) {
-  const auto groups = groups_of(spec);
-  return groups.at(std::ranges::find(groups, owner, owner_of) - groups.begin());
+std::vector<SpecGroup> all_groups(const Desired& desired) {
+  std::vector<SpecGroup> all;
+  for (auto& group : groups_of(desired.spec)) all.push_back({&desired.spec, std::move(group)});
+  if (!desired.other) return all;
+  for (auto& group : groups_of(*desired.other)) {
+    if (group.role != Role::head) all.push_back({&*desired.other, std::move(group)});
+  }
+  return all;
+}
+
+Group head_of(const Spec& spec) { return {.name = head_group, .role = Role::head, .machine = spec.head}; }
+
+// A profile holds one role.
+ResourceKey profile_of(const Group& group) {
+  const std::string& own = group.machine.aws.identity.role;
+  return {kind::instance_profile,
+          own.empty() ? owner_of(group) : fmt::format("{}@{}", owner_of(group), short_digest(own))};
+}
+
+ResourceKey template_of(const SpecGroup& each) {
+  const AwsMachine& machine = each.group.machine.aws;
+  // What the template itself says. The rest comes with each launch.
+  const NodeConfig launched{.machine = {.aws = {.image = machine.image,
+                                                .root_device = machine.root_device,
+                                                .root = machine.root,
+                                                .own_groups = machine.own_groups,
+                                                .extra_groups = machine.extra_groups,
+                                                .public_address = machine.public_address,
+                                                .key_pair = machine.key_pair}},
+                            .allows_imds_v1 = each.spec->aws.allows_imds_v1};
+  const std::string settings = fmt::format("{} {} {} {}", digest_of(launched), profile_of(each.group).name,
+                                           machine.identity.profile, security_groups_of(each.group).size());
+  return {kind::launch_template, fmt::format("{}@{}", each.group.name, short_digest(settings))};
 }
 
 bool has_own_role(const AwsIdentity& identity) { return !identity.role.empty() || !identity.profile.empty(); }
@@ -76,24 +121,42 @@ std::string iam_path(std::string_view region, const ClusterName& cluster) {
   return fmt::format("/neap/{}/{}/", region, cluster);
 }
 
-static std::string iam_arn(const Desired& desired, std::string_view type, const Group& group) {
+static std::string iam_arn(const Desired& desired, std::string_view type, std::string_view name) {
   const AwsSettings& aws = desired.spec.aws;
   return fmt::format("arn:{}:iam::{}:{}{}{}", aws.partition, aws.account, type, iam_path(aws.region, desired.spec.name),
-                     physical_name(desired, owner_of(group)));
+                     physical_name(desired, name));
 }
 
 std::string role_arn(const Desired& desired, const Group& group) {
   const AwsIdentity& identity = group.machine.aws.identity;
-  return has_own_role(identity) ? identity.role : iam_arn(desired, "role", group);
+  return has_own_role(identity) ? identity.role : iam_arn(desired, "role", owner_of(group));
 }
 
 std::string profile_arn(const Desired& desired, const Group& group) {
   const std::string& own = group.machine.aws.identity.profile;
-  return own.empty() ? iam_arn(desired, "instance-profile", group) : own;
+  return own.empty() ? iam_arn(desired, "instance-profile", profile_of(group).name) : own;
 }
 
-std::string template_name(const Desired& desired, const Group& group) {
-  return fmt::format("{}-{}", physical_name(desired, group.name.text()), template_digest(desired, group));
+std::string template_name(const Desired& desired, const SpecGroup& each) {
+  return physical_name(desired, template_of(each).name);
+}
+
+std::vector<Group> groups_in_role(const Desired& desired, std::string_view owner) {
+  std::vector<Group> groups;
+  for (auto& [spec, group] : all_groups(desired)) {
+    if (owner_of(group) == owner && !has_own_role(group.machine.aws.identity)) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+std::vector<std::string> managed_policies(const Desired& desired, std::string_view owner) {
+  std::vector<std::string> policies;
+  for (const auto& group : groups_in_role(desired, owner)) {
+    for (const auto& policy : group.machine.aws.identity.policies) {
+      if (std::ranges::count(policies, policy) == 0) policies.push_back(policy);
+    }
+  }
+  return policies;
 }
 
 std::vector<ResourceKey> security_groups_of(const Group& group) {
@@ -108,12 +171,13 @@ std::vector<Resource> graph_of(const Desired& desired) {
   const Spec& spec = desired.spec;
   Builder graph(desired);
   graph.add(store_resource, bucket_policy(desired));
-  for (const auto& group : groups_of(spec)) {
+  const auto groups = all_groups(desired);
+  for (const auto& each : groups) {
+    const Group& group = each.group;
     const auto security_groups = graph.add_security_groups(group);
     graph.add_identity(group);
     if (group.role != Role::head) {
-      graph.add({kind::launch_template, group.name.text()}, template_name(desired, group), security_groups,
-                OnChange::replace);
+      graph.add_replaceable(template_of(each), "template", node_tags(groups, group.name), security_groups);
       continue;
     }
     const AwsMachine& head = group.machine.aws;
@@ -127,7 +191,7 @@ std::vector<Resource> graph_of(const Desired& desired) {
   std::vector<ResourceKey> everything;
   everything.reserve(graph.all.size());
   for (const auto& resource : graph.all) everything.push_back(resource.key);
-  graph.add(head_resource, digest_of(spec), everything, OnChange::replace);
+  graph.add_replaceable(head_resource, head_digest(spec), text_of(spec.head.aws.tags), everything);
   return std::move(graph.all);
 }
 

@@ -4,8 +4,10 @@
 #include <mutex>
 
 #include "base/parallel.h"
+#include "provider/aws/instances.h"
 #include "provider/aws/kinds.h"
 #include "provider/aws/policies.h"
+#include "provider/aws/tagging.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -66,7 +68,23 @@ Result<> change(const Site& site, std::string_view action, const Parameters& par
   return {};
 }
 
+// Only those that it has are named: a queue's tag may have a key that IAM would refuse.
+Result<> drop_stale_tags(const Work& work, std::string_view type, const std::string& name) {
+  const auto stale = stale_keys(work.desired, work.tags());
+  if (stale.empty()) return {};
+  const Xml present =
+      NEAP_TRY(once_visible([&] { return work.site.iam(fmt::format("Get{}", type), naming(type, name)); }));
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : read_tags(present[type]["Tags"])) {
+    if (stale.contains(key)) keys.push_back(key);
+  }
+  Parameters parameters = naming(type, name);
+  add_list(parameters, "TagKeys.member", keys);
+  return keys.empty() ? Result<>{} : change(work.site, fmt::format("Untag{}", type), parameters);
+}
+
 Result<> stamp(const Work& work, std::string_view type, const std::string& name) {
+  if (!work.is_new()) NEAP_TRY(drop_stale_tags(work, type, name));
   Parameters parameters = naming(type, name);
   add_tags(parameters, "Tags.member", work.stamped_tags());
   return change(work.site, fmt::format("Tag{}", type), parameters);
@@ -102,14 +120,12 @@ Result<> update_boundary(const Work& work, const std::string& name) {
 }
 
 Result<> finish_role(const Work& work, const std::string& name) {
-  const Group group = group_owned_by(work.spec(), work.name());
-  const std::string policy = role_policy(work.desired, group);
-  const auto& policies = group.machine.aws.identity.policies;
-  const bool is_new = !work.made.contains(work.resource.key);
-  if (!is_new) NEAP_TRY(update_boundary(work, name));
+  const std::string policy = role_policy(work.desired, work.name());
+  const auto policies = managed_policies(work.desired, work.name());
+  if (!work.is_new()) NEAP_TRY(update_boundary(work, name));
   NEAP_TRY(change(work.site, "PutRolePolicy",
                   {{"RoleName", name}, {"PolicyName", inline_policy}, {"PolicyDocument", policy}}));
-  if (!is_new || !policies.empty()) NEAP_TRY(attach_only(work.site, name, policies));
+  if (!work.is_new() || !policies.empty()) NEAP_TRY(attach_only(work.site, name, policies));
   return stamp(work, role, name);
 }
 
@@ -118,13 +134,24 @@ Result<> take_out(const Site& site, const std::string& profile_name, const std::
       site.iam("RemoveRoleFromInstanceProfile", {{"InstanceProfileName", profile_name}, {"RoleName", role_name}}));
 }
 
+// IAM would let them go, and the nodes would lose their credentials.
+Result<> require_unused(const Site& site, const Found& found, const std::vector<std::string>& profiles) {
+  if (profiles.empty()) return {};
+  for (const Xml& instance : NEAP_TRY(describe_instances(site, live_and_marked(site)))) {
+    const std::string& arn = instance["iamInstanceProfile"]["arn"].text;
+    if (std::ranges::count(profiles, arn.substr(arn.rfind('/') + 1)) > 0)
+      return held_by_nodes(fmt::format("the {} {}", found.key.kind, found.id), instance["instanceId"].text);
+  }
+  return {};
+}
+
 Result<> remove_role(const Site& site, const Found& found) {
   const Parameters named = naming(role, found.id);
+  const auto holders =
+      NEAP_TRY(list_texts(site, "ListInstanceProfilesForRole", named, "InstanceProfiles", "InstanceProfileName"));
+  NEAP_TRY(require_unused(site, found, holders));
   NEAP_TRY(or_missing(site.iam("UntagRole", {{"RoleName", found.id}, {"TagKeys.member.1", mark::digest}})));
-  for (const auto& holder :
-       NEAP_TRY(list_texts(site, "ListInstanceProfilesForRole", named, "InstanceProfiles", "InstanceProfileName"))) {
-    NEAP_TRY(take_out(site, holder, found.id));
-  }
+  for (const auto& holder : holders) NEAP_TRY(take_out(site, holder, found.id));
   for (const auto& policy : NEAP_TRY(list_texts(site, "ListRolePolicies", named, "PolicyNames"))) {
     NEAP_TRY(or_missing(site.iam("DeleteRolePolicy", {{"RoleName", found.id}, {"PolicyName", policy}})));
   }
@@ -140,7 +167,10 @@ Result<std::string> role_in(const Site& site, const std::string& name) {
 }
 
 Result<> finish_profile(const Work& work, const std::string& name) {
-  const std::string arn = role_arn(work.desired, group_owned_by(work.spec(), work.name()));
+  const auto groups = all_groups(work.desired);
+  const auto user =
+      std::ranges::find(groups, work.resource.key, [](const SpecGroup& each) { return profile_of(each.group); });
+  const std::string arn = role_arn(work.desired, user->group);
   const std::string wanted = arn.substr(arn.rfind('/') + 1);
   const Parameters pair{{"InstanceProfileName", name}, {"RoleName", wanted}};
   if (auto added = change(work.site, "AddRoleToInstanceProfile", pair);
@@ -156,6 +186,7 @@ Result<> finish_profile(const Work& work, const std::string& name) {
 }
 
 Result<> remove_profile(const Site& site, const Found& found) {
+  NEAP_TRY(require_unused(site, found, {found.id}));
   if (const std::string held = NEAP_TRY(role_in(site, found.id)); !held.empty())
     NEAP_TRY(take_out(site, found.id, held));
   return once_released([&] { return site.iam("DeleteInstanceProfile", naming(profile, found.id)); });

@@ -7,7 +7,6 @@
 #include "net/encoding.h"
 #include "provider/aws/bucket_store.h"
 #include "provider/aws/client/dates.h"
-#include "provider/aws/graph.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/node/user_data.h"
 
@@ -16,30 +15,19 @@ namespace {
 
 // EC2 forgets an instance an hour after its end, and may take minutes to learn of a new one.
 constexpr Duration denial_means_gone = 10min;
-
-template <class T>
-std::vector<std::vector<T>> batches_of(const std::vector<T>& all, std::size_t size) {
-  std::vector<std::vector<T>> batches;
-  for (std::size_t i = 0; i < all.size(); ++i)
-    (i % size == 0 ? batches.emplace_back() : batches.back()).push_back(all[i]);
-  return batches;
-}
-
-Instance to_instance(const Xml& item) {
-  Tags tags = read_tags(item["tagSet"]);
-  return {.id = InstanceId(item["instanceId"].text),
-          .group = GroupName(tags[mark::name]),
-          .state = state_of(item),
-          .address = Address(item["privateIpAddress"].text),
-          .launched = client::parse_timestamp(item["launchTime"].text).value_or(now()),
-          .reason = item["stateReason"]["message"].text};
-}
+constexpr Duration longest_lag = 1min;
 
 // Whether EC2 may have launched something all the same, or would if asked again.
 bool is_unsettled(const Error& error) {
   constexpr auto codes = std::to_array<std::string_view>(
       {"unknown_outcome", "unreachable", "no_credentials", "RequestLimitExceeded", "Throttling", "SlowDown"});
   return std::ranges::count(codes, error.code) > 0;
+}
+
+// What EC2 says of a template, group, profile or right that is too new for it.
+bool may_be_lag(std::string_view complaint) {
+  return complaint.contains("NotFound") || complaint.contains("UnauthorizedOperation") ||
+         complaint.contains("Invalid IAM Instance Profile");
 }
 
 Error refusal_for(const std::string& code, std::string cause) {
@@ -54,6 +42,23 @@ Error refusal_for(const std::string& code, std::string cause) {
 }
 
 }  // namespace
+
+Instance to_instance(const Xml& item) {
+  Tags tags = read_tags(item["tagSet"]);
+  return {.id = InstanceId(item["instanceId"].text),
+          .group = GroupName(tags[mark::name]),
+          .state = state_of(item),
+          .address = Address(item["privateIpAddress"].text),
+          .launched = client::parse_timestamp(item["launchTime"].text).value_or(now()),
+          .reason = item["stateReason"]["message"].text,
+          .reclaimed = item["stateReason"]["code"].text.starts_with("Server.SpotInstance")};
+}
+
+Site::Filters live_and_marked(const Site& site) {
+  Site::Filters filters = site.marked();
+  filters["instance-state-name"] = {"pending", "running", "stopping", "stopped"};
+  return filters;
+}
 
 InstanceState state_of(const Xml& instance) {
   const std::string& state = instance["instanceState"]["name"].text;
@@ -74,16 +79,7 @@ Result<std::vector<Xml>> describe_instances(const Site& site, const Site::Filter
 }
 
 Result<> terminate_instances(const Site& site, const std::vector<std::string>& ids) {
-  for (const auto& batch : batches_of(ids, 1000)) {
-    Parameters parameters;
-    add_list(parameters, "InstanceId", batch);
-    const auto ended = site.ec2("TerminateInstances", parameters);
-    NEAP_TRY(or_missing(ended));
-    if (ended || batch.size() == 1) continue;
-    // One unknown id has made EC2 refuse them all.
-    for (const auto& half : batches_of(batch, (batch.size() + 1) / 2)) NEAP_TRY(terminate_instances(site, half));
-  }
-  return {};
+  return for_all_that_exist(site, "TerminateInstances", "InstanceId", ids);
 }
 
 Result<Xml> describe_template(const Site& site, const std::string& name) {
@@ -129,6 +125,14 @@ Parameters fleet_request(const Desired& desired, const Group& group, const Launc
       {"TargetCapacitySpecification.TotalTargetCapacity", std::to_string(request.count)},
       {"TargetCapacitySpecification.DefaultTargetCapacityType", machine.spot ? "spot" : "on-demand"},
       {machine.spot ? "SpotOptions.AllocationStrategy" : "OnDemandOptions.AllocationStrategy", machine.allocation}};
+  // EC2 takes a minimum only for one type or one zone. With several of both, having them all to fall back on is better.
+  const bool has_one_type = group.machine.instance_types.size() == 1;
+  if (const int least = std::min({request.least, request.count, 1000});
+      least > 1 && (has_one_type || machine.subnets.size() == 1)) {
+    add_members(parameters, machine.spot ? "SpotOptions" : "OnDemandOptions",
+                {{"MinTargetCapacity", std::to_string(least)},
+                 {has_one_type ? "SingleInstanceType" : "SingleAvailabilityZone", "true"}});
+  }
   add_members(parameters, "LaunchTemplateConfigs.1.LaunchTemplateSpecification", version);
   int number = 0;
   for (const auto& type : group.machine.instance_types) {
@@ -153,35 +157,52 @@ LaunchOutcome fleet_outcome(const Xml& reply, int count) {
   }
   std::ranges::sort(outcome.launched);
   if (std::ssize(outcome.launched) >= count) return outcome;
-  const Xml& error = reply["errorSet"]["item"];
+  // A pool that only fell short of the minimum with the others does not tell why.
+  const auto& errors = reply["errorSet"].children;
+  const auto telling =
+      std::ranges::find_if(errors, [](const Xml& each) { return each["errorCode"].text != "UnfulfillableCapacity"; });
+  const Xml& error = telling != errors.end() ? *telling : reply["errorSet"]["item"];
   const std::string code = error.exists() ? error["errorCode"].text : "UnfulfillableCapacity";
   outcome.refusal = refusal_for(code, fmt::format("EC2 could not launch it: {}: {}", code, error["errorMessage"].text));
   return outcome;
 }
 
-Result<Parameters> Ec2Instances::template_version(const Group& group, const BootData& boot) {
-  const std::string name = template_name(*desired_, group);
-  const std::string user_data = net::base64_encode(node_user_data(boot));
-  const std::string key = sha256_hex(name + user_data);
+void Ec2Instances::follow(const Desired& desired) {
+  if (!desired_ || desired_->spec != desired.spec || desired_->other != desired.other) {
+    versions_.clear();  // a template of the same name may have been made anew
+    if (desired.other) settled_ = Deadline(longest_lag);
+  }
+  desired_ = desired;
+}
+
+Result<Parameters> Ec2Instances::template_version(const SpecGroup& each, const BootData& boot) {
+  const std::string name = template_name(*desired_, each);
+  Parameters data{{"UserData", net::base64_encode(node_user_data(boot))}};
+  add_tag_specifications(data, launch_tags(*desired_, each.group));
+  std::string key = name;
+  for (const auto& [member, value] : data) key = sha256_hex(fmt::format("{} {}={}", key, member, value));
   if (const auto known = versions_.find(key); known != versions_.end()) return known->second;
   const std::string id = NEAP_TRY(describe_template(site_, name))["launchTemplateId"].text;
-  const Xml made = NEAP_TRY(site_.ec2("CreateLaunchTemplateVersion", {{"LaunchTemplateId", id},
-                                                                      {"SourceVersion", "1"},
-                                                                      {"LaunchTemplateData.UserData", user_data},
-                                                                      {"ClientToken", sha256_hex(id + key)}}));
+  Parameters parameters{{"LaunchTemplateId", id}, {"SourceVersion", "1"}, {"ClientToken", sha256_hex(id + key)}};
+  add_members(parameters, "LaunchTemplateData", data);
+  const Xml made = NEAP_TRY(site_.ec2("CreateLaunchTemplateVersion", parameters));
   return versions_[key] = {{"LaunchTemplateId", id}, {"Version", made["launchTemplateVersion"]["versionNumber"].text}};
 }
 
 Result<LaunchOutcome> Ec2Instances::launch_fleet(const LaunchRequest& request) {
   if (!desired_)
-    desired_ =
-        NEAP_TRY(decode<Desired>(NEAP_TRY(BucketStore(site_).get(store_key::desired)).value_or(Object{}).content));
-  const auto groups = groups_of(desired_->spec);
+    follow(NEAP_TRY(decode<Desired>(NEAP_TRY(BucketStore(site_).get(store_key::desired)).value_or(Object{}).content)));
+  const Spec* spec = request.of_other && desired_->other ? &*desired_->other : &desired_->spec;
+  const auto groups = groups_of(*spec);
   const auto group = std::ranges::find(groups, request.group, &Group::name);
   if (group == groups.end())
     return fail("no_such_group", fmt::format("the cluster has no {}", request.group), "run neap up again");
-  const Parameters version = NEAP_TRY(template_version(*group, request.boot));
-  const auto reply = site_.ec2("CreateFleet", fleet_request(*desired_, *group, request, version));
+  const Parameters version = NEAP_TRY(template_version({spec, *group}, request.boot));
+  Parameters parameters = fleet_request(*desired_, *group, request, version);
+  // EC2 repeats even a refusal for its token. A controller that starts anew goes through the same series.
+  if (const auto earlier = false_starts_.find(request.token); earlier != false_starts_.end())
+    parameters["ClientToken"] = sha256_hex(fmt::format("{} {}", request.token, earlier->second));
+  const auto reply = site_.ec2("CreateFleet", parameters);
   if (!failed_with(reply, {"IdempotentParameterMismatch"})) return fleet_outcome(NEAP_TRY(reply), request.count);
   // The first request had another version of the template. Its instances carry the token.
   LaunchOutcome outcome;
@@ -193,10 +214,17 @@ Result<LaunchOutcome> Ec2Instances::launch_fleet(const LaunchRequest& request) {
 }
 
 Result<LaunchOutcome> Ec2Instances::launch(const LaunchRequest& request) {
-  auto outcome = launch_fleet(request);
-  if (outcome || is_unsettled(outcome.error())) return outcome;
-  versions_.clear();  // the template may have been made anew
-  return LaunchOutcome{.refusal = refusal_for(outcome.error().code, outcome.error().cause)};
+  const auto answer = launch_fleet(request);
+  if (!answer && is_unsettled(answer.error())) return Failure(answer.error());
+  if (!answer) versions_.clear();  // the template may have been made anew
+  LaunchOutcome outcome =
+      answer ? *answer : LaunchOutcome{.refusal = refusal_for(answer.error().code, answer.error().cause)};
+  if (outcome.launched.empty() && outcome.refusal && !settled_.passed() &&
+      may_be_lag(answer ? outcome.refusal->cause : answer.error().code)) {
+    if (answer) ++false_starts_[request.token];
+    return fail("not_ready", outcome.refusal->cause, "wait: AWS takes a moment to learn of a change");
+  }
+  return outcome;
 }
 
 Result<> Ec2Instances::terminate(std::span<const InstanceId> ids) {

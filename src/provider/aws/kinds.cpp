@@ -1,5 +1,7 @@
 #include "provider/aws/kinds.h"
 
+#include "provider/aws/tagging.h"
+
 namespace neap::provider::aws {
 
 Tags Work::stamped_tags() const {
@@ -8,9 +10,11 @@ Tags Work::stamped_tags() const {
   return stamped;
 }
 
-Result<> Work::stamp(const std::string& id) const {
+Result<> Work::stamp(const std::string& id, Tags tags) const {
+  if (!is_new()) NEAP_TRY(drop_ec2_tags(site, {id}, stale_keys(desired, tags)));
+  tags[mark::digest] = resource.marks.digest;
   Parameters parameters{{"ResourceId.1", id}};
-  add_tags(parameters, "Tag", stamped_tags());
+  add_tags(parameters, "Tag", tags);
   NEAP_TRY(once_visible([&] { return site.ec2("CreateTags", parameters); }));
   return {};
 }

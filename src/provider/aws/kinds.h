@@ -19,8 +19,10 @@ struct Work {
   const std::string& id_of(const ResourceKey& key) const { return made.at(key).id; }
   Tags tags() const { return marked_tags(spec().aws.tags, desired, name()); }
   Tags stamped_tags() const;
-  // The last call of `finish` for anything in EC2.
-  Result<> stamp(const std::string& id) const;
+  bool is_new() const { return !made.contains(resource.key); }
+  // The last step of `finish` for anything in EC2: it gets its digest, and no other tags of a file than `tags`.
+  Result<> stamp(const std::string& id, Tags tags) const;
+  Result<> stamp(const std::string& id) const { return stamp(id, tags()); }
   // neap's and the user's.
   std::vector<std::string> security_group_ids(const Group& group) const;
 };

@@ -1,5 +1,7 @@
 // Launch templates, the head node and its state volume.
 
+#include <algorithm>
+
 #include "base/digest.h"
 #include "net/encoding.h"
 #include "provider/aws/access.h"
@@ -8,20 +10,19 @@
 #include "provider/aws/kinds.h"
 #include "provider/aws/names.h"
 #include "provider/aws/node/user_data.h"
+#include "provider/aws/tagging.h"
 
 namespace neap::provider::aws {
 namespace {
 
-// Marks the volumes and interfaces that come with an instance.
-constexpr auto part = "part";
-
-// What RunInstances and a launch template say alike. Only the latter tags its instances' interfaces.
-Parameters launch_data(const Desired& desired, const Group& group) {
+// What RunInstances and a launch template say alike.
+Parameters launch_data(const Desired& desired, const SpecGroup& each) {
+  const Group& group = each.group;
   const AwsMachine& machine = group.machine.aws;
   const AwsDisk& root = machine.root;
   Parameters data{{"ImageId", machine.image},
                   {"IamInstanceProfile.Arn", profile_arn(desired, group)},
-                  {"MetadataOptions.HttpTokens", desired.spec.aws.allows_imds_v1 ? "optional" : "required"},
+                  {"MetadataOptions.HttpTokens", each.spec->aws.allows_imds_v1 ? "optional" : "required"},
                   // A node that gives up powers off, and must then cost nothing.
                   {"InstanceInitiatedShutdownBehavior", group.role == Role::head ? "stop" : "terminate"},
                   {"BlockDeviceMapping.1.DeviceName", machine.root_device}};
@@ -34,11 +35,6 @@ Parameters launch_data(const Desired& desired, const Group& group) {
     if (value != 0) disk[name] = std::to_string(value);
   }
   add_members(data, "BlockDeviceMapping.1.Ebs", disk);
-  std::map<std::string, Tags> tags{
-      {"instance", marked_tags(machine.tags, desired, group.name.text())},
-      {"volume", marked_tags(machine.tags, desired, part, root.outlives_instance ? Deletion::keep : Deletion::remove)}};
-  if (group.role != Role::head) tags["network-interface"] = marked_tags(machine.tags, desired, part);
-  add_tag_specifications(data, tags);
   return data;
 }
 
@@ -46,23 +42,45 @@ Result<std::vector<Found>> find_templates(const Site& site) {
   return find_in_ec2(site, kind::launch_template, "DescribeLaunchTemplates", "launchTemplates", "launchTemplateId");
 }
 
-// It has no user data: that names the controller's key, so the controller adds it in a version of its own.
+SpecGroup launched_by(const Work& work) {
+  const auto groups = all_groups(work.desired);
+  return *std::ranges::find(groups, work.resource.key, template_of);
+}
+
+// Then a new template's work is done with the call that makes it.
+bool has_no_nodes(const Work& work, const Group& group) {
+  return work.is_new() && !work.made.contains({kind::instance, group.name.text()});
+}
+
+// It has no user data, which names the controller's key, and no tags for its instances, which can change. The
+// controller adds both in a version of its own.
 Result<std::string> create_template(const Work& work) {
-  const auto groups = groups_of(work.spec());
-  const Group& group = *std::ranges::find(groups, GroupName(work.name()), &Group::name);
+  const SpecGroup each = launched_by(work);
+  const Group& group = each.group;
   Parameters interface{{"DeviceIndex", "0"}, {"DeleteOnTermination", "true"}};
   add_list(interface, "SecurityGroupId", work.security_group_ids(group));
   if (const auto assign = group.machine.aws.public_address)
     interface["AssociatePublicIpAddress"] = fmt::format("{}", *assign);
-  const std::string name = template_name(work.desired, group);
+  const std::string name = template_name(work.desired, each);
   Parameters parameters{{"LaunchTemplateName", name}};
-  add_members(parameters, "LaunchTemplateData", launch_data(work.desired, group));
+  add_members(parameters, "LaunchTemplateData", launch_data(work.desired, each));
   add_members(parameters, "LaunchTemplateData.NetworkInterface.1", interface);
-  add_tag_specifications(parameters, {{"launch-template", work.stamped_tags()}});
+  add_tag_specifications(parameters,
+                         {{"launch-template", has_no_nodes(work, group) ? work.stamped_tags() : work.tags()}});
   const auto made = work.site.ec2("CreateLaunchTemplate", parameters);
   if (!failed_with(made, {"InvalidLaunchTemplateName.AlreadyExistsException"}))
     return NEAP_TRY(made)["launchTemplate"]["launchTemplateId"].text;
   return NEAP_TRY(once_visible([&] { return describe_template(work.site, name); }))["launchTemplateId"].text;
+}
+
+Result<> finish_template(const Work& work, const std::string& id) {
+  const Group launched = launched_by(work).group;
+  if (has_no_nodes(work, launched)) return {};
+  // The first of that name, so also the nodes of a group's other template get the tags that count.
+  const auto groups = all_groups(work.desired);
+  const auto first = std::ranges::find(groups, launched.name, [](const SpecGroup& each) { return each.group.name; });
+  NEAP_TRY(retag_instances(work.site, work.desired, first->group));
+  return work.stamp(id);
 }
 
 Result<> remove_template(const Site& site, const Found& found) {
@@ -147,7 +165,9 @@ Result<std::string> create_head(const Work& work) {
                       .program = NEAP_TRY(stock_store(site)),
                       .cluster = site.cluster,
                       .volume = work.id_of(volume_resource)};
-  Parameters parameters = launch_data(work.desired, group_owned_by(work.spec(), "head"));
+  const SpecGroup head{&work.spec(), head_of(work.spec())};
+  Parameters parameters = launch_data(work.desired, head);
+  add_tag_specifications(parameters, launch_tags(work.desired, head.group));
   parameters.insert({{"InstanceType", work.spec().head.instance_types.at(0)},
                      {"MinCount", "1"},
                      {"MaxCount", "1"},
@@ -197,7 +217,9 @@ Result<> finish_head(const Work& work, const std::string& id) {
   NEAP_TRY(persist(attach, [](const Error& error) {
     return is_missing(error) || error.code == "VolumeInUse" || error.code == "IncorrectState";
   }));
-  return work.stamp(id);
+  const Group head = head_of(work.spec());
+  if (!work.is_new()) NEAP_TRY(retag_instances(work.site, work.desired, head));
+  return work.stamp(id, marked_tags(head.machine.aws.tags, work.desired, work.name()));
 }
 
 Result<> remove_head(const Site& site, const Found& found) {
@@ -211,12 +233,8 @@ Result<> remove_head(const Site& site, const Found& found) {
 
 }  // namespace
 
-const Kind launch_template_kind{kind::launch_template,
-                                holder_stage,
-                                find_templates,
-                                create_template,
-                                [](const Work&, const std::string&) { return Result<>{}; },
-                                remove_template};
+const Kind launch_template_kind{kind::launch_template, holder_stage,    find_templates,
+                                create_template,       finish_template, remove_template};
 const Kind volume_kind{kind::volume,
                        holder_stage,
                        find_volumes,

@@ -15,12 +15,26 @@ std::string slug(std::string_view text, std::size_t longest) {
 
 }  // namespace
 
+Tags named_tags(Tags tags, const ClusterName& cluster, std::string_view name) {
+  tags.emplace("Name", fmt::format("{} {}", cluster, name));
+  return tags;
+}
+
 Tags marked_tags(Tags tags, const Desired& desired, std::string_view name, Deletion deletion) {
-  tags.emplace("Name", fmt::format("{} {}", desired.spec.name, name));
+  tags = named_tags(std::move(tags), desired.spec.name, name);
   tags[mark::cluster] = desired.spec.name.text();
   tags[mark::incarnation] = desired.incarnation.text();
   tags[mark::name] = name;
   tags[mark::deletion] = name_of(deletion);
+  return tags;
+}
+
+std::map<std::string, Tags> launch_tags(const Desired& desired, const Group& group) {
+  const AwsMachine& machine = group.machine.aws;
+  const Deletion root = machine.root.outlives_instance ? Deletion::keep : Deletion::remove;
+  std::map<std::string, Tags> tags{{"instance", marked_tags(machine.tags, desired, group.name.text())},
+                                   {"volume", marked_tags(machine.tags, desired, part_name, root)}};
+  if (group.role != Role::head) tags["network-interface"] = marked_tags(machine.tags, desired, part_name);
   return tags;
 }
 

@@ -18,8 +18,16 @@ inline constexpr auto digest = "neap:digest";
 inline constexpr auto launch = "neap:launch";
 }  // namespace mark
 
-// The user's tags, a Name unless they have one, and the marks.
+// The logical name of the volumes and interfaces that come with an instance.
+inline constexpr auto part_name = "part";
+
+// The user's tags, and a Name unless they have one.
+Tags named_tags(Tags tags, const ClusterName& cluster, std::string_view name);
+// Those, and the marks.
 Tags marked_tags(Tags tags, const Desired& desired, std::string_view name, Deletion deletion = Deletion::remove);
+
+// For one of the group's instances and all that comes with it, by resource type.
+std::map<std::string, Tags> launch_tags(const Desired& desired, const Group& group);
 
 // From EC2's tagSet, or IAM's and S3's lists.
 Tags read_tags(const Xml& list);

@@ -1,5 +1,7 @@
 // Security groups, and the head's interface and Elastic IP, which keep its addresses while it is rebuilt.
 
+#include <algorithm>
+
 #include "provider/aws/kinds.h"
 
 namespace neap::provider::aws {
@@ -46,12 +48,13 @@ Parameters ssh_rule(const std::string& group, const std::string& source) {
                           {source.starts_with("pl-") ? "PrefixListIds.1.PrefixListId" : "IpRanges.1.CidrIp", source}});
 }
 
-Result<> revoke_ssh(const Site& site, const std::string& id) {
+Result<> revoke_other_ssh(const Site& site, const std::string& id, const std::string& wanted) {
   const Xml group = NEAP_TRY(describe_group(site, {{"group-id", {id}}}));
   for (const Xml& permission : group["ipPermissions"].children) {
     if (permission["ipProtocol"].text != "tcp" || permission["fromPort"].text != "22") continue;
     for (const auto& [list, member] : {std::pair("ipRanges", "cidrIp"), std::pair("prefixListIds", "prefixListId")}) {
       for (const Xml& source : permission[list].children) {
+        if (source[member].text == wanted) continue;
         NEAP_TRY(or_missing(site.ec2("RevokeSecurityGroupIngress", ssh_rule(id, source[member].text))));
       }
     }
@@ -59,23 +62,45 @@ Result<> revoke_ssh(const Site& site, const std::string& id) {
   return {};
 }
 
+std::string ssh_source(const Work& work) {
+  const auto groups = all_groups(work.desired);
+  const auto first = std::ranges::find_if(groups, [&](const SpecGroup& each) {
+    return std::ranges::count(security_groups_of(each.group), work.resource.key) > 0;
+  });
+  return first->group.machine.aws.ssh_from;
+}
+
 Result<> finish_group(const Work& work, const std::string& id) {
   const bool is_inner = work.name() == inner_group;
-  if (!is_inner && work.made.contains(work.resource.key)) NEAP_TRY(revoke_ssh(work.site, id));
-  const Parameters rule = is_inner ? rule_for(id, {{"IpProtocol", "-1"}, {"Groups.1.GroupId", id}})
-                                   : ssh_rule(id, group_owned_by(work.spec(), work.name()).machine.aws.ssh_from);
+  if (!is_inner && !work.is_new()) NEAP_TRY(revoke_other_ssh(work.site, id, ssh_source(work)));
+  const Parameters rule =
+      is_inner ? rule_for(id, {{"IpProtocol", "-1"}, {"Groups.1.GroupId", id}}) : ssh_rule(id, ssh_source(work));
   const auto added = once_visible([&] { return work.site.ec2("AuthorizeSecurityGroupIngress", rule); });
   if (!failed_with(added, {"InvalidPermission.Duplicate"})) NEAP_TRY(added);
   return work.stamp(id);
 }
 
+Result<std::vector<Xml>> users_of_group(const Site& site, const std::string& id) {
+  return site.describe("DescribeNetworkInterfaces", "networkInterfaceSet", {{"group-id", {id}}});
+}
+
 Result<> remove_group(const Site& site, const Found& found) {
-  auto removed = once_released([&] { return site.ec2("DeleteSecurityGroup", {{"GroupId", found.id}}); });
+  auto removed = once_released([&]() -> Result<Xml> {
+    auto deleted = site.ec2("DeleteSecurityGroup", {{"GroupId", found.id}});
+    if (!failed_with(deleted, {"DependencyViolation"})) return deleted;
+    // A node may stay for hours, so there is no point in waiting.
+    for (const Xml& user : NEAP_TRY(users_of_group(site, found.id))) {
+      const auto ours =
+          to_found(site.cluster, kind::interface, user["networkInterfaceId"].text, read_tags(user["tagSet"]));
+      const std::string& instance = user["attachment"]["instanceId"].text;
+      if (ours && (!instance.empty() || ours->key.name == "head"))
+        return held_by_nodes("the security group " + found.id, instance.empty() ? ours->id : instance);
+    }
+    return deleted;
+  });
   if (!failed_with(removed, {"in_use"})) return removed;
-  for (const Xml& user :
-       NEAP_TRY(site.describe("DescribeNetworkInterfaces", "networkInterfaceSet", {{"group-id", {found.id}}}))) {
+  for (const Xml& user : NEAP_TRY(users_of_group(site, found.id)))
     removed.error().cause += fmt::format("; {} uses it", user["networkInterfaceId"].text);
-  }
   return removed;
 }
 
@@ -89,7 +114,7 @@ Result<std::vector<Found>> find_interfaces(const Site& site) {
 Result<std::string> create_interface(const Work& work) {
   Parameters parameters{{"SubnetId", work.spec().head.aws.subnets.at(0)},
                         {"Description", fmt::format("The head node of the neap cluster {}", work.spec().name)}};
-  add_list(parameters, "SecurityGroupId", work.security_group_ids(group_owned_by(work.spec(), "head")));
+  add_list(parameters, "SecurityGroupId", work.security_group_ids(head_of(work.spec())));
   add_tag_specifications(parameters, {{"network-interface", work.tags()}});
   const auto create = [&](const std::string& token) -> Result<std::string> {
     parameters["ClientToken"] = token;
@@ -116,11 +141,24 @@ Result<> associate(const Site& site, const std::string& allocation, const std::s
   return {};
 }
 
+// Only the address that the other file names: any else is not neap's to take away.
+Result<> give_back_address(const Work& work, const std::string& interface) {
+  const std::string earlier = work.desired.other ? work.desired.other->aws.own_elastic_ip : "";
+  if (earlier.empty() || earlier == work.spec().aws.own_elastic_ip) return {};
+  for (const Xml& address :
+       NEAP_TRY(work.site.describe("DescribeAddresses", "addressesSet",
+                                   {{"allocation-id", {earlier}}, {"network-interface-id", {interface}}}))) {
+    NEAP_TRY(or_missing(work.site.ec2("DisassociateAddress", {{"AssociationId", address["associationId"].text}})));
+  }
+  return {};
+}
+
 Result<> finish_interface(const Work& work, const std::string& id) {
-  if (work.made.contains(work.resource.key)) {
+  if (!work.is_new()) {
     Parameters parameters{{"NetworkInterfaceId", id}};
-    add_list(parameters, "SecurityGroupId", work.security_group_ids(group_owned_by(work.spec(), "head")));
+    add_list(parameters, "SecurityGroupId", work.security_group_ids(head_of(work.spec())));
     NEAP_TRY(once_visible([&] { return work.site.ec2("ModifyNetworkInterfaceAttribute", parameters); }));
+    NEAP_TRY(give_back_address(work, id));
   }
   if (const std::string& own = work.spec().aws.own_elastic_ip; !own.empty()) NEAP_TRY(associate(work.site, own, id));
   return work.stamp(id);

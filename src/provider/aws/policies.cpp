@@ -1,5 +1,6 @@
 #include "provider/aws/policies.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/json.h"
@@ -20,6 +21,7 @@ struct Statement {
   Names values;
   bool denies = false;
   bool is_for_anyone = false;
+  bool operator==(const Statement&) const = default;
 };
 
 std::string to_document(const std::vector<Statement>& statements) {
@@ -51,7 +53,7 @@ std::vector<Statement> bucket_statements(const AwsSettings& aws, const Machine& 
     statements.push_back({write ? Names{"s3:*"} : Names{"s3:Get*", "s3:List*"}, resources});
   }
   Names scripts;
-  for (const auto* list : {&machine.actions.on_start, &machine.actions.on_configured}) {
+  for (const auto* list : {&machine.actions.on_start, &machine.actions.on_configured, &machine.actions.on_updated}) {
     for (const auto& script : *list) {
       if (script.digest.empty() && script.source.starts_with("s3://"))
         scripts.insert(s3_arn(aws, script.source.substr(5)));
@@ -74,7 +76,7 @@ std::vector<Statement> controller_statements(const Desired& desired) {
              ec2("volume/*")};
   Names roles;
   Names spot_service;
-  for (const auto& group : groups_of(desired.spec)) {
+  for (const auto& [spec, group] : all_groups(desired)) {
     if (group.role == Role::head) continue;
     const AwsMachine& machine = group.machine.aws;
     // A shared subnet and a public image belong to other accounts.
@@ -101,7 +103,7 @@ std::vector<Statement> controller_statements(const Desired& desired) {
        marked,
        ours},
       {{"ec2:CreateTags"}, {ec2("*/*")}, "StringEquals", "ec2:CreateAction", {"CreateFleet", "RunInstances"}},
-      {{"ec2:TerminateInstances"}, {ec2("instance/*")}, "StringEquals", marked, ours},
+      {{"ec2:TerminateInstances", "ec2:GetConsoleOutput"}, {ec2("instance/*")}, "StringEquals", marked, ours},
       {{"iam:PassRole"}, roles, "StringLike", "iam:PassedToService", {"ec2.amazonaws.com*"}},
       {{"iam:CreateServiceLinkedRole"}, {"*"}, "StringEquals", "iam:AWSServiceName", spot_service},
       // For Session Manager, the way in when there is no route.
@@ -119,12 +121,17 @@ std::string trust_policy(std::string_view dns_suffix) {
   return to_text({{"Version", "2012-10-17"}, {"Statement", Json::array({statement})}});
 }
 
-std::string role_policy(const Desired& desired, const Group& group) {
-  auto statements = bucket_statements(desired.spec.aws, group.machine);
+std::string role_policy(const Desired& desired, std::string_view owner) {
+  std::vector<Statement> statements;
+  for (const auto& group : groups_in_role(desired, owner)) {
+    for (auto& statement : bucket_statements(desired.spec.aws, group.machine)) {
+      if (std::ranges::count(statements, statement) == 0) statements.push_back(std::move(statement));
+    }
+  }
   // An additional policy such as AmazonS3FullAccess must not let a job replace the head's program.
   const std::string store = store_arn(desired.spec);
   Statement denial{.actions = {"s3:Put*", "s3:Delete*"}, .resources = {store, store + "/*"}, .denies = true};
-  if (group.role == Role::head) {
+  if (owner == head_group.text()) {
     denial.resources = {store};
     for (const auto* key :
          {store_key::desired, store_key::lease, store_key::scripts, store_key::programs, store_key::operator_keys}) {
@@ -141,7 +148,7 @@ std::string bucket_policy(const Desired& desired) {
   const auto below = [&](std::string_view folder) { return Names{fmt::format("{}/{}/*", store, folder)}; };
   Names head;
   Names others;
-  for (const auto& group : groups_of(desired.spec))
+  for (const auto& [spec, group] : all_groups(desired))
     (group.role == Role::head ? head : others).insert(role_arn(desired, group));
   // By ARN, not as principals: those must exist first, and stop matching when a role is made again.
   const auto for_roles = [](Names actions, Names resources, Names roles) {

@@ -4,11 +4,14 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "provider/aws/sources.h"
+#include "provider/aws/tagging.h"
 
 namespace neap::provider::aws {
 namespace {
 
 constexpr int smallest_volume_gib = 40;
+constexpr std::size_t largest_include = std::size_t{1} << 20;
 constexpr std::string_view image_prefix = "aws-parallelcluster-";
 constexpr auto image_parts = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"alinux2", "amzn2-hvm"},
@@ -152,6 +155,25 @@ Result<> resolve_roles(const Site& site, Spec& spec) {
   return {};
 }
 
+Result<> fetch_included(const Site& site, Spec& spec) {
+  IncludeFile& included = spec.scheduling.included;
+  if (!included.content.empty() || !is_url(included.source)) return {};
+  auto content = fetch_url(*site.api, included.source);
+  if (!content) {
+    return fail("bad_include",
+                fmt::format("cannot fetch the Slurm settings in {}: {}", included.source, content.error().cause),
+                "check its address, and that you may read it");
+  }
+  if (content->size() > largest_include) {
+    return fail("bad_include", fmt::format("{} is larger than 1 MiB", included.source),
+                "check that this is the file of Slurm settings that you meant");
+  }
+  // As the store will hold it, which has no bytes that are not UTF-8. Else every plan would see a change.
+  const Desired stored{.spec = {.scheduling = {.included = {.content = *std::move(content)}}}};
+  included.content = NEAP_TRY(decode<Desired>(encode(stored))).spec.scheduling.included.content;
+  return {};
+}
+
 Result<> keep_what_cannot_change(Spec& spec, const Spec& before) {
   const auto refuse = [](std::string_view what) {
     return fail("cannot_change", fmt::format("{} cannot change while the cluster exists", what),
@@ -183,10 +205,13 @@ Result<Spec> resolve_spec(const Site& site, Spec spec, const std::optional<Spec>
   spec.aws.partition = site.api->partition();
   // A ParallelCluster user sizes /home with the head's root volume.
   spec.aws.volume_gib = std::max(smallest_volume_gib, spec.head.aws.root.size_gib);
-  if (before) NEAP_TRY(keep_what_cannot_change(spec, *before));
+  if (before) {
+    NEAP_TRY(keep_what_cannot_change(spec, *before));
+    spec.aws.dropped_tags = dropped_tags(spec, *before);
+  }
   // Each writes members that the others do not touch.
   std::vector<Task> tasks;
-  for (const auto part : {resolve_images, resolve_network, check_names, resolve_roles}) {
+  for (const auto part : {resolve_images, resolve_network, check_names, resolve_roles, fetch_included}) {
     tasks.push_back({.run = [&, part] { return part(site, spec); }});
   }
   NEAP_TRY(run_in_parallel(tasks));

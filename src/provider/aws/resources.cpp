@@ -28,7 +28,8 @@ std::vector<Endpoint> AwsResources::endpoints(const Spec& spec) const {
   std::set<Endpoint> all{{site_.api->public_endpoint(ApiService::ec2), "the head launches nodes"},
                          {s3, "the head uses the cluster's store"}};
   for (const auto& group : groups_of(spec)) {
-    for (const auto* scripts : {&group.machine.actions.on_start, &group.machine.actions.on_configured}) {
+    const Actions& actions = group.machine.actions;
+    for (const auto* scripts : {&actions.on_start, &actions.on_configured, &actions.on_updated}) {
       for (const auto& [source, args, digest] : *scripts) {
         const bool from_web = digest.empty() && source.starts_with("https://");
         all.insert({from_web ? source.substr(0, source.find('/', 8)) : s3,

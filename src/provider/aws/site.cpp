@@ -54,6 +54,21 @@ void add_members(Parameters& parameters, std::string_view prefix, const Paramete
 
 bool is_missing(const Error& error) { return error.code.contains("NotFound") || error.code.starts_with("NoSuch"); }
 
+Result<> for_all_that_exist(const Site& site, std::string_view action, std::string_view list,
+                            const std::vector<std::string>& ids, const Parameters& more) {
+  for (const auto& batch : batches_of(ids, 1000)) {
+    Parameters parameters = more;
+    add_list(parameters, list, batch);
+    const auto done = site.ec2(action, parameters);
+    NEAP_TRY(or_missing(done));
+    if (done || batch.size() == 1) continue;
+    // One unknown id has made EC2 refuse them all.
+    for (const auto& half : batches_of(batch, (batch.size() + 1) / 2))
+      NEAP_TRY(for_all_that_exist(site, action, list, half, more));
+  }
+  return {};
+}
+
 Result<Xml> persist(const std::function<Result<Xml>()>& call, const std::function<bool(const Error&)>& passing,
                     Duration patience) {
   Result<Xml> result;
@@ -69,6 +84,11 @@ Result<> once_released(const std::function<Result<Xml>()>& call) {
   if (removed || !is_held(removed.error())) return removed;
   return fail("in_use", removed.error().cause,
               "something that neap did not make may use it: remove that, then run neap down again");
+}
+
+Failure held_by_nodes(std::string_view resource, std::string_view holder) {
+  return fail("in_use", fmt::format("{} is still used by {}", resource, holder),
+              "run neap up or neap down again once that node is gone");
 }
 
 Result<> await(std::string_view what, Duration patience, const std::function<Result<bool>()>& done) {

@@ -5,10 +5,26 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <system_error>
 
 #include "base/digest.h"
 
 namespace neap::provider::local {
+namespace {
+
+// On the head, the path in the system's own complaint would point at the wrong machine.
+Result<> explained(Result<> written, const std::string& key) {
+  for (const int number : {ENOSPC, EDQUOT}) {
+    const std::string words = std::generic_category().message(number);
+    if (written || !written.error().cause.ends_with(words)) continue;
+    return fail("disk_full",
+                fmt::format("cannot write {} to the cluster's store, as its disk is full ({})", key, words),
+                "free some space on the disk that holds NEAP_HOME");
+  }
+  return written;
+}
+
+}  // namespace
 
 Result<std::optional<Object>> DirectoryStore::get(const std::string& key) {
   auto content = NEAP_TRY(read_file_if_present(directory_ / key));
@@ -19,8 +35,8 @@ Result<std::optional<Object>> DirectoryStore::get(const std::string& key) {
 
 Result<> DirectoryStore::put(const std::string& key, std::string_view content) {
   const Fd directory = NEAP_TRY(open_file(directory_, O_PATH | O_DIRECTORY));
-  NEAP_TRY(make_directory((directory_ / key).parent_path()));
-  return write_atomically(directory_ / key, content);
+  NEAP_TRY(explained(make_directory((directory_ / key).parent_path()), key));
+  return explained(write_atomically(directory_ / key, content), key);
 }
 
 Result<std::optional<ObjectVersion>> DirectoryStore::put_if(const std::string& key, std::string_view content,

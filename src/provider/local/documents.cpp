@@ -4,11 +4,18 @@
 #include "provider/local/paths.h"
 #include "provider/node_environment.h"
 
+namespace neap::sandbox {
+
+NEAP_MEMBERS(Layer, path, link, lowers, read_only)
+
+}  // namespace neap::sandbox
+
 namespace neap::provider {
 
+NEAP_ENUMERATORS(Fault, no_capacity, kill, hang, reclaim, clear)
 NEAP_ENUMERATORS(InstanceState, running, stopped, terminating, terminated)
-NEAP_MEMBERS(Instance, id, group, state, address, launched, reason)
-NEAP_MEMBERS(LaunchRequest, group, count, token, boot)
+NEAP_MEMBERS(Instance, id, group, state, address, launched, reason, reclaimed)
+NEAP_MEMBERS(LaunchRequest, group, count, token, boot, least, of_other)
 NEAP_MEMBERS(LaunchOutcome, launched, refusal)
 NEAP_MEMBERS(Marks, incarnation, deletion, digest)
 NEAP_MEMBERS(Service, name, argv, user, environment)
@@ -22,16 +29,29 @@ static std::string_view name_of(HostVerb verb) {
     case HostVerb::terminate: return "terminate";
     case HostVerb::console: return "console";
     case HostVerb::enter: return "enter";
+    case HostVerb::inject: return "inject";
   }
   std::unreachable();
 }
 
-NEAP_ENUMERATORS(HostVerb, list, launch, terminate, console, enter)
-NEAP_MEMBERS(HostConfig, incarnation, image, user, storage)
+NEAP_ENUMERATORS(HostVerb, list, launch, terminate, console, enter, inject)
+NEAP_MEMBERS(System, image, user)
+NEAP_MEMBERS(HostConfig, incarnation, image, user, storage, other, program, adapts)
+NEAP_MEMBERS(StagedSystem, layers)
 NEAP_MEMBERS(FolderMarks, name, marks)
-NEAP_MEMBERS(HostRequest, verb, ids, launch, digest)
+NEAP_MEMBERS(HostRequest, verb, ids, launch, digest, system, fault, group)
 NEAP_MEMBERS(HostInstance, instance, digest)
 NEAP_MEMBERS(HostReply, error, instances, outcome, console)
+
+System system_of(const Spec& spec) {
+  return {.image = spec.local.image.empty() ? "/" : spec.local.image, .user = spec.user};
+}
+
+std::vector<System> HostConfig::systems() const {
+  std::vector<System> all{{.image = image, .user = user}};
+  if (other) all.push_back(*other);
+  return all;
+}
 
 std::string folder_name(std::string_view name) {
   std::string escaped;
@@ -49,6 +69,7 @@ namespace neap {
 
 NEAP_DOCUMENT(provider::Service, 1)
 NEAP_DOCUMENT(provider::local::HostConfig, 1)
+NEAP_DOCUMENT(provider::local::StagedSystem, 1)
 NEAP_DOCUMENT(provider::local::FolderMarks, 1)
 NEAP_DOCUMENT(provider::local::HostRequest, 1)
 NEAP_DOCUMENT(provider::local::HostReply, 1)

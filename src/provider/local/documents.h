@@ -2,10 +2,21 @@
 
 // The local provider's own documents.
 
+#include "provider/faults.h"
 #include "provider/instances.h"
 #include "provider/resources.h"
+#include "sandbox/image.h"
 
 namespace neap::provider::local {
+
+// What an instance boots.
+struct System {
+  std::string image;  // a root directory
+  std::string user;
+  auto operator<=>(const System&) const = default;
+};
+
+System system_of(const Spec& spec);
 
 // What the host process makes its instances from.
 struct HostConfig {
@@ -13,7 +24,16 @@ struct HostConfig {
   std::string image;
   std::string user;
   std::vector<std::string> storage;
+  std::optional<System> other;  // that of Desired::other, if it differs
+  std::string program;
+  bool adapts = false;  // else an older neap started it, which has only the system and storage that it began with
+
+  std::vector<System> systems() const;
   bool operator==(const HostConfig&) const = default;
+};
+
+struct StagedSystem {
+  std::vector<sandbox::Layer> layers;
 };
 
 struct FolderMarks {
@@ -21,13 +41,16 @@ struct FolderMarks {
   Marks marks;
 };
 
-enum class HostVerb { list, launch, terminate, console, enter };
+enum class HostVerb { list, launch, terminate, console, enter, inject };
 
 struct HostRequest {
   HostVerb verb = HostVerb::list;
   std::vector<InstanceId> ids;
   LaunchRequest launch;
-  std::string digest;  // to mark the launched instances with
+  std::string digest;            // to mark the launched instances with
+  std::optional<System> system;  // for them to boot; else as the host's configuration has it
+  Fault fault = Fault::clear;
+  GroupName group;  // of a shortage
 };
 
 struct HostInstance {

@@ -28,6 +28,8 @@ Result<> remove_as_sandbox_root(const Path& path) {
       {.ids = sandbox::choose_id_map(sandbox::read_host_ids()), .prepare = [&] { return remove_tree(path); }});
 }
 
+Result<> supply(std::string_view config) { return supply_host(NEAP_TRY(decode<HostConfig>(config))); }
+
 Result<Exit> enter(const Path& cluster, const InstanceId& instance, const std::string& user,
                    std::span<const std::string> argv) {
   const HostAnswer node =
@@ -88,6 +90,7 @@ Result<> call_helper(std::vector<std::string> arguments, const Path& directory, 
 std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments) {
   if (name == "local-probe") return report(sandbox::probe());
   if (name == "local-host") return report(become_host());
+  if (name == "local-supply" && arguments.size() == 1) return report(supply(arguments[0]));
   if (name == "local-init") return run_init();
   if (name == "local-remove" && arguments.size() == 1) return report(remove_as_sandbox_root(arguments[0]));
   if (name == "local-enter" && arguments.size() > 3) return enter_or_explain(arguments);

@@ -3,14 +3,16 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "base/log.h"
 #include "provider/local/helpers.h"
 #include "provider/local/host_instances.h"
 #include "provider/local/paths.h"
+#include "provider/local/stage.h"
 #include "sandbox/namespaces.h"
 
 namespace neap::provider::local {
@@ -29,15 +31,42 @@ std::optional<pid_t> holder_of(flock lock, const Fd& file) {
   return lock.l_pid;
 }
 
-Result<std::vector<sandbox::Layer>> prepare(sandbox::ImageSource& image, const HostConfig& config,
-                                            std::string_view program) {
+Result<> prepare(Supplies supplies) {
   NEAP_TRY(checked(fcntl(lock_fd, F_SETLK, &owner_lock), "lock the cluster"));
   NEAP_TRY(sandbox::make_mounts_private());
   NEAP_TRY(sandbox::mount_new("proc", "/proc", MS_NOSUID | MS_NODEV | MS_NOEXEC));
-  NEAP_TRY(sandbox::mount_new("tmpfs", folder::stage, 0, "mode=755"));
-  NEAP_TRY(write_atomically(folder::stage / "neap", program, {.mode = 0755}));
   NEAP_TRY(sandbox::make_bridge());
-  return image.stage(folder::stage, config.user);
+  NEAP_TRY(make_stage());
+  return put_on_stage(supplies);
+}
+
+// Adds those of `systems` that are not `present`.
+Result<> open_images(Supplies& supplies, const std::vector<System>& systems, const std::vector<System>& present,
+                     bool privileged) {
+  for (const auto& system : systems) {
+    if (std::ranges::count(present, system) == 0)
+      supplies.images.emplace(system, NEAP_TRY(sandbox::ImageSource::open(system.image, privileged)));
+  }
+  return {};
+}
+
+struct HostProcess {
+  pid_t id = 0;
+  Fd handle;
+  Fd directory;  // the cluster's folder, as it sees that
+};
+
+Result<HostProcess> find_host() {
+  const Fd lock = NEAP_TRY(open_file(folder::host_lock, O_RDWR));
+  if (const auto owner = holder_of(owner_lock, lock); owner && *owner > 0) {
+    HostProcess host{.id = *owner};
+    host.handle = NEAP_TRY(sandbox::open_pidfd(*owner));
+    host.directory = NEAP_TRY(open_file(fmt::format("/proc/{}/cwd", *owner), O_PATH | O_DIRECTORY));
+    // Asked again, because the id might have passed to another process meanwhile.
+    if (holder_of(owner_lock, lock) == owner) return host;
+  }
+  return fail("not_running", "the cluster's host process cannot be reached from here",
+              "run neap up again, on the machine and in the container where the cluster was started");
 }
 
 bool folder_is_gone() {
@@ -45,14 +74,11 @@ bool folder_is_gone() {
   return fstat(lock_fd, &info) == 0 && info.st_nlink == 0;
 }
 
-int serve(HostInstances instances) {
+int serve() {
   dup2(log_fd, STDOUT_FILENO);
   dup2(log_fd, STDERR_FILENO);
-  rlimit files{};  // one console for each instance
-  if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 8192) {
-    files.rlim_cur = std::min<rlim_t>(files.rlim_max, 8192);
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
+  raise_file_limit(8192);  // one console for each instance
+  HostInstances instances;
   const Fd listener(listener_fd);
   // Someone who deletes NEAP_HOME could no longer stop the cluster, so then it stops itself.
   while (!folder_is_gone()) {
@@ -81,6 +107,12 @@ Result<> start_host(const Path& cluster, const HostConfig& config) {
   return call_helper({"local-host", cluster}, cluster, {listener.get(), lock.get(), log.get()});
 }
 
+// The configuration goes last: what it names is on the stage.
+Result<> update_host(const Path& cluster, const HostConfig& config) {
+  NEAP_TRY(call_helper({"local-supply", encode(config)}, cluster));
+  return write_atomically(cluster / folder::host_config, encode(config));
+}
+
 bool host_is_running(const Path& cluster) {
   const auto lock = open_file(cluster / folder::host_lock, O_RDWR);
   return lock && holder_of(alive_lock, *lock);
@@ -107,18 +139,42 @@ Result<> become_host() {
   for (const int inherited : {listener_fd, lock_fd, log_fd}) fcntl(inherited, F_SETFD, FD_CLOEXEC);
   const HostConfig config = NEAP_TRY(decode<HostConfig>(NEAP_TRY(read_file(folder::host_config))));
   // A copy, so that rebuilding or removing neap does not disturb a running cluster.
-  std::string program = NEAP_TRY(read_file(own_program));
+  Supplies supplies{.storage = config.storage};
+  supplies.program = NEAP_TRY(read_program(config.program));
   const sandbox::IdMap ids = sandbox::choose_id_map(sandbox::read_host_ids());
-  auto image = NEAP_TRY(sandbox::ImageSource::open(config.image, ids.mode == sandbox::IdMode::shifted));
-  std::vector<sandbox::Layer> layers;
+  NEAP_TRY(open_images(supplies, config.systems(), {}, ids.mode == sandbox::IdMode::shifted));
   return sandbox::run_isolated({.ids = ids,
                                 .namespaces = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC,
-                                .when_mapped = [&](pid_t child) { image.map_owners(child); },
-                                .prepare = [&]() -> Result<> {
-                                  layers = NEAP_TRY(prepare(image, config, std::exchange(program, {})));
-                                  return {};
-                                },
-                                .serve = [&] { return serve(HostInstances(config, std::move(layers))); }});
+                                .when_mapped =
+                                    [&](pid_t child) {
+                                      for (const auto& [system, image] : supplies.images) image.map_owners(child);
+                                    },
+                                .prepare = [&] { return prepare(std::move(supplies)); },
+                                .serve = serve});
+}
+
+// It asks nothing of the host process itself, so it works on one of an older neap too.
+Result<> supply_host(const HostConfig& config) {
+  const HostConfig before = NEAP_TRY(decode<HostConfig>(NEAP_TRY(read_file(folder::host_config))));
+  const HostProcess host = NEAP_TRY(find_host());
+  Supplies supplies;
+  if (config.adapts) supplies.storage = config.storage;
+  if (config.program != before.program) supplies.program = NEAP_TRY(read_program(config.program));
+  // The images are held by mounts that are made here, as the host process sees no disk that was mounted after its
+  // start.
+  const bool shifted = sandbox::choose_id_map(sandbox::read_host_ids()).mode == sandbox::IdMode::shifted;
+  if (!shifted) {
+    NEAP_TRY(sandbox::join_namespaces(host.handle.get(), CLONE_NEWUSER));
+    NEAP_TRY(checked(unshare(CLONE_NEWNS), "make a mount namespace"));
+    NEAP_TRY(sandbox::make_mounts_private());
+  }
+  NEAP_TRY(open_images(supplies, config.systems(), before.systems(), true));
+  if (shifted) {
+    for (const auto& [system, image] : supplies.images) image.map_owners(host.id);
+  }
+  NEAP_TRY(sandbox::join_namespaces(host.handle.get(), (shifted ? CLONE_NEWUSER : 0) | CLONE_NEWNS | CLONE_NEWPID));
+  NEAP_TRY(checked(fchdir(host.directory.get()), "enter the cluster's folder"));
+  return sandbox::run_in_child([&] { return put_on_stage(supplies); });
 }
 
 }  // namespace neap::provider::local

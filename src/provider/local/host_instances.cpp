@@ -12,6 +12,7 @@
 #include "protocol/layout.h"
 #include "provider/local/init.h"
 #include "provider/local/paths.h"
+#include "provider/local/stage.h"
 #include "sandbox/namespaces.h"
 
 namespace neap::provider::local {
@@ -27,30 +28,45 @@ bool is_running(const Instance& instance) { return instance.state == InstanceSta
 
 Path disk_of(const InstanceId& id) { return folder::stage / "disks" / id.text(); }
 
-std::string read_console(const Fd& console) {
-  constexpr off_t limit = 65536;
-  const off_t size = lseek(console.get(), 0, SEEK_END);
-  std::string text(std::clamp<off_t>(size, 0, limit), '\0');
-  const auto got = pread(console.get(), text.data(), text.size(), std::max<off_t>(0, size - limit));
-  text.resize(std::max<ssize_t>(got, 0));
-  return text;
+Path notices_of(const InstanceId& id) { return disk_of(id) / "notices"; }
+
+std::string read_console(const Fd& console) { return read_tail(console, 0, lseek(console.get(), 0, SEEK_END), 65536); }
+
+Result<StagedSystem> system_for(const HostRequest& request) {
+  System system = request.system.value_or(System{});
+  if (!request.system) {
+    const auto systems = NEAP_TRY(decode<HostConfig>(NEAP_TRY(read_file(folder::host_config)))).systems();
+    system = request.launch.of_other ? systems.back() : systems.front();
+  }
+  if (auto staged = NEAP_TRY(find_on_stage(system))) return *std::move(staged);
+  return fail("not_ready", fmt::format("the image {} has not been prepared for the user {}", system.image, system.user),
+              "if no neap up is running, run it again");
 }
 
 }  // namespace
 
 HostAnswer HostInstances::answer(const HostRequest& request) {
   reap();
+  auto answered = carry_out(request);
+  return answered ? *std::move(answered) : HostAnswer{.reply = {.error = answered.error()}};
+}
+
+Result<HostAnswer> HostInstances::carry_out(const HostRequest& request) {
+  HostAnswer answer;
   switch (request.verb) {
-    case HostVerb::list: return {.reply = list(request.ids)};
-    case HostVerb::launch: return {.reply = {.outcome = launch(request.launch, request.digest)}};
-    case HostVerb::terminate: terminate(request.ids); return {};
-    case HostVerb::console:
+    case HostVerb::list: answer.reply = list(request.ids); break;
+    case HostVerb::launch: answer.reply.outcome = NEAP_TRY(launch(request)); break;
+    case HostVerb::terminate: terminate(request.ids); break;
+    case HostVerb::inject: NEAP_TRY(inject(request)); break;
+    case HostVerb::console: answer.reply.console = read_console(NEAP_TRY(find(request.ids, false))->console); break;
     case HostVerb::enter: {
-      auto opened = open(request.verb, request.ids);
-      return opened ? *std::move(opened) : HostAnswer{.reply = {.error = opened.error()}};
+      const Entry* entry = NEAP_TRY(find(request.ids, true));
+      if (entry->hangs)
+        return fail("hung", "that node hangs, as neap inject made it", "thaw it with neap inject NAME clear all");
+      answer.descriptor = NEAP_TRY(sandbox::open_pidfd(entry->first_process));
     }
   }
-  std::unreachable();
+  return answer;
 }
 
 HostReply HostInstances::list(std::span<const InstanceId> known) const {
@@ -62,16 +78,29 @@ HostReply HostInstances::list(std::span<const InstanceId> known) const {
   return reply;
 }
 
-LaunchOutcome HostInstances::launch(const LaunchRequest& request, const std::string& digest) {
-  LaunchOutcome outcome;
+Result<LaunchOutcome> HostInstances::launch(const HostRequest& request) {
+  LaunchOutcome earlier;
+  for (const auto& [id, entry] : entries_) {
+    if (entry.token == request.launch.token) earlier.launched.push_back(id);
+  }
+  if (!earlier.launched.empty()) return earlier;
+  return launch_anew(request.launch, request.digest, NEAP_TRY(system_for(request)));
+}
+
+LaunchOutcome HostInstances::launch_anew(const LaunchRequest& request, const std::string& digest,
+                                         const StagedSystem& system) {
+  if (shortages_.contains(request.group)) {
+    return {.refusal = Error{.code = "no_capacity",
+                             .cause = fmt::format("there is no capacity for {}, as neap inject made it", request.group),
+                             .fix = "end the shortage with neap inject NAME clear all"}};
+  }
   std::size_t running = 0;
   bool has_head = false;
   for (const auto& [id, entry] : entries_) {
-    if (entry.token == request.token) outcome.launched.push_back(id);
     if (is_running(entry.listed.instance)) ++running;
     if (is_running(entry.listed.instance) && entry.number == head_number) has_head = true;
   }
-  if (!outcome.launched.empty()) return outcome;
+  LaunchOutcome outcome;
   LaunchRequest possible = request;
   const std::size_t room =
       request.boot.role == Role::head ? (has_head ? 0 : 1) : bridge_ports - std::min(running, bridge_ports);
@@ -81,14 +110,16 @@ LaunchOutcome HostInstances::launch(const LaunchRequest& request, const std::str
         Error{.code = "no_capacity",
               .cause = fmt::format("a local cluster runs one head and at most {} nodes at once", bridge_ports),
               .fix = "ask for fewer nodes"};
+    if (possible.count < request.least) return outcome;
   }
-  auto booted = boot(possible, digest);
+  auto booted = boot(possible, digest, system);
   if (!booted) return {.refusal = booted.error()};
   outcome.launched = *std::move(booted);
   return outcome;
 }
 
-Result<std::vector<InstanceId>> HostInstances::boot(const LaunchRequest& request, const std::string& digest) {
+Result<std::vector<InstanceId>> HostInstances::boot(const LaunchRequest& request, const std::string& digest,
+                                                    const StagedSystem& system) {
   std::vector<Entry> batch(request.count);
   for (auto& entry : batch) {
     entry.console = Fd(memfd_create("console", MFD_CLOEXEC));
@@ -107,7 +138,10 @@ Result<std::vector<InstanceId>> HostInstances::boot(const LaunchRequest& request
     machines.push_back(describe(entry, request.boot));
     all.push_back(&entry);
   }
-  const auto firsts = sandbox::boot(image_, machines);
+  const auto firsts = [&]() -> Result<std::vector<pid_t>> {
+    for (const auto& entry : batch) NEAP_TRY(make_directory(notices_of(entry.listed.instance.id)));
+    return sandbox::boot(system.layers, machines);
+  }();
   if (!firsts) {
     clear_away(all);
     return Failure(firsts.error());
@@ -122,22 +156,20 @@ Result<std::vector<InstanceId>> HostInstances::boot(const LaunchRequest& request
   return ids;
 }
 
-sandbox::Machine HostInstances::describe(const Entry& entry, const BootData& boot) const {
+sandbox::Machine HostInstances::describe(const Entry& entry, const BootData& boot) {
   const Instance& instance = entry.listed.instance;
   const Path volume = folder::volumes / "head" / folder::data;
-  sandbox::Machine machine{
-      .disk = disk_of(instance.id),
-      .number = entry.number,
-      .private_directories = {inside::root},
-      .binds = {{folder::stage / "neap", layout::program}, {volume / "home", inside::home, Mode::writable}},
-      .files = {{layout::boot_data, encode(boot)},
-                {inside::identity, fmt::format("{} {}\n", instance.id, instance.address)}},
-      .init = {layout::program, "internal", "local-init"},
-      .console = entry.console.get()};
-  for (const auto& name : config_.storage) {
-    machine.binds.push_back(
-        {folder::storage / folder_name(name) / folder::data, inside::storage / folder_name(name), Mode::writable});
-  }
+  sandbox::Machine machine{.disk = disk_of(instance.id),
+                           .number = entry.number,
+                           .private_directories = {inside::root},
+                           .binds = {{folder::staged_program, layout::program},
+                                     {notices_of(instance.id), inside::notices},
+                                     {volume / "home", inside::home, Mode::writable},
+                                     {folder::staged_storage, inside::storage, Mode::writable}},
+                           .files = {{layout::boot_data, encode(boot)},
+                                     {inside::identity, fmt::format("{} {}\n", instance.id, instance.address)}},
+                           .init = {layout::program, "internal", "local-init"},
+                           .console = entry.console.get()};
   // Each role gets what its cloud identity would allow.
   if (boot.role != Role::head) {
     machine.binds.push_back({folder::store / store_key::scripts, inside::store / store_key::scripts});
@@ -155,7 +187,8 @@ void HostInstances::terminate(std::span<const InstanceId> ids) {
   bool any = false;
   for (auto& [id, entry] : entries_) {
     if (!is_running(entry.listed.instance) || std::ranges::find(ids, id) == ids.end()) continue;
-    kill(entry.first_process, entry.number == head_number ? SIGTERM : SIGKILL);  // only the head has state to save
+    // Only the head has state to save.
+    kill(entry.first_process, entry.number == head_number && !entry.hangs ? SIGTERM : SIGKILL);
     entry.listed.instance.state = InstanceState::terminating;
     any = true;
   }
@@ -180,6 +213,12 @@ void HostInstances::reap() {
   std::vector<std::pair<Time, InstanceId>> remembered;
   for (auto& [id, entry] : entries_) {
     Instance& instance = entry.listed.instance;
+    if (is_running(instance) && entry.notice && entry.notice->passed()) {
+      kill(entry.first_process, SIGKILL);
+      instance.state = InstanceState::terminating;
+      instance.reason = "it was reclaimed, as neap inject asked";
+      instance.reclaimed = true;
+    }
     if (instance.state == InstanceState::terminated) {
       remembered.emplace_back(instance.launched, id);
     } else if (poll_exit(entry.first_process)) {
@@ -205,13 +244,44 @@ void HostInstances::clear_away(std::span<Entry* const> ended) {
   sandbox::remove_links(numbers);
 }
 
-Result<HostAnswer> HostInstances::open(HostVerb verb, std::span<const InstanceId> ids) const {
+Result<> HostInstances::inject(const HostRequest& request) {
+  switch (request.fault) {
+    case Fault::no_capacity: shortages_.insert(request.group); return {};
+    case Fault::kill: {
+      Entry* entry = NEAP_TRY(find(request.ids, true));
+      entry->listed.instance.reason = "neap inject killed it";
+      kill(entry->first_process, SIGKILL);
+      terminate(request.ids);
+      return {};
+    }
+    case Fault::hang: {
+      Entry* entry = NEAP_TRY(find(request.ids, true));
+      entry->hangs = true;
+      return sandbox::signal_all(entry->first_process, SIGSTOP);
+    }
+    case Fault::reclaim: {
+      Entry* entry = NEAP_TRY(find(request.ids, true));
+      if (!entry->notice) entry->notice.emplace(reclaim_notice);
+      return write_atomically(notices_of(entry->listed.instance.id) / inside::reclaim_notice.filename(), "");
+    }
+    case Fault::clear:
+      shortages_.clear();
+      for (auto& [id, entry] : entries_) {
+        if (entry.hangs && is_running(entry.listed.instance))
+          NEAP_TRY(sandbox::signal_all(entry.first_process, SIGCONT));
+        entry.hangs = false;
+      }
+      return {};
+  }
+  std::unreachable();
+}
+
+Result<HostInstances::Entry*> HostInstances::find(std::span<const InstanceId> ids, bool only_running) {
   const auto found = ids.size() == 1 ? entries_.find(ids[0]) : entries_.end();
-  if (found == entries_.end() || (verb == HostVerb::enter && !is_running(found->second.listed.instance))) {
+  if (found == entries_.end() || (only_running && !is_running(found->second.listed.instance))) {
     return fail("no_instance", "that node's instance is gone", "see which nodes run with neap status");
   }
-  if (verb == HostVerb::console) return HostAnswer{.reply = {.console = read_console(found->second.console)}};
-  return HostAnswer{.descriptor = NEAP_TRY(sandbox::open_pidfd(found->second.first_process))};
+  return &found->second;
 }
 
 }  // namespace neap::provider::local

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "provider/local/host_socket.h"
 #include "sandbox/machine.h"
@@ -10,11 +11,8 @@ namespace neap::provider::local {
 // The instances of one cluster, kept by its host process, whose working directory is the cluster's folder.
 class HostInstances {
  public:
-  HostInstances(HostConfig config, std::vector<sandbox::Layer> image)
-      : config_(std::move(config)), image_(std::move(image)) {}
-
   HostAnswer answer(const HostRequest& request);
-  // Notes the instances that have ended by themselves.
+  // Notes the instances that have ended by themselves, and ends those whose notice has run out.
   void reap();
 
  private:
@@ -24,20 +22,25 @@ class HostInstances {
     sandbox::HostNumber number;
     pid_t first_process = 0;
     Fd console;
+    bool hangs = false;
+    std::optional<Deadline> notice;
   };
 
+  Result<HostAnswer> carry_out(const HostRequest& request);
   HostReply list(std::span<const InstanceId> known) const;
-  LaunchOutcome launch(const LaunchRequest& request, const std::string& digest);
-  Result<std::vector<InstanceId>> boot(const LaunchRequest& request, const std::string& digest);
-  sandbox::Machine describe(const Entry& entry, const BootData& boot) const;
+  Result<LaunchOutcome> launch(const HostRequest& request);
+  LaunchOutcome launch_anew(const LaunchRequest& request, const std::string& digest, const StagedSystem& system);
+  Result<std::vector<InstanceId>> boot(const LaunchRequest& request, const std::string& digest,
+                                       const StagedSystem& system);
+  static sandbox::Machine describe(const Entry& entry, const BootData& boot);
   void terminate(std::span<const InstanceId> ids);
   void clear_away(std::span<Entry* const> ended);
-  Result<HostAnswer> open(HostVerb verb, std::span<const InstanceId> ids) const;
+  Result<> inject(const HostRequest& request);
+  Result<Entry*> find(std::span<const InstanceId> ids, bool only_running);
 
-  HostConfig config_;
-  std::vector<sandbox::Layer> image_;
   sandbox::AddressPool addresses_;
   std::map<InstanceId, Entry> entries_;
+  std::set<GroupName> shortages_;
 };
 
 }  // namespace neap::provider::local

@@ -17,14 +17,19 @@ namespace neap::provider::local {
 namespace {
 
 constexpr Duration restart_pause = 1s;
+// As long as systemd gives a service between SIGTERM and SIGKILL.
+constexpr Duration longest_stop = 90s;
 constexpr auto agent_name = "agent";
 
 Path definition_of(const std::string& name) { return inside::services / (name + ".json"); }
 Path exit_of(const std::string& name) { return inside::services / (name + ".exit"); }
+// There from the request until the new process has been started.
+Path restart_of(const std::string& name) { return inside::services / (name + ".restart"); }
 
 struct Supervised {
   pid_t process = 0;
   Deadline next_start{0s};
+  std::optional<Deadline> stopping;  // for a restart
 };
 
 Result<pid_t> start(const std::string& name) {
@@ -42,18 +47,31 @@ void note_exit(const std::string& name, Supervised& service, int status) {
   std::ignore = write_atomically(exit_of(name), std::to_string(status));
 }
 
+void stop_for_restart(Supervised& service) {
+  if (!service.stopping) {
+    kill(service.process, SIGTERM);
+    kill(service.process, SIGCONT);
+    service.stopping.emplace(longest_stop);
+  } else if (service.stopping->passed()) {
+    kill(service.process, SIGKILL);
+  }
+}
+
 void start_what_is_due(std::map<std::string, Supervised>& services) {
   for (const Path file : list_directory(inside::services).value_or(std::vector<std::string>{})) {
     if (file.extension() != ".json") continue;
     const std::string name = file.stem();
     Supervised& service = services[name];
-    if (service.process != 0 || !service.next_start.passed()) continue;
+    const bool restarts = path_exists(restart_of(name));
+    if (restarts && service.process != 0) stop_for_restart(service);
+    if (service.process != 0 || !(restarts || service.next_start.passed())) continue;
     if (const auto started = start(name)) {
       service.process = *started;
     } else {
       log("cannot start {}: {}", name, started.error().cause);
       note_exit(name, service, 127);
     }
+    if (restarts) unlink(restart_of(name).c_str());
   }
 }
 
@@ -102,7 +120,8 @@ int run_init() {
   while (true) {
     reap(services);
     start_what_is_due(services);
-    const bool all_run = std::ranges::all_of(services, [](const auto& item) { return item.second.process != 0; });
+    const bool all_run = std::ranges::all_of(
+        services, [](const auto& item) { return item.second.process != 0 && !item.second.stopping; });
     const timespec pause{.tv_nsec = 250'000'000};
     if (sigtimedwait(&awaited, nullptr, all_run ? nullptr : &pause) == SIGTERM) return shut_down(services);
   }
@@ -111,6 +130,15 @@ int run_init() {
 Result<> start_service(const Service& service) {
   NEAP_TRY(define(service));
   return checked(kill(1, SIGHUP), fmt::format("start {}", service.name));
+}
+
+Result<> restart_service(const std::string& name) {
+  if (!path_exists(definition_of(name)))
+    return fail("bug", fmt::format("cannot restart {}, which was never started", name), "report this as a bug");
+  NEAP_TRY(write_atomically(restart_of(name), ""));
+  NEAP_TRY(checked(kill(1, SIGHUP), fmt::format("restart {}", name)));
+  if (wait_until([&] { return !path_exists(restart_of(name)); }, Deadline(longest_stop + 30s), 20ms)) return {};
+  return fail("timeout", fmt::format("{} does not end, even when it is killed", name), "replace the node");
 }
 
 std::optional<Exit> service_exit(const std::string& name) {

@@ -1,10 +1,13 @@
 #include "provider/local/local.h"
 
+#include <mutex>
+
 #include "provider/local/directory_store.h"
 #include "provider/local/helpers.h"
 #include "provider/local/host_socket.h"
 #include "provider/local/paths.h"
 #include "provider/local/resources.h"
+#include "provider/local/slurm_version.h"
 
 namespace neap::provider::local {
 namespace {
@@ -12,6 +15,12 @@ namespace {
 class LocalInstances final : public Instances {
  public:
   explicit LocalInstances(Path socket) : socket_(std::move(socket)) {}
+
+  void follow(const Desired& desired) override {
+    const std::scoped_lock lock(mutex_);
+    system_ = system_of(desired.spec);
+    other_system_ = system_of(desired.other ? *desired.other : desired.spec);
+  }
 
   Result<std::vector<Instance>> list(std::span<const InstanceId> known) override {
     const auto answer = ask_host(socket_, {.verb = HostVerb::list, .ids = {known.begin(), known.end()}});
@@ -28,7 +37,12 @@ class LocalInstances final : public Instances {
   }
 
   Result<LaunchOutcome> launch(const LaunchRequest& request) override {
-    return NEAP_TRY(ask_host(socket_, {.verb = HostVerb::launch, .launch = request})).reply.outcome;
+    // Named, since the host process may already have heard of a later stage of an update than the caller.
+    std::unique_lock lock(mutex_);
+    const HostRequest asked{
+        .verb = HostVerb::launch, .launch = request, .system = request.of_other ? other_system_ : system_};
+    lock.unlock();
+    return NEAP_TRY(ask_host(socket_, asked)).reply.outcome;
   }
 
   Result<> terminate(std::span<const InstanceId> ids) override {
@@ -42,6 +56,28 @@ class LocalInstances final : public Instances {
 
  private:
   Path socket_;
+  std::mutex mutex_;
+  std::optional<System> system_;
+  std::optional<System> other_system_;
+};
+
+class LocalFaults final : public Faults {
+ public:
+  explicit LocalFaults(Path cluster) : cluster_(std::move(cluster)) {}
+
+  Result<> inject(Fault fault, const GroupName& group, const InstanceId& instance) override {
+    if (const auto config = NEAP_TRY(read_document<HostConfig>(cluster_ / folder::host_config));
+        config && !config->adapts) {
+      return fail("unsupported", "an older neap started this cluster's host process, which cannot inject faults",
+                  "make the cluster anew with neap down and neap up");
+    }
+    NEAP_TRY(ask_host(cluster_ / folder::host_socket,
+                      {.verb = HostVerb::inject, .ids = {instance}, .fault = fault, .group = group}));
+    return {};
+  }
+
+ private:
+  Path cluster_;
 };
 
 // A local node claims the shape of the cloud's instance type that the file names.
@@ -50,12 +86,16 @@ class LocalCatalogue final : public Catalogue {
   Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) override {
     std::map<std::string, Shape> shapes;
     for (const auto& type : instance_types) {
-      const auto known = ec2_shape(type);
+      const auto known = known_shape(type);
       if (!known)
         return fail("unknown_instance_type", fmt::format("{} is not an instance type", type), "check its spelling");
       shapes[type] = known->shape;
     }
     return shapes;
+  }
+
+  Result<std::optional<std::string>> slurm_version(const Spec& spec) override {
+    return slurm_version_of(system_of(spec).image);
   }
 };
 
@@ -93,6 +133,7 @@ Cluster open_cluster(const Path& home, const ClusterName& name) {
           .resources = std::make_unique<LocalResources>(cluster),
           .catalogue = std::make_unique<LocalCatalogue>(),
           .access = std::make_unique<LocalAccess>(cluster),
+          .faults = std::make_unique<LocalFaults>(cluster),
           .location = {.home = home}};
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "protocol/layout.h"
+#include "provider/host_keys.h"
 #include "provider/local/init.h"
 #include "provider/local/local.h"
 #include "provider/local/paths.h"
@@ -36,6 +37,12 @@ class LocalNode final : public NodeEnvironment {
   // In a PID namespace of its own, this ends just that namespace.
   Result<> power_off() override { return checked(reboot(RB_POWER_OFF), "power off"); }
 
+  bool is_being_reclaimed() override { return path_exists(inside::reclaim_notice); }
+
+  Result<> install_program(std::string_view bytes) override {
+    return sandbox::replace_file(layout::program, bytes, 0755);
+  }
+
   Result<> mount_volume() override { return bind_once(inside::volume, layout::volume); }
 
   Result<> mount_shared(const NodeConfig& config) override {
@@ -46,24 +53,39 @@ class LocalNode final : public NodeEnvironment {
     return {};
   }
 
+  Result<> unmount_shared(const Mount& mount) override {
+    // Something else may be mounted there by now.
+    std::error_code absent;
+    return equivalent(inside::storage / folder_name(mount.name), mount.path, absent) ? sandbox::detach(mount.path)
+                                                                                     : Result<>{};
+  }
+
   Result<std::string> fetch_script(const NodeConfig& /*config*/, const Script& script) override {
     return read_file(inside::store / store_key::script(script.digest));
   }
 
+  Result<> install_host_keys(const std::map<std::string, std::string>& files) override {
+    return replace_host_keys(ssh_directory, files);
+  }
+
   Result<std::optional<Service>> ssh_server() override {
-    const Path key = "/etc/ssh/neap_host_key";
     const Path config = "/etc/ssh/neap_sshd_config";
-    if (!path_exists(key))
-      NEAP_TRY(output_of({.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key}}, 30s));
+    // A node gets none of its image's private keys.
+    std::vector<Path> keys = NEAP_TRY(list_host_keys(ssh_directory));
+    if (keys.empty()) keys.emplace_back("/etc/ssh/neap_host_key");
+    if (!path_exists(keys[0]))
+      NEAP_TRY(output_of({.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", keys[0]}}, 30s));
     // PAM's modules expect a whole system, with a journal and an audit log.
-    NEAP_TRY(write_atomically(config, fmt::format("HostKey {}\nUsePAM no\nPasswordAuthentication no\nPrintLastLog no\n"
-                                                  "PrintMotd no\nSubsystem sftp internal-sftp\n",
-                                                  key)));
+    constexpr auto settings =
+        "UsePAM no\nPasswordAuthentication no\nPrintLastLog no\nPrintMotd no\nSubsystem sftp internal-sftp\n";
+    NEAP_TRY(write_atomically(config, with_host_keys(settings, keys)));
     for (const char* jail : {"/run/sshd", "/var/empty/sshd"}) NEAP_TRY(make_directory(jail));
     return Service{.name = "sshd", .argv = {find_program("sshd").value_or("sshd"), "-D", "-e", "-f", config}};
   }
 
   Result<> start_service(const Service& service) override { return local::start_service(service); }
+
+  Result<> restart_service(const std::string& name) override { return local::restart_service(name); }
 
   std::optional<Exit> service_exit(const std::string& name) override { return local::service_exit(name); }
 };

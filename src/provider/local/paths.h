@@ -22,7 +22,11 @@ inline const Path host_config = run / "host.json";
 inline const Path host_lock = run / "lock";
 inline const Path host_log = run / "host.log";
 inline const Path host_socket = run / "socket";
+// In memory, and seen only in the host process's mount namespace.
 inline const Path stage = run / "stage";
+inline const Path staged_program = stage / "neap";
+inline const Path staged_storage = stage / "storage";
+inline const Path staged_systems = stage / "systems";
 
 // Inside each volume and storage folder.
 inline const Path marks = "marks.json";
@@ -39,6 +43,8 @@ inline const Path volume = root / "volume";
 inline const Path home = root / "home";
 inline const Path storage = root / "storage";
 inline const Path services = root / "services";
+inline const Path notices = root / "notices";
+inline const Path reclaim_notice = notices / "reclaim";
 }  // namespace inside
 
 // A storage name as one component of a path.

@@ -5,6 +5,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "slurm/config.h"
 #include "slurm/installation.h"
 
 namespace neap::provider::local {
@@ -59,6 +60,26 @@ Result<> check_programs(const Path& image) {
   if (!has_ip && image == "/") lacking.push_back(ip_need);
   if (!lacking.empty()) return missing(image, lacking);
   return has_ip ? Result<>{} : missing("/", {ip_need});
+}
+
+Result<> check_slurm_keys(const Scheduling& scheduling) {
+  std::string settings;
+  for (const auto& line : scheduling.settings) {
+    // A file that it includes is on the nodes, and a line of several keys defines something that may need the rest.
+    if (line.size() == 1 && !equal_ignoring_case(line[0].key, "Include"))
+      settings += fmt::format("{}={}\n", line[0].key, slurm::quote_value(line[0].value));
+  }
+  if (settings.empty()) return {};
+  Command command = NEAP_TRY(slurm::find_installation()).command("bin/scontrol", {"show", "hostnames", "a"});
+  command.environment["SLURM_CONF"] = "/dev/stdin";
+  const Output parsed = NEAP_TRY(run(command, 30s, "ClusterName=a\nSlurmctldHost=localhost\n" + settings));
+  constexpr std::string_view complaint = "unrecognized key: ";
+  const auto at = parsed.err.find(complaint);
+  if (at == std::string::npos) return {};
+  return fail("bad_slurm_configuration",
+              fmt::format("this machine's Slurm has no setting {}",
+                          lines_of(std::string_view(parsed.err).substr(at + complaint.size())).at(0)),
+              "correct or remove it in CustomSlurmSettings");
 }
 
 }  // namespace neap::provider::local

@@ -4,6 +4,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/digest.h"
 #include "provider/local/helpers.h"
 #include "provider/local/host.h"
@@ -21,17 +23,47 @@ constexpr auto debris_kind = "debris";
 
 enum Stage { store_stage, folder_stage, debris_stage, network_stage, node_stage, head_stage };
 
+// Those of both specs, once each. `spec` decides about one that both have.
+std::map<std::string, Deletion> storage_of(const Desired& desired) {
+  std::map<std::string, Deletion> storage;
+  for (const auto& mount : desired.spec.mounts) storage.emplace(mount.name, mount.deletion);
+  if (!desired.other) return storage;
+  for (const auto& mount : desired.other->mounts) storage.emplace(mount.name, mount.deletion);
+  return storage;
+}
+
 HostConfig host_config(const Desired& desired) {
-  const Spec& spec = desired.spec;
+  const System system = system_of(desired.spec);
   HostConfig config{.incarnation = desired.incarnation,
-                    .image = spec.local.image.empty() ? "/" : spec.local.image,
-                    .user = spec.user};
-  for (const auto& mount : spec.mounts) config.storage.push_back(mount.name);
+                    .image = system.image,
+                    .user = system.user,
+                    .program = desired.program,
+                    .adapts = true};
+  for (const auto& [name, deletion] : storage_of(desired)) config.storage.push_back(name);
+  if (desired.other && system_of(*desired.other) != system) config.other = system_of(*desired.other);
   return config;
 }
 
-Marks marks_of(const HostConfig& config) {
-  return {.incarnation = config.incarnation, .digest = short_digest(encode(config))};
+// No part of it is fixed: the host process is replaced only for a demand that it cannot meet.
+Marks marks_of(HostConfig config) {
+  config.adapts = false;
+  std::ranges::sort(config.storage);
+  return {.incarnation = config.incarnation, .digest = split_digest("host", short_digest(encode(config)))};
+}
+
+std::set<std::string> demands_of(const HostConfig& config) {
+  std::set<std::string> demands;
+  for (const auto& [image, user] : config.systems())
+    demands.insert({fmt::format("the image {}", image), fmt::format("the user {}", user)});
+  for (const auto& name : config.storage) demands.insert(fmt::format("the storage {}", name));
+  return demands;
+}
+
+Found found_network(const Path& cluster, const std::optional<HostConfig>& config) {
+  Found network{.key = network_resource, .id = cluster / folder::run, .stage = network_stage};
+  if (config) network.marks = marks_of(*config);
+  if (config && !config->adapts) network.limited_to = demands_of(*config);
+  return network;
 }
 
 Path folder_of(const ResourceKey& key) {
@@ -82,14 +114,23 @@ Result<> remove_debris(const Path& path) {
 std::vector<Resource> LocalResources::graph(const Desired& desired) const {
   const Marks plain{.incarnation = desired.incarnation};
   std::vector<Resource> all{{.key = store_resource, .marks = plain}, {.key = volume_resource, .marks = plain}};
-  for (const auto& mount : desired.spec.mounts) {
-    all.push_back({.key = {.kind = storage_kind, .name = mount.name},
-                   .marks = {.incarnation = desired.incarnation, .deletion = mount.deletion}});
+  for (const auto& [name, deletion] : storage_of(desired)) {
+    all.push_back({.key = {.kind = storage_kind, .name = name},
+                   .marks = {.incarnation = desired.incarnation, .deletion = deletion}});
   }
-  all.push_back({.key = network_resource, .marks = marks_of(host_config(desired)), .on_change = OnChange::replace});
+  const HostConfig config = host_config(desired);
+  Resource network{.key = network_resource,
+                   .marks = marks_of(config),
+                   .on_change = OnChange::replace,
+                   .demands = demands_of(config)};
+  for (const auto& resource : all) {
+    if (resource.key.kind == storage_kind) network.needs.push_back(resource.key);
+  }
+  all.push_back(std::move(network));
   Resource head{.key = head_resource,
-                .marks = {.incarnation = desired.incarnation, .digest = digest_of(desired.spec)},
-                .on_change = OnChange::replace};
+                .marks = {.incarnation = desired.incarnation, .digest = split_digest(head_digest(desired.spec), "")},
+                .on_change = OnChange::replace,
+                .within = network_resource};
   for (const auto& resource : all) head.needs.push_back(resource.key);
   all.push_back(std::move(head));
   return all;
@@ -117,11 +158,8 @@ Result<std::vector<Found>> LocalResources::find() {
 }
 
 Result<> LocalResources::find_running(std::vector<Found>& all) const {
-  const auto config = read_document<HostConfig>(cluster_ / folder::host_config).value_or(std::nullopt);
-  Found network{.key = network_resource,
-                .id = cluster_ / folder::run,
-                .marks = config ? marks_of(*config) : Marks{},
-                .stage = network_stage};
+  Found network =
+      found_network(cluster_, read_document<HostConfig>(cluster_ / folder::host_config).value_or(std::nullopt));
   const auto listed = ask_host(cluster_ / folder::host_socket, {.verb = HostVerb::list});
   if (!listed) network.fault = host_is_running(cluster_) ? "its host process does not answer" : "it is not running";
   all.push_back(network);
@@ -139,15 +177,16 @@ Result<> LocalResources::find_running(std::vector<Found>& all) const {
 }
 
 Result<> LocalResources::preflight(const Desired& desired) {
-  NEAP_TRY(check_programs(host_config(desired).image));
+  for (const auto& system : host_config(desired).systems()) NEAP_TRY(check_programs(system.image));
+  if (desired.spec.local.image.empty()) NEAP_TRY(check_slurm_keys(desired.spec.scheduling));
   return call_helper({"local-probe"});
 }
 
 Result<Found> LocalResources::create(const Resource& resource, const Desired& desired, const Inventory& /*made*/) {
-  if (resource.key == head_resource) return create_head(resource);
+  if (resource.key == head_resource) return create_head(resource, system_of(desired.spec));
   if (resource.key != network_resource) return create_folder(resource);
   NEAP_TRY(start_host(cluster_, host_config(desired)));
-  return Found{.key = resource.key, .id = cluster_ / folder::run, .marks = resource.marks, .stage = network_stage};
+  return found_network(cluster_, host_config(desired));
 }
 
 Result<Found> LocalResources::create_folder(const Resource& resource) {
@@ -170,17 +209,24 @@ Result<Found> LocalResources::create_folder(const Resource& resource) {
   return fail("unmarked", fmt::format("{} is in the way, and neap did not make it", path), "move it elsewhere");
 }
 
-Result<Found> LocalResources::create_head(const Resource& resource) {
+Result<Found> LocalResources::create_head(const Resource& resource, const System& system) {
   const LaunchRequest request{.group = head_group, .count = 1, .token = random_hex(16), .boot = {.role = Role::head}};
-  const HostAnswer answer = NEAP_TRY(ask_host(
-      cluster_ / folder::host_socket, {.verb = HostVerb::launch, .launch = request, .digest = resource.marks.digest}));
+  const HostAnswer answer = NEAP_TRY(
+      ask_host(cluster_ / folder::host_socket,
+               {.verb = HostVerb::launch, .launch = request, .digest = resource.marks.digest, .system = system}));
   const LaunchOutcome& outcome = answer.reply.outcome;
   if (outcome.refusal) return Failure(*outcome.refusal);
   return Found{.key = resource.key, .id = outcome.launched.at(0).text(), .marks = resource.marks, .stage = head_stage};
 }
 
-Result<Found> LocalResources::update(const Resource& resource, const Found& /*found*/, const Desired& /*desired*/,
+Result<Found> LocalResources::update(const Resource& resource, const Found& found, const Desired& desired,
                                      const Inventory& /*made*/) {
+  if (resource.key == network_resource) {
+    HostConfig config = host_config(desired);
+    config.adapts = !found.limited_to;
+    NEAP_TRY(update_host(cluster_, config));
+    return found_network(cluster_, config);
+  }
   NEAP_TRY(write_atomically(cluster_ / folder_of(resource.key) / folder::marks,
                             encode(FolderMarks{resource.key.name, resource.marks}), {.durable = true}));
   return found_folder(cluster_, resource.key, resource.marks);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "provider/local/documents.h"
 #include "provider/resources.h"
 
 namespace neap::provider::local {
@@ -21,7 +22,7 @@ class LocalResources final : public Resources {
 
  private:
   Result<Found> create_folder(const Resource& resource);
-  Result<Found> create_head(const Resource& resource);
+  Result<Found> create_head(const Resource& resource, const System& system);
   Result<> find_running(std::vector<Found>& all) const;
   Result<> remove_folder(const Path& path);
 

@@ -9,6 +9,7 @@ from .world import Region, World
 
 USER_SHUTDOWN = ("Client.UserInitiatedShutdown", "User initiated shutdown")
 GUEST_SHUTDOWN = ("Client.InstanceInitiatedShutdown", "Instance initiated shutdown")
+SPOT_INTERRUPTION = ("Server.SpotInstanceTermination", "Spot instance termination")
 
 
 def start(world: World, instance: Instance) -> None:
@@ -80,6 +81,23 @@ def terminate(world: World, instance: Instance, reason: tuple[str, str] = USER_S
                 delete_volume(world, region, volume)
 
     world.pass_through(instance, "shutting-down", finish, instance.id, lambda backend: backend.terminate(instance.id))
+
+
+def interrupt(world: World, instance: Instance, seconds: float) -> None:
+    """Take a Spot instance back, after a notice of that length."""
+    if not seconds:
+        terminate(world, instance, SPOT_INTERRUPTION)
+        return
+    instance.interruption = world.now() + seconds
+
+    # Its machine must end on time even if nobody looks.
+    def end() -> None:
+        with world:
+            terminate(world, instance, SPOT_INTERRUPTION)
+
+    timer = threading.Timer(seconds, end)
+    timer.daemon = True
+    timer.start()
 
 
 def powered_off(world: World, instance: Instance) -> None:

@@ -96,10 +96,18 @@ def _tree(world: World, instance: Instance) -> dict[str, Any]:
             "public-ipv4": instance.public_address,
             "public-keys": {"0": {"openssh-key": world.public_key(key) + "\n"}} if key else None,
             "services": {"domain": partition.suffix, "partition": partition.name},
+            "spot": _spot_notice(instance),
             "tags": {"instance": instance.tags} if shows_tags else None,
         },
         "user-data": instance.user_data or None,
     }
+
+
+def _spot_notice(instance: Instance) -> dict[str, str] | None:
+    if instance.interruption is None:
+        return None
+    time = timestamp(int(instance.interruption)).replace(".000", "")
+    return {"instance-action": json.dumps({"action": "terminate", "time": time}), "termination-time": time}
 
 
 def private_name(region: str, address: str) -> str:

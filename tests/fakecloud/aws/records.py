@@ -207,6 +207,7 @@ class Instance(Resource):
     interfaces: list[Interface] = field(default_factory=list)  # the primary first; none once terminated
     volumes: list[Volume] = field(default_factory=list)
     published: str = ""
+    interruption: float | None = None  # the time in its Spot notice
     credentials: "Credentials | None" = None
 
     @property

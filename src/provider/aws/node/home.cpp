@@ -14,22 +14,6 @@ constexpr auto nfs_server = "nfs-server.service";
 // It stands for the device in file handles, so those that clients hold stay good on a rebuilt head.
 constexpr int export_id = 6830;
 
-// As the user, who owns all that these paths lead to.
-Result<> admit_keys(const Account& user, std::string_view keys) {
-  constexpr auto script = R"sh(
-    umask 077
-    mkdir -p .ssh
-    file=.ssh/authorized_keys
-    [ -z "$(tail -c 1 $file 2>/dev/null)" ] || echo >>$file
-    while IFS= read -r key; do
-      [ -z "$key" ] || grep -qsxF -e "$key" $file || printf '%s\n' "$key" >>$file || exit
-    done)sh";
-  NEAP_TRY(make_directory(user.home, 0750, user.ids));
-  NEAP_TRY(
-      output_of({.argv = {"sh", "-c", script}, .user = user, .directory = user.home}, 60s, fmt::format("{}\n", keys)));
-  return {};
-}
-
 Result<> require_program(const std::string& name) {
   if (find_program(name)) return {};
   return fail("boot_failed", fmt::format("the image lacks {}, which sharing /home needs", name),

@@ -1,6 +1,7 @@
 #include "provider/aws/node/node.h"
 
 #include "base/text.h"
+#include "protocol/layout.h"
 #include "provider/aws/node/home.h"
 #include "provider/aws/node/identity.h"
 #include "provider/aws/node/scripts.h"
@@ -8,6 +9,7 @@
 #include "provider/aws/node/take_over.h"
 #include "provider/aws/node/traits.h"
 #include "provider/aws/node/volume.h"
+#include "sandbox/mounts.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -21,6 +23,16 @@ class AwsNode final : public NodeEnvironment {
   Traits traits() const override { return read_traits("/"); }
 
   Result<> take_over(const NodeConfig& config) override { return take_over_image(config); }
+
+  bool is_being_reclaimed() override {
+    const auto notice = metadata_.get("meta-data/spot/instance-action");
+    return notice && notice->has_value();
+  }
+
+  // The new file takes its SELinux label from the directory.
+  Result<> install_program(std::string_view bytes) override {
+    return write_atomically(layout::program, bytes, {.mode = 0755, .durable = true});
+  }
 
   Result<> mount_volume() override { return mount_state_volume(boot_.volume); }
 
@@ -37,13 +49,21 @@ class AwsNode final : public NodeEnvironment {
     return export_home(words_of(networks));
   }
 
+  Result<> unmount_shared(const Mount& mount) override { return sandbox::detach(mount.path); }
+
   Result<std::string> fetch_script(const NodeConfig& config, const Script& script) override {
     return download_script(script, config.cluster, NEAP_TRY(self()));
+  }
+
+  Result<> install_host_keys(const std::map<std::string, std::string>& files) override {
+    return take_over_host_keys(files);
   }
 
   Result<std::optional<Service>> ssh_server() override { return std::nullopt; }
 
   Result<> start_service(const Service& service) override { return units_.start(service); }
+
+  Result<> restart_service(const std::string& name) override { return units_.restart(name); }
 
   std::optional<Exit> service_exit(const std::string& name) override { return units_.exit_of(name); }
 

@@ -57,6 +57,12 @@ Result<> Units::start(const Service& service) {
   return {};
 }
 
+Result<> Units::restart(const std::string& name) {
+  NEAP_TRY(systemctl({"restart", unit_name(name)}));
+  next_question_ = Deadline(question_period);
+  return {};
+}
+
 std::optional<Exit> Units::exit_of(const std::string& name) {
   if (!next_question_.passed()) return std::nullopt;
   const auto properties = systemctl({"show", exit_properties, unit_name(name)});

@@ -12,6 +12,7 @@ bool has_unit(std::string_view name);
 class Units {
  public:
   Result<> start(const Service& service);
+  Result<> restart(const std::string& name);
   // May be late by a moment: it asks systemd only a few times a second.
   std::optional<Exit> exit_of(const std::string& name);
 

@@ -5,6 +5,7 @@
 
 #include "provider/aws/node/metadata_guard.h"
 #include "provider/aws/node/systemd.h"
+#include "provider/host_keys.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -41,6 +42,16 @@ Result<> take_over_image(const NodeConfig& config) {
   if (!config.user_has_sudo) NEAP_TRY(remove_tree("/etc/sudoers.d/90-cloud-init-users"));
   NEAP_TRY(restrain_cloud_init());
   return retire_rivals();
+}
+
+Result<> take_over_host_keys(const std::map<std::string, std::string>& files) {
+  NEAP_TRY(replace_host_keys(ssh_directory, files));
+  // Named one by one, because some images make keys of the missing types whenever sshd starts.
+  const Path config = Path(ssh_directory) / "sshd_config";
+  const std::string settings = NEAP_TRY(read_file_if_present(config)).value_or("");
+  NEAP_TRY(write_atomically(config, with_host_keys(settings, NEAP_TRY(list_host_keys(ssh_directory)))));
+  NEAP_TRY(systemctl({"try-restart", has_unit("ssh.service") ? "ssh.service" : "sshd.service"}));
+  return {};
 }
 
 }  // namespace neap::provider::aws

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "base/error.h"
 #include "spec/nodes.h"
 
@@ -7,5 +9,8 @@ namespace neap::provider::aws {
 
 // Stops what the image does by itself and would get in neap's way, and applies the file's limits on users.
 Result<> take_over_image(const NodeConfig& config);
+
+// Restarts the image's own sshd with only these keys. Sessions go on.
+Result<> take_over_host_keys(const std::map<std::string, std::string>& files);
 
 }  // namespace neap::provider::aws

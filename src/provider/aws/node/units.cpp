@@ -41,13 +41,15 @@ std::string launcher(const Service& service) {
   return fmt::format("{}exec {}\n", script, shell_command(service.argv));
 }
 
-// The order matters at shutdown: the service stops while it still has its network and its mounts.
+// The order matters at shutdown: the service stops while it still has its network and its mounts. And
+// munged stops before the jobs do, so a job that the shutdown ends cannot report that it has finished.
 std::string service_unit(const Service& service) {
   return fmt::format(
-      "[Unit]\nDescription=neap {}\nAfter=network-online.target remote-fs.target\n\n"
+      "[Unit]\nDescription=neap {}\nAfter=network-online.target remote-fs.target{}\n\n"
       "[Service]\nExecStart=/bin/sh {}\n{}{}{}",
-      service.name, launcher_of(service), service.user.empty() ? "" : fmt::format("User={}\n", service.user),
-      common_settings, service.name == "slurmd" ? slurmd_settings : "");
+      service.name, service.name == "munged" ? " slurmstepd.scope" : "", launcher_of(service),
+      service.user.empty() ? "" : fmt::format("User={}\n", service.user), common_settings,
+      service.name == "slurmd" ? slurmd_settings : "");
 }
 
 std::optional<Exit> exit_in(std::string_view properties) {

@@ -1,0 +1,124 @@
+"""The time of an update, and the upgrades that are too slow or too changeable for CI. See docs/performance.md."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from rig import (
+    DEBIAN_13,
+    PROGRAM,
+    ROOT,
+    UNTIL_GO,
+    Cluster,
+    Document,
+    Operator,
+    cluster_file,
+    eventually,
+    login_pool,
+    resources,
+)
+
+ROUNDS = 7
+DEBIAN_TESTING = DEBIAN_13.with_name("debian-testing")
+# The first of each release that is listed in docs/architecture.md.
+FIRST_RELEASE = "2bb5091"
+
+
+def changes(number: int) -> dict[str, tuple[Document, Document]]:
+    """For the queue, and for Slurm's settings."""
+    return {
+        "a queue's time limit (a reload)": ({"CustomSlurmSettings": {"MaxTime": 100 + number}}, {}),
+        "a Slurm setting (all daemons restart)": ({}, {"CustomSlurmSettings": [{"MaxJobCount": 1000 + number}]}),
+    }
+
+
+def update_times(operator: Operator, nodes: int) -> dict[str, float]:
+    cluster = operator.up(cluster_file(resources(nodes, 64)))
+    before = cluster.instances()
+    means = {}
+    for name in changes(0):
+        samples = []
+        for number in range(ROUNDS + 1):
+            queue, slurm = changes(number)[name]
+            operator.write("test.yaml", cluster_file({**resources(nodes, 64), **queue}, slurm))
+            time.sleep(2 + number / ROUNDS)  # at each phase of the controller's second
+            began = time.monotonic()
+            operator.ask("up", "test.yaml")
+            samples.append(time.monotonic() - began)
+        means[name] = statistics.mean(samples[1:])
+    replaced = len(before.items() - cluster.instances().items())
+    print(f"{replaced} of {nodes} nodes were replaced; target 0: {'MISSED' if replaced else 'met'}")
+    cluster.ask("down")
+    return means
+
+
+def keeps_its_jobs(cluster: Cluster, file: Document) -> None:
+    """Updates it under a running and a waiting job, until every node is a new one."""
+    running = cluster.submit(f"{UNTIL_GO}; srun hostname", "-N2 --exclusive --no-requeue")
+    cluster.await_job(running, "RUNNING")
+    waiting = cluster.submit("srun hostname", "-N2")
+    before = set(cluster.instances().values())
+    cluster.operator.argv = [str(PROGRAM)]
+    cluster.operator.up(file)
+    assert (cluster.job_state(running), cluster.job_state(waiting)) == ("RUNNING", "PENDING")
+    cluster.finish(running, waiting)
+    eventually("the old nodes go", lambda: not before & set(cluster.instances().values()), timeout=300)
+    cluster.await_whole()
+
+
+def upgrade_of_slurm(operator: Operator) -> None:
+    if not DEBIAN_TESTING.is_dir():
+        print(f"skipped: upgrading Slurm needs {DEBIAN_TESTING}")
+        return
+    old, new = (
+        cluster_file(resources(1, 2), Neap={"Local": {"Image": str(image)}}) for image in (DEBIAN_13, DEBIAN_TESTING)
+    )
+    cluster = operator.up(old)
+    before = cluster.sh("sinfo -V")
+    keeps_its_jobs(cluster, new)
+    after = cluster.sh("sinfo -V")
+    assert after != before and cluster.job("/usr/sbin/slurmd -V") == after
+    assert cluster.sh("ls -d /var/lib/neap/volume/slurm-2*")
+    print(f"from {before} to {after}: the running job and the queue were kept")
+    cluster.ask("down")
+
+
+def first_release() -> Path:
+    folder = ROOT / "build" / "first-release"
+    if not (folder / "neap").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        (folder / "source").mkdir(parents=True)
+        archive = subprocess.run(["git", "-C", ROOT, "archive", FIRST_RELEASE], check=True, capture_output=True)
+        subprocess.run(["tar", "-x", "-C", folder / "source"], input=archive.stdout, check=True)
+        configure = ["cmake", "-S", str(folder / "source"), "-B", str(folder), "-G", "Ninja", "-DNEAP_OPTIMISE=-O0"]
+        subprocess.run(configure, check=True, capture_output=True)
+        subprocess.run(["ninja", "-C", folder, "-j", str(os.cpu_count())], check=True, capture_output=True)
+    return folder / "neap"
+
+
+def upgrade_of_neap(operator: Operator) -> None:
+    operator.argv = [str(first_release())]
+    file = cluster_file(resources(1, 2), LoginNodes=login_pool(1, GracetimePeriod=3))
+    keeps_its_jobs(operator.up(file), file)
+    print(f"from neap {FIRST_RELEASE} to this one: the running job and the queue were kept")
+
+
+def main() -> None:
+    operator = Operator()
+    try:
+        few, many = (update_times(operator, nodes) for nodes in (2, 64))
+        for name in few:
+            ratio = many[name] / few[name]
+            print(f"an update of {name}: {few[name]:.2f} s with 2 nodes, {many[name]:.2f} s with 64")
+            print(f"  {ratio:.2f} times; target 1.5: {'met' if ratio <= 1.5 else 'MISSED'}")
+        upgrade_of_slurm(operator)
+        upgrade_of_neap(operator)
+    finally:
+        operator.close()
+
+
+if __name__ == "__main__":
+    main()

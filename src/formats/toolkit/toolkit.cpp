@@ -1,0 +1,112 @@
+#include "formats/toolkit/toolkit.h"
+
+#include <algorithm>
+
+#include "formats/toolkit/cluster.h"
+#include "formats/toolkit/wiring.h"
+
+namespace neap::formats::toolkit {
+namespace {
+
+bool has_role(const WiredModule& wired, ModuleRole role) {
+  return wired.module->type != nullptr && wired.module->type->role == role;
+}
+
+bool is_controller(const WiredModule& wired) {
+  return has_role(wired, ModuleRole::controller_v5) || has_role(wired, ModuleRole::controller_v6);
+}
+
+// All that these modules take anything from, themselves included.
+std::set<std::size_t> reached_from(std::vector<std::size_t> pending, const Wired& wired) {
+  std::set<std::size_t> reached;
+  while (!pending.empty()) {
+    const std::size_t index = pending.back();
+    pending.pop_back();
+    const WiredModule& each = wired.modules[index];
+    if (reached.insert(index).second && each.module->type != nullptr)
+      pending.insert(pending.end(), each.sources.begin(), each.sources.end());
+  }
+  return reached;
+}
+
+void report_outsider(const Module& module, Report& report) {
+  const std::string id = excerpt(module.id);
+  switch (module.type->role) {
+    case ModuleRole::controller_v5:
+    case ModuleRole::controller_v6:
+      return report.warning(
+          module.position,
+          {"unsupported", fmt::format("{} is a second cluster's controller, and neap makes only the first", id),
+           "give each cluster a blueprint of its own, or go on with up --allow-unsupported"});
+    case ModuleRole::node_group_v5:
+    case ModuleRole::partition_v5:
+    case ModuleRole::login_v5:
+    case ModuleRole::nodeset:
+    case ModuleRole::nodeset_tpu:
+    case ModuleRole::partition_v6:
+    case ModuleRole::login_v6:
+      return report.warning(
+          module.position,
+          {"unused_module", fmt::format("{} is not connected to the controller, so it is left out", id),
+           "add it to the use of its partition or of the controller, or remove it"});
+    case ModuleRole::startup_script:
+    case ModuleRole::storage:
+    case ModuleRole::cloud: return report.note(module.position, not_rehearsed(id + ", which no Slurm node uses,"));
+  }
+}
+
+void report_modules(Wired& wired, const std::set<std::size_t>& in_cluster, Report& report) {
+  for (std::size_t index = 0; index < wired.modules.size(); ++index) {
+    WiredModule& each = wired.modules[index];
+    if (each.module->type == nullptr) continue;
+    const bool belongs = in_cluster.contains(index);
+    if (has_role(each, ModuleRole::cloud)) {
+      report.note(each.module->position,
+                  not_rehearsed(fmt::format("{} ({})", excerpt(each.module->id), each.module->type->path)));
+    } else if (!belongs && !in_cluster.empty()) {
+      report_outsider(*each.module, report);
+    }
+    report.absorb(std::move(each.caveats), belongs ? Severity::note : Severity::error);
+  }
+}
+
+}  // namespace
+
+void read_toolkit(const yaml::Node& root, const Extras& extras, Reading& reading, Report& report) {
+  Blueprint blueprint = read_blueprint(root, report);
+  override_variables(blueprint, extras, report);
+  if (reading.spec->provider == ProviderKind::aws) {
+    report.error(
+        root.position,
+        {"wrong_provider", "a Cluster Toolkit blueprint describes Google Cloud's machines, so it cannot run on AWS",
+         "use --provider local, or describe the cluster in ParallelCluster's format"});
+  }
+  Evaluator evaluator(report);
+  Wired wired = wire(blueprint, extras, reading.spec->provider, evaluator, report);
+  const auto controller = std::ranges::find_if(wired.modules, is_controller);
+  if (controller == wired.modules.end()) {
+    report_modules(wired, {}, report);
+    if (!blueprint.is_whole) return;
+    return report.error(
+        root.position,
+        {"not_a_cluster_file", "the blueprint has no Slurm controller, and neap makes only Slurm clusters",
+         "add a module schedmd-slurm-gcp-v6-controller, or deploy this one with gcluster"});
+  }
+
+  ClusterModules modules{.deployment_name = wired.deployment_name,
+                         .is_v5 = has_role(*controller, ModuleRole::controller_v5),
+                         .controller = Fields(controller->inputs, "", report)};
+  std::vector<std::size_t> roots{static_cast<std::size_t>(controller - wired.modules.begin())};
+  for (std::size_t index = 0; index < wired.modules.size(); ++index) {
+    const WiredModule& each = wired.modules[index];
+    if (!has_role(each, ModuleRole::login_v5) || each.inputs["controller_instance_id"].text() != controller->module->id)
+      continue;
+    roots.push_back(index);
+    modules.v5_logins.emplace_back(each.inputs, "", report);
+  }
+  report_modules(wired, reached_from(roots, wired), report);
+  // It has none if the blueprint was too large to evaluate.
+  if (controller->inputs.is(Kind::map)) describe_cluster(modules, {extras, evaluator, report}, reading);
+}
+
+}  // namespace neap::formats::toolkit

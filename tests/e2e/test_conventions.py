@@ -1,0 +1,30 @@
+"""What scripts written for ParallelCluster or the Cluster Toolkit find on a node."""
+
+import pytest
+from rig import cluster_file
+from test_blueprints import blueprint, module, nodeset, partition
+
+
+@pytest.mark.parametrize("operator", ["caller", "subuid", "single-id"], indirect=True)
+def test_scripts_find_parallelclusters_paths_and_variables(operator):
+    operator.write("head.sh", '. /etc/parallelcluster/cfnconfig; echo "$cfn_node_type" >/opt/parallelcluster/shared/by')
+    head = {"CustomActions": {"OnNodeStart": {"Script": "head.sh"}}}
+    own = {"CustomSlurmSettings": [{"JobCompLoc": "/home/slurm/jobs.txt"}]}
+    cluster = operator.up(cluster_file(slurm=own, HeadNode=head))
+    job = """. /etc/parallelcluster/cfnconfig
+    echo $stack_name $cfn_node_type $cfn_scheduler_queue_name $cfn_cluster_user $(cat /opt/parallelcluster/shared/by)
+    SLURM_CONF=/opt/slurm/etc/slurm.conf /opt/slurm/bin/sinfo -h -o %R"""
+    assert cluster.job(job) == "test ComputeFleet q ubuntu HeadNode\nq"
+
+
+@pytest.mark.parametrize("operator", ["caller", "subuid", "single-id"], indirect=True)
+def test_scripts_find_the_toolkits_paths(operator):
+    file = blueprint(
+        module("homes", "modules/file-system/filestore", ["net"], local_mount="/home"),
+        nodeset("a"),
+        partition("p", ["a"], is_default=True),
+        use=["p-partition", "homes"],
+        controller_startup_script="hostname >/opt/apps/by",
+    )
+    job = "cat /opt/apps/by; SLURM_CONF=/usr/local/etc/slurm/slurm.conf /usr/local/bin/sinfo -h -o %R"
+    assert operator.up(file, name="lab").job(job) == "lab-controller\np"
