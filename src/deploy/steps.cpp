@@ -10,6 +10,10 @@ using provider::Found;
 using provider::Nature;
 using provider::Resource;
 
+bool is_kept(const Found& found) {
+  return found.marks.deletion == Deletion::keep || found.nature == Nature::foundation;
+}
+
 std::string_view fixed_part(std::string_view digest) { return digest.substr(0, digest.find('.')); }
 
 // Why only a new one can be what is wanted.
@@ -80,9 +84,8 @@ std::optional<Incarnation> incarnation_of(std::span<const Found> found) {
       store != found.end() && !store->marks.incarnation.empty()) {
     return store->marks.incarnation;
   }
-  const auto live = std::ranges::find_if(found, [](const Found& each) {
-    return each.marks.deletion == Deletion::remove && !each.marks.incarnation.empty();
-  });
+  const auto live =
+      std::ranges::find_if(found, [](const Found& each) { return !is_kept(each) && !each.marks.incarnation.empty(); });
   return live == found.end() ? std::nullopt : std::optional(live->marks.incarnation);
 }
 
@@ -95,7 +98,7 @@ void sort_for_removal(std::vector<Found>& found) {
 Teardown teardown_of(std::span<const Found> found, bool delete_data) {
   Teardown teardown;
   for (const auto& each : found) {
-    (each.marks.deletion == Deletion::keep && !delete_data ? teardown.kept : teardown.removed).push_back(each);
+    (is_kept(each) && !delete_data ? teardown.kept : teardown.removed).push_back(each);
   }
   sort_for_removal(teardown.removed);
   return teardown;

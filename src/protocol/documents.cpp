@@ -23,10 +23,32 @@ NEAP_MEMBERS(AwsMachine, image, root_device, root, subnets, own_groups, extra_gr
 NEAP_MEMBERS(AwsSettings, region, os, new_elastic_ip, own_elastic_ip, permissions_boundary, allows_imds_v1, tags,
              account, partition, vpc, head_zone, volume_gib, dropped_tags, official_images)
 
+NEAP_ENUMERATORS(GcpMarket, standard, spot, preemptible)
+NEAP_ENUMERATORS(GcpStoreKind, filestore, lustre, bucket, nfs_server)
+NEAP_MEMBERS(GcpDisk, device, type, size_gb, outlives_instance, labels, resource_tags, key, key_account)
+NEAP_MEMBERS(GcpInterface, subnetwork, nic_type, stack_type, queue_count, is_public, public_address, network_tier)
+NEAP_MEMBERS(GcpShield, secure_boot, vtpm, integrity_monitoring)
+NEAP_MEMBERS(GcpMachine, image, template_link, boot, disks, interfaces, private_address, tier_1_bandwidth, can_forward,
+             network_tags, zones, target_shape, is_compact, max_distance, market, termination_action,
+             on_host_maintenance, maintenance_interval, reservation, accelerator_type, accelerators, threads_per_core,
+             min_cpu_platform, shield, confidential_type, account, scopes, labels, metadata, resource_tags, overrides)
+NEAP_MEMBERS(GcpSubnet, name, region, range, private_access, flow_logs, secondary_ranges)
+NEAP_MEMBERS(GcpNetwork, name, mtu, routing_mode, profile, subnets, has_nat, nat_addresses)
+NEAP_MEMBERS(GcpPorts, protocol, ports)
+NEAP_MEMBERS(GcpFirewall, name, network, is_egress, denies, priority, ports, source_ranges, destination_ranges,
+             source_tags, target_tags, source_accounts, target_accounts, log_metadata)
+NEAP_MEMBERS(GcpPeering, network, address, prefix_length)
+NEAP_MEMBERS(GcpAccount, id, display_name, roles)
+NEAP_MEMBERS(GcpStore, name, kind, id, location, network, tier, size_gb, share, connect_mode, reserved_range, protocol,
+             throughput, is_protected, has_versions, is_hierarchical, viewers, labels, server_type, server, exports)
+NEAP_MEMBERS(GcpShare, fs_type, store, server, remote, options)
+NEAP_MEMBERS(GcpSettings, project, region, labels, networks, firewalls, peerings, accounts, stores, services,
+             state_disk, project_number, images, networks_of)
+
 NEAP_MEMBERS(Script, source, args, digest)
 NEAP_MEMBERS(Actions, on_start, on_configured, on_updated)
 NEAP_MEMBERS(Shape, vcpus, threads_per_core, memory_mib, gpus, gpu_model)
-NEAP_MEMBERS(Machine, instance_types, actions, scratch, aws)
+NEAP_MEMBERS(Machine, instance_types, actions, scratch, aws, gcp)
 NEAP_MEMBERS(SlurmSetting, key, value)
 NEAP_MEMBERS(NodeRange, prefix, first, count, weight, features)
 NEAP_MEMBERS(Nodeset, name, machine, static_nodes, dynamic_nodes, multithreading, schedulable_memory_mib, settings,
@@ -38,11 +60,11 @@ NEAP_MEMBERS(Scheduling, partitions, idle_time, boot_timeout, by_memory, fast_st
 NEAP_MEMBERS(Holdover, partition, nodeset, nodes)
 NEAP_MEMBERS(Layout, wanted, holdovers, freed, retired, hidden)
 NEAP_MEMBERS(LoginPool, name, count, machine, grace, digits)
-NEAP_MEMBERS(Mount, name, path, kind, deletion, groups)
+NEAP_MEMBERS(Mount, name, path, kind, deletion, groups, gcp)
 NEAP_MEMBERS(LocalSettings, image)
 NEAP_MEMBERS(Spec, name, provider, user, user_has_sudo, head, head_metadata_secured, head_boot_timeout, login_pools,
              scheduling, mounts, keeps_cloud_host_names, conventions, scaling, update_strategy, hold_failed_nodes,
-             local, aws)
+             local, aws, gcp)
 NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, keeps_cloud_host_names, machine, shape,
              boot_timeout, mounts, scheduling, group, sizing, conventions, region, local_image, allows_imds_v1)
 
@@ -69,7 +91,7 @@ NEAP_MEMBERS(Status, written, head, state, capacity, nodes, findings, operator_k
              program, verdict, applied, settled)
 NEAP_MEMBERS(Event, at, code, message, nodes, count)
 NEAP_MEMBERS(EventLog, events)
-NEAP_MEMBERS(Whereabouts, provider, region)
+NEAP_MEMBERS(Whereabouts, provider, region, project)
 
 NEAP_DOCUMENT(Error, 1)
 NEAP_DOCUMENT(BootData, 1)

@@ -107,6 +107,7 @@ struct EventLog {
 struct Whereabouts {
   ProviderKind provider = ProviderKind::local;
   std::string region;
+  std::string project;
 };
 
 // The controller rewrites an unchanged status this often, so an older one means that it has stopped.

@@ -48,8 +48,9 @@ struct Pace {
 
 struct Location {
   ProviderKind provider = ProviderKind::local;
-  Path home;           // NEAP_HOME
-  std::string region;  // else the cloud's own settings tell
+  Path home;            // NEAP_HOME
+  std::string region;   // else the cloud's own settings tell
+  std::string project;  // likewise, on Google Cloud
   bool operator==(const Location&) const = default;
 };
 

@@ -50,9 +50,10 @@ struct Resource {
 };
 
 enum class Nature {
-  fixture,  // follows the file
-  data,     // only `down` may delete it
-  node,     // the controller's to launch and retire
+  fixture,     // follows the file
+  data,        // only `down` may delete it
+  foundation,  // kept data depends on it, so it stays for as long as that does
+  node,        // the controller's to launch and retire
 };
 
 struct Found {

@@ -17,7 +17,7 @@ std::vector<Mount> mounts_of(const Spec& spec, const GroupName& group) {
   std::vector<Mount> mounts;
   for (const auto& mount : spec.mounts) {
     if (mount.groups.empty() || std::ranges::count(mount.groups, group.text()) > 0)
-      mounts.push_back({.name = mount.name, .path = mount.path, .kind = mount.kind});
+      mounts.push_back({.name = mount.name, .path = mount.path, .kind = mount.kind, .gcp = mount.gcp});
   }
   return mounts;
 }
@@ -90,6 +90,9 @@ NodeConfig fixed_part_of(NodeConfig config) {
   aws.identity.buckets.clear();
   aws.spot_price.clear();
   aws.allocation.clear();
+  GcpMachine& gcp = config.machine.gcp;
+  gcp.labels.clear();
+  gcp.target_shape.clear();
   if (config.role == Role::head) aws.own_groups = aws.extra_groups = {};
   if (config.role == Role::compute) return config;
   // A job must not see its file systems change under it. Users can, but for their homes.
@@ -102,7 +105,8 @@ NodeConfig recipe_of(const NodeConfig& config) {
   const Actions& actions = config.machine.actions;
   return {.user = config.user,
           .machine = {.actions = {.on_start = actions.on_start, .on_configured = actions.on_configured},
-                      .aws = {.image = config.machine.aws.image}},
+                      .aws = {.image = config.machine.aws.image},
+                      .gcp = {.image = config.machine.gcp.image, .template_link = config.machine.gcp.template_link}},
           .mounts = config.mounts,
           .local_image = config.local_image};
 }

@@ -36,6 +36,25 @@ std::string_view name_of(Conventions conventions) {
   std::unreachable();
 }
 
+std::string_view name_of(GcpMarket market) {
+  switch (market) {
+    case GcpMarket::standard: return "standard";
+    case GcpMarket::spot: return "spot";
+    case GcpMarket::preemptible: return "preemptible";
+  }
+  std::unreachable();
+}
+
+std::string_view name_of(GcpStoreKind kind) {
+  switch (kind) {
+    case GcpStoreKind::filestore: return "filestore";
+    case GcpStoreKind::lustre: return "lustre";
+    case GcpStoreKind::bucket: return "bucket";
+    case GcpStoreKind::nfs_server: return "nfs-server";
+  }
+  std::unreachable();
+}
+
 std::string_view name_of(Scaling scaling) {
   switch (scaling) {
     case Scaling::all_or_nothing: return "all-or-nothing";

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/name.h"
 #include "spec/aws_settings.h"
+#include "spec/gcp_settings.h"
 
 namespace neap {
 
@@ -61,6 +62,7 @@ struct Machine {
   Actions actions;
   std::string scratch;  // a directory of the node's own that everyone may write
   AwsMachine aws;
+  GcpMachine gcp;
   bool operator==(const Machine&) const = default;
 };
 
@@ -141,6 +143,7 @@ struct Mount {
   std::string kind;  // ebs, efs, fsx_lustre, fsx_openzfs, fsx_ontap or file_cache
   Deletion deletion = Deletion::keep;
   std::vector<std::string> groups;  // the names of those that mount it; all, if empty
+  GcpShare gcp;
   bool operator==(const Mount&) const = default;
 };
 
@@ -168,6 +171,7 @@ struct Spec {
   Duration hold_failed_nodes{};  // for debugging, before their instances are terminated
   LocalSettings local;
   AwsSettings aws;
+  GcpSettings gcp;
   bool operator==(const Spec&) const = default;
 };
 
@@ -175,6 +179,8 @@ std::string_view name_of(ProviderKind provider);
 std::string_view name_of(Role role);
 std::string_view name_of(Deletion deletion);
 std::string_view name_of(Conventions conventions);
+std::string_view name_of(GcpMarket market);
+std::string_view name_of(GcpStoreKind kind);
 // These two as a file spells them.
 std::string_view name_of(Scaling scaling);
 std::string_view name_of(UpdateStrategy strategy);
