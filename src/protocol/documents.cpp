@@ -43,7 +43,7 @@ NEAP_MEMBERS(GcpStore, name, kind, id, location, network, tier, size_gb, share, 
              throughput, is_protected, has_versions, is_hierarchical, viewers, labels, server_type, server, exports)
 NEAP_MEMBERS(GcpShare, fs_type, store, server, remote, options)
 NEAP_MEMBERS(GcpSettings, project, region, labels, networks, firewalls, peerings, accounts, stores, services,
-             state_disk, project_number, images, networks_of)
+             state_disk, store_key, project_number, images, networks_of, ranges_of)
 
 NEAP_MEMBERS(Script, source, args, digest)
 NEAP_MEMBERS(Actions, on_start, on_configured, on_updated)

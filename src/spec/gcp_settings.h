@@ -113,7 +113,7 @@ struct GcpFirewall {
   bool denies = false;
   int priority = 1000;
   std::vector<GcpPorts> ports;
-  std::vector<std::string> source_ranges;
+  std::vector<std::string> source_ranges;  // here and below, a link to a subnetwork stands for its range
   std::vector<std::string> destination_ranges;
   std::vector<std::string> source_tags;
   std::vector<std::string> target_tags;
@@ -187,11 +187,13 @@ struct GcpSettings {
   std::vector<GcpStore> stores;
   std::vector<std::string> services;  // APIs that must be enabled, besides those that neap calls
   GcpDisk state_disk{.type = "pd-ssd", .size_gb = 50};
+  std::string store_key;  // in Cloud KMS: the default key of the cluster's own bucket
 
   // Filled in at `up`.
   std::string project_number;
   std::map<std::string, std::string> images;       // by family; they stay pinned
   std::map<std::string, std::string> networks_of;  // by existing subnetwork
+  std::map<std::string, std::string> ranges_of;    // likewise
   bool operator==(const GcpSettings&) const = default;
 };
 
