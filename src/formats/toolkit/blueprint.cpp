@@ -163,8 +163,8 @@ void read_groups(const yaml::Node& groups, Blueprint& blueprint, Report& report)
   }
 }
 
-std::set<std::string> read_validators(const yaml::Node& root, Report& report) {
-  std::set<std::string> skipped;
+void read_validators(const yaml::Node& root, Blueprint& blueprint, Report& report) {
+  std::set<std::string>& skipped = blueprint.skipped_validators;
   const std::string level = choice(root, "validation_level", "ERROR WARNING IGNORE 0 1 2", report);
   if (level == "IGNORE" || level == "2")
     skipped = {std::string(offline_validators[0]), std::string(offline_validators[1])};
@@ -174,10 +174,9 @@ std::set<std::string> read_validators(const yaml::Node& root, Report& report) {
     if (yaml::to_boolean(child(validator, "skip", yaml::Kind::scalar, report)) == true) {
       skipped.insert(name.text);
     } else if (std::ranges::count(offline_validators, name.text) == 0) {
-      report.note(validator.position, not_rehearsed(fmt::format("the validator {}", excerpt(name.text))));
+      blueprint.cloud_validators.emplace_back(name).position = validator.position;
     }
   }
-  return skipped;
 }
 
 void add_variables(const yaml::Node& section, Blueprint& blueprint, Report& report) {
@@ -231,14 +230,15 @@ bool is_blueprint(const yaml::Node& root) {
 Blueprint read_blueprint(const yaml::Node& root, Report& report) {
   Blueprint blueprint{.position = root.find("vars") != nullptr ? root.find("vars")->position : root.position};
   check_keys(root, top_level, report);
-  if (const auto& name = child(root, "blueprint_name", yaml::Kind::scalar, report);
-      name.kind == yaml::Kind::scalar && !is_label(name.text)) {
+  const auto& name = child(root, "blueprint_name", yaml::Kind::scalar, report);
+  blueprint.name = name.text;
+  if (name.kind == yaml::Kind::scalar && !is_label(name.text)) {
     report.error(name.position,
                  {"bad_name", fmt::format("blueprint_name is '{}', which is not a label", excerpt(name.text)),
                   "use at most 63 lower-case letters, digits, - and _"});
   }
   add_variables(root, blueprint, report);
-  blueprint.skipped_validators = read_validators(root, report);
+  read_validators(root, blueprint, report);
   read_groups(child(root, "deployment_groups", yaml::Kind::list, report), blueprint, report);
   blueprint.is_whole = !report.has_errors();
   return blueprint;

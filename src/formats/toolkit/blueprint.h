@@ -22,11 +22,13 @@ struct Module {
 };
 
 struct Blueprint {
+  std::string name;
   Position position;                        // of its vars
   std::map<std::string, yaml::Entry> vars;  // after every override
   std::vector<Module> modules;              // in the order of the file
   std::set<std::string> skipped_validators;
-  bool is_whole = true;  // no group or module was too malformed to read
+  std::vector<yaml::Node> cloud_validators;  // the names of those that ask Google
+  bool is_whole = true;                      // no group or module was too malformed to read
 };
 
 bool is_blueprint(const yaml::Node& root);

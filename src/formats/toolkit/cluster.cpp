@@ -7,6 +7,8 @@
 #include "formats/node_names.h"
 #include "formats/spelling.h"
 #include "formats/toolkit/blueprint.h"
+#include "formats/toolkit/gcp/fates.h"
+#include "formats/toolkit/gcp/machines.h"
 #include "formats/toolkit/mounts.h"
 #include "formats/toolkit/slurm_settings.h"
 #include "spec/nodes.h"
@@ -25,15 +27,6 @@ struct NameRule {
   std::string_view punctuation;
 };
 
-std::string name_from_deployment(const std::string& deployment) {
-  constexpr std::size_t longest = 10;
-  std::string name;
-  for (const unsigned char c : deployment) {
-    if (std::islower(c) != 0 || (std::isdigit(c) != 0 && !name.empty())) name += static_cast<char>(c);
-  }
-  return name.substr(0, longest);
-}
-
 std::vector<Fields> in_file_order(std::vector<Fields> records) {
   std::multimap<Position, Fields> ordered;
   for (Fields& record : records) ordered.emplace(record.value().position(), std::move(record));
@@ -51,20 +44,21 @@ class Builder {
         report_(workshop.report),
         reading_(reading),
         spec_(*reading.spec),
-        mounts_(report_) {}
+        mounts_(workshop.gcp != nullptr, report_) {}
 
   void build() {
     spec_.name = ClusterName(modules_.deployment_name);
     spec_.user = default_user;
     spec_.conventions = Conventions::toolkit;
     name_cluster();
+    if (workshop_.gcp != nullptr) read_gcp_controller(controller_, *workshop_.gcp);
     mounts_.add(controller_, "network_storage", "");
     add_head();
     add_compute_scripts();
     add_partitions();
     for (const Fields& login : modules_.is_v5 ? modules_.v5_logins : in_file_order(controller_.records("login_nodes")))
       add_login(login);
-    add_global_settings(controller_, login_time_, spec_.scheduling, report_);
+    add_global_settings(controller_, login_time_, workshop_.gcp != nullptr, spec_.scheduling);
     spec_.mounts = mounts_.all();
     check_node_names(node_groups_, report_);
   }
@@ -115,6 +109,18 @@ class Builder {
     return {.instance_types = {excerpt(type)}};
   }
 
+  void add_gcp_part(const Fields& record, const Fields& place, Role role, std::int64_t count, Machine& machine) {
+    if (workshop_.gcp == nullptr || !workshop_.evaluator.spend(record.value().weight(), record.value().position()))
+      return;
+    const std::string& type = machine.instance_types[0];
+    machine.gcp =
+        read_gcp_machine({record, place, role, cluster_, type, workshop_.extras.shape_of(type), count}, *workshop_.gcp);
+    if (!record.has("neap_module")) report_written_record(record, role, modules_.is_v5);
+    // It has no timeout of its own, as at Google.
+    add_startup_script(record.section("metadata"), "startup-script", "metadata.d/startup-script", 0,
+                       machine.actions.on_configured);
+  }
+
   void add_script(std::string label, Position position, std::string content, std::vector<Script>& scripts) {
     if (!workshop_.evaluator.spend(content.size(), position)) return;
     reading_.scripts.emplace(label, report_.place(position));
@@ -141,6 +147,7 @@ class Builder {
 
   void add_head() {
     spec_.head = machine_of(controller_, "");
+    add_gcp_part(controller_, controller_, Role::head, 1, spec_.head);
     const int timeout = timeout_of(controller_, "controller");
     if (add_startup_script(controller_, "controller_startup_script", "controller.d/ghpc_startup.sh", timeout,
                            spec_.head.actions.on_configured))
@@ -167,6 +174,7 @@ class Builder {
                    .count = record.integer("num_instances").value_or(1),
                    .machine = machine_of(record, "c2-standard-4"),
                    .digits = 3};
+    add_gcp_part(record, record, Role::login, pool.count, pool.machine);
     const int timeout = timeout_of(controller_, "login");
     if (add_startup_script(modules_.is_v5 ? record : controller_,
                            modules_.is_v5 ? "startup_script" : "login_startup_script", "login.d/ghpc_startup.sh",
@@ -205,7 +213,9 @@ class Builder {
     node_groups_.push_back({prefix, count, std::to_string(count - 1), record.label(), record.position(key),
                             record.position(statics > count / 2 ? "node_count_static" : "node_count_dynamic_max")});
     size_nodeset(record, workshop_.extras.shape_of(nodeset.machine.instance_types[0]), nodeset, report_);
-    auto& scripts = nodeset.machine.actions.on_configured = compute_scripts_;
+    add_gcp_part(record, modules_.is_v5 ? partition : record, Role::compute, count, nodeset.machine);
+    auto& scripts = nodeset.machine.actions.on_configured;
+    scripts.insert(scripts.end(), compute_scripts_.begin(), compute_scripts_.end());
     add_startup_script(modules_.is_v5 ? partition : record, "startup_script", "nodeset.d/ghpc_nodeset_startup.sh",
                        modules_.is_v5 ? timeout_of(partition, "partition") : timeout_of(controller_, "compute"),
                        scripts);
@@ -218,7 +228,7 @@ class Builder {
     for (const std::string_view kind : {"nodeset", "nodeset_tpu"}) {
       for (const Fields& record : controller_.records(kind)) {
         const auto [first, is_new] = records_.emplace(record.required_text("nodeset_name").value_or(""), record);
-        if (kind == "nodeset_tpu")
+        if (kind == "nodeset_tpu" && workshop_.gcp == nullptr)
           report_.note(
               record.value().position(),
               {"not_rehearsed", fmt::format("{} has no TPUs: a local cluster gives it plain nodes", record.label()),
@@ -326,6 +336,15 @@ class Builder {
 };
 
 }  // namespace
+
+std::string name_from_deployment(const std::string& deployment) {
+  constexpr std::size_t longest = 10;
+  std::string name;
+  for (const unsigned char c : deployment) {
+    if (std::islower(c) != 0 || (std::isdigit(c) != 0 && !name.empty())) name += static_cast<char>(c);
+  }
+  return name.substr(0, longest);
+}
 
 void describe_cluster(const ClusterModules& modules, const Workshop& workshop, Reading& reading) {
   Builder(modules, workshop, reading).build();

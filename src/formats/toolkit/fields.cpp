@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "base/text.h"
 #include "formats/spelling.h"
 
 namespace neap::formats::toolkit {
@@ -41,8 +41,7 @@ std::optional<bool> Fields::flag(std::string_view name) const {
   return value ? std::optional(value->flag()) : std::nullopt;
 }
 
-std::optional<int> Fields::integer(std::string_view name, int least) const {
-  constexpr int most = std::numeric_limits<int>::max();
+std::optional<int> Fields::integer(std::string_view name, int least, int most) const {
   const auto value = checked(record_[name], Kind::number, name);
   if (!value) return std::nullopt;
   const double number = value->number();
@@ -51,11 +50,21 @@ std::optional<int> Fields::integer(std::string_view name, int least) const {
   return std::nullopt;
 }
 
+std::optional<std::string> Fields::choice(std::string_view name, std::string_view choices) const {
+  auto word = text(name);
+  if (!word || word->empty()) return std::nullopt;
+  const auto words = words_of(choices);
+  if (std::ranges::count(words, *word) > 0) return word;
+  refuse(name, "bad_value", "which is not among its choices",
+         suggestion(*word, words, fmt::format("write one of {}", fmt::join(words, ", "))));
+  return std::nullopt;
+}
+
 Fields Fields::section(std::string_view name) const {
   return {checked(record_[name], Kind::map, name).value_or(Value().at(position(name))), path(name), *report_};
 }
 
-void Fields::expect_only(std::initializer_list<std::string_view> known) const {
+void Fields::expect_among(std::span<const std::string_view> known) const {
   if (!record_.is(Kind::map)) return;
   for (const auto& [key, value] : record_.entries()) {
     if (std::ranges::count(known, key) > 0) continue;
@@ -81,6 +90,40 @@ std::vector<Fields> Fields::records(std::string_view name) const {
 }
 
 Value::List Fields::texts(std::string_view name) const { return items(name, Kind::text); }
+
+std::vector<std::string> Fields::strings(std::string_view name, bool (*is_valid)(std::string_view),
+                                         std::string_view wanted) const {
+  std::vector<std::string> found;
+  for (const Value& item : texts(name)) {
+    if (is_valid == nullptr || is_valid(item.text())) {
+      found.push_back(item.text());
+    } else {
+      Fields(Value::of_map({{std::string(name), item}}), label_, *report_)
+          .refuse(name, "bad_value", "which it cannot hold", fmt::format("write {}", wanted));
+    }
+  }
+  return found;
+}
+
+std::map<std::string, std::string> Fields::pairs(std::string_view name) const {
+  const Fields inner = section(name);
+  std::map<std::string, std::string> found;
+  for (const auto& entry : inner.value().entries()) {
+    if (auto value = inner.text(entry.first)) found[entry.first] = *std::move(value);
+  }
+  return found;
+}
+
+void Fields::unsupported(std::string_view name, std::string_view why, std::string_view instead) const {
+  report_->warning(position(name), {"unsupported", fmt::format("{} is not supported: {}", path(name), why),
+                                    fmt::format("{}, or go on without it with up --allow-unsupported",
+                                                instead.empty() ? "remove it" : instead)});
+}
+
+void Fields::needless(std::string_view name, std::string_view why) const {
+  report_->note(position(name),
+                {"not_needed", fmt::format("{} has no effect: {}", path(name), why), "nothing to change"});
+}
 
 void Fields::refuse(std::string_view name, std::string code, std::string_view complaint, std::string fix) const {
   const Value value = record_[name];

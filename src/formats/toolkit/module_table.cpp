@@ -272,6 +272,16 @@ constexpr ModuleType all_types[] = {
      .required = "network_profile project_id region",
      .outputs = "network_id network_name network_self_link subnetwork_interfaces subnetwork_interfaces_gke "
                 "subnetwork_name_prefix subnetworks"},
+    {.path = "project/service-account",
+     .role = ModuleRole::cloud,
+     .cloud_only = "billing_account_id deployment_name description descriptions display_name generate_keys "
+                   "grant_billing_role grant_xpn_roles name names org_id prefix project_id project_roles",
+     .required = "project_id project_roles",
+     .outputs = "key service_account_email service_account_iam_email"},
+    {.path = "project/service-enablement",
+     .role = ModuleRole::cloud,
+     .cloud_only = "disable_on_destroy gcp_service_list project_id",
+     .required = "gcp_service_list project_id"},
 };
 
 }  // namespace

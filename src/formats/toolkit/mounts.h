@@ -10,7 +10,7 @@ namespace neap::formats::toolkit {
 // Collects the network_storage records that reach the nodes.
 class Mounts {
  public:
-  explicit Mounts(Report& report) : report_(report) {}
+  Mounts(bool is_on_gcp, Report& report) : is_on_gcp_(is_on_gcp), report_(report) {}
 
   // Each record of the list `input`, for the group of that name, or for every node if that is empty. Add those first.
   void add(const Fields& owner, std::string_view input, const std::string& group);
@@ -18,6 +18,7 @@ class Mounts {
   std::vector<Mount> all() const;
 
  private:
+  bool is_on_gcp_;
   Report& report_;
   std::map<std::string, std::vector<Mount>> by_path_;
   std::set<std::string> names_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/toolkit/gcp/modules.h"
+#include "formats/toolkit/gcp/storage.h"
 
 namespace neap::formats::toolkit {
 namespace {
@@ -79,6 +81,9 @@ Value::Map storage_outputs(const ModuleType& type, const Fields& inputs) {
 }  // namespace
 
 Value::Map outputs_of(const ModuleType& type, const Fields& inputs, const Workshop& workshop) {
+  const auto is_on_gcp = [&] {
+    return workshop.gcp != nullptr && workshop.evaluator.spend(inputs.value().weight(), inputs.value().position());
+  };
   switch (type.role) {
     case ModuleRole::node_group_v5: return {{"node_groups", with(inputs, {{"group_name", inputs.value()["name"]}})}};
     case ModuleRole::partition_v5: return {{"partition", inputs.value()}};
@@ -91,10 +96,12 @@ Value::Map outputs_of(const ModuleType& type, const Fields& inputs, const Worksh
       const Value script = Value::of_text(script_of_runners(inputs, workshop));
       return {{"startup_script", script}, {"compute_startup_script", script}, {"controller_startup_script", script}};
     }
-    case ModuleRole::storage: return storage_outputs(type, inputs);
+    case ModuleRole::storage:
+      return is_on_gcp() ? add_storage_module(type, inputs, storage_outputs(type, inputs), *workshop.gcp)
+                         : storage_outputs(type, inputs);
+    case ModuleRole::cloud: return is_on_gcp() ? add_cloud_module(type, inputs, *workshop.gcp) : Value::Map{};
     case ModuleRole::controller_v6:
-    case ModuleRole::login_v5:
-    case ModuleRole::cloud: return {};
+    case ModuleRole::login_v5: return {};
   }
   std::unreachable();
 }

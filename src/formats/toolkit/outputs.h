@@ -5,8 +5,8 @@
 
 namespace neap::formats::toolkit {
 
-// Those that can be known without a cloud. Records have Terraform's field names, so that a blueprint's own expressions
-// and records fit them.
+// Those that can be known before anything is made. Records have Terraform's field names, so that a blueprint's own
+// expressions and records fit them.
 Value::Map outputs_of(const ModuleType& type, const Fields& inputs, const Workshop& workshop);
 
 }  // namespace neap::formats::toolkit

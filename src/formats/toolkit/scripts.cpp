@@ -7,22 +7,13 @@
 #include "base/text.h"
 #include "formats/spelling.h"
 #include "formats/toolkit/blueprint.h"
+#include "formats/toolkit/gcp/installers.h"
 
 namespace neap::formats::toolkit {
 namespace {
 
 constexpr std::string_view prelude = "#!/bin/bash\nset -e\n";
 constexpr std::string_view runner_types[] = {"shell", "data", "ansible-local"};
-
-// Leaves its path in $file. Bytes that a script cannot hold, or that the agent would drop from one, are escaped.
-std::string write_file(std::string_view path, std::string_view content) {
-  std::string escaped;
-  for (const char c : content) {
-    escaped += c == '\\' ? "\\\\" : c == '\0' ? "\\0000" : c == '\r' ? "\\r" : std::string_view(&c, 1);
-  }
-  return fmt::format("file={}{}\nmkdir -p \"${{file%/*}}/\"\nprintf %b {} >\"$file\"\n",
-                     path.starts_with('/') ? "" : "$PWD/", shell_quote(path), shell_quote(escaped));
-}
 
 // None if it is not to be had, which is reported.
 std::optional<std::string> content_of(const Fields& item, const Workshop& workshop) {
@@ -61,10 +52,6 @@ std::string run_commands(const Fields& runner, std::string_view type, const Work
   if (type == "data" || workshop.extras.skip_scripts) return {};
   const std::string arguments = fmt::format("arguments={}\n", shell_quote(runner.text("args").value_or("")));
   if (type == "shell") return arguments + "chmod u+x \"$file\"\n\"$file\" $arguments\n";
-  workshop.report.warning(
-      runner.position("type"),
-      {"needs_ansible", fmt::format("{} is a playbook, and neap does not install Ansible", runner.label()),
-       "use an image that has ansible-playbook, or pass --skip-scripts"});
   return arguments +
          "ansible-playbook --connection=local --inventory=localhost, --limit localhost \"$file\" $arguments\n";
 }
@@ -128,11 +115,30 @@ std::string write_program(std::string_view path, std::string_view content) {
 
 }  // namespace
 
+// Bytes that a script cannot hold, or that the agent would drop from one, are escaped.
+std::string write_file(std::string_view path, std::string_view content) {
+  std::string escaped;
+  for (const char c : content) {
+    escaped += c == '\\' ? "\\\\" : c == '\0' ? "\\0000" : c == '\r' ? "\\r" : std::string_view(&c, 1);
+  }
+  return fmt::format("file={}{}\nmkdir -p \"${{file%/*}}/\"\nprintf %b {} >\"$file\"\n",
+                     path.starts_with('/') ? "" : "$PWD/", shell_quote(path), shell_quote(escaped));
+}
+
 std::string script_of_runners(const Fields& inputs, const Workshop& workshop) {
   std::string script = fmt::format("{}set -f\ncd \"$(mktemp -d)\"\n", prelude);
-  script += local_ssd_commands(inputs.section("local_ssd_filesystem"));
+  const std::string directory = local_ssd_commands(inputs.section("local_ssd_filesystem"));
+  script += workshop.gcp != nullptr ? installer_commands(inputs, directory) : directory;
+  const bool has_ansible = workshop.extras.skip_scripts || (workshop.gcp != nullptr && installs_ansible(inputs));
   std::set<std::string> destinations;
-  for (const Fields& runner : inputs.records("runners")) script += runner_commands(runner, destinations, workshop);
+  for (const Fields& runner : inputs.records("runners")) {
+    script += runner_commands(runner, destinations, workshop);
+    if (has_ansible || runner.value()["type"].text() != "ansible-local") continue;
+    workshop.report.warning(
+        runner.position("type"),
+        {"needs_ansible", fmt::format("{} is a playbook, and neap does not install Ansible", runner.label()),
+         "use an image that has ansible-playbook, or pass --skip-scripts"});
+  }
   return script;
 }
 

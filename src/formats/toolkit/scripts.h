@@ -8,11 +8,17 @@
 
 namespace neap::formats::toolkit {
 
+struct GcpSite;
+
 struct Workshop {
   const Extras& extras;
   Evaluator& evaluator;
   Report& report;
+  GcpSite* gcp = nullptr;  // none on another provider
 };
+
+// Leaves its path in $file.
+std::string write_file(std::string_view path, std::string_view content);
 
 // What a startup-script module gives: one script that holds all its files.
 std::string script_of_runners(const Fields& inputs, const Workshop& workshop);

@@ -66,28 +66,10 @@ void apply_conf(const Fields& conf, SlurmLine line, std::string_view owned_by_ne
   }
 }
 
-bool is_multithreaded(const Fields& record) {
-  if (const auto enabled = record.flag("enable_smt")) return *enabled;
-  if (const auto disabled = record.flag("disable_smt")) return !*disabled;
-  if (!record.has("advanced_machine_features")) return false;
-  const Fields features = record.section("advanced_machine_features");
-  features.expect_only({"enable_nested_virtualization", "enable_uefi_networking", "performance_monitoring_unit",
-                        "threads_per_core", "turbo_mode", "visible_core_count"});
-  return features.integer("threads_per_core", 1) != 1;
-}
-
 void attach_gpus(const Fields& record, Nodeset& nodeset) {
-  const auto cards = record.records(record.has("guest_accelerator") ? "guest_accelerator" : "gpu");
-  if (cards.empty()) return;
-  cards[0].expect_only({"type", "count"});
-  const std::string type = cards[0].required_text("type").value_or("gpu");
-  if (!is_word(type, "-_"))
-    cards[0].refuse("type", "bad_value", "which is not a type of GPU", "write one such as nvidia-tesla-t4");
-  nodeset.attached_gpus = cards[0].integer("count").value_or(0);
-  constexpr int most_gpus = 64;
-  if (nodeset.attached_gpus > most_gpus)
-    cards[0].refuse("count", "bad_value", "more than a machine can have", "write 1 to 16");
-  std::string_view model = type;
+  const Accelerator card = accelerator_of(record);
+  nodeset.attached_gpus = card.count;
+  std::string_view model = card.type;
   for (const std::string_view maker : {"nvidia-", "tesla-"}) {
     if (model.starts_with(maker)) model.remove_prefix(maker.size());
   }
@@ -102,46 +84,85 @@ std::int64_t memory_per_cpu(const Nodeset& nodeset) {
          std::max<std::int64_t>(cpus, 1);
 }
 
-// Those without a Slurm key need a cloud's hardware or cgroups, or would undo what neap needs.
-constexpr std::pair<std::string_view, std::string_view> cloud_parameters[] = {
-    {"no_comma_params", ""},
-    {"private_data", "PrivateData"},
-    {"prolog_flags", ""},
-    {"resume_rate", "ResumeRate"},
-    {"resume_timeout", "ResumeTimeout"},
-    {"scheduler_parameters", "SchedulerParameters"},
-    {"slurmd_timeout", "SlurmdTimeout"},
-    {"suspend_rate", "SuspendRate"},
-    {"suspend_timeout", "SuspendTimeout"},
-    {"switch_type", ""},
-    {"topology_param", ""},
-    {"topology_plugin", ""},
-    {"tree_width", ""},
-    {"unkillable_step_timeout", "UnkillableStepTimeout"}};
+struct CloudParameter {
+  std::string_view name;
+  std::string_view slurm_key;  // none for what needs a topology.conf, or a list without commas
+  bool needs_cloud = false;    // for its hardware or cgroups
+};
 
-SlurmSettings read_cloud_parameters(const Fields& parameters, Report& report) {
+constexpr CloudParameter cloud_parameters[] = {
+    {"no_comma_params", "", true},         {"private_data", "PrivateData"},
+    {"prolog_flags", "PrologFlags", true}, {"resume_rate", "ResumeRate"},
+    {"resume_timeout", "ResumeTimeout"},   {"scheduler_parameters", "SchedulerParameters"},
+    {"slurmd_timeout", "SlurmdTimeout"},   {"suspend_rate", "SuspendRate"},
+    {"suspend_timeout", "SuspendTimeout"}, {"switch_type", "SwitchType", true},
+    {"topology_param", "", true},          {"topology_plugin", "", true},
+    {"tree_width", "TreeWidth", true},     {"unkillable_step_timeout", "UnkillableStepTimeout"}};
+
+SlurmSettings read_cloud_parameters(const Fields& parameters, bool is_on_gcp) {
   std::vector<std::string_view> names;
-  for (const auto& parameter : cloud_parameters) names.push_back(parameter.first);
   SlurmSettings settings;
-  for (const auto& [name, value] : parameters.value().entries()) {
-    const auto index = std::ranges::find(names, name) - names.begin();
-    if (index == std::ssize(names)) {
-      report.warning(value.position(),
-                     {"unknown_key", fmt::format("{} means nothing to the controller", parameters.path(name)),
-                      suggestion(name, names, "remove it")});
-    } else if (const std::string key(cloud_parameters[index].second); key.empty()) {
-      report.note(value.position(), not_rehearsed(parameters.path(name)));
-    } else if (name.ends_with("_rate") || name.ends_with("_timeout")) {
+  for (const auto& [name, key, needs_cloud] : cloud_parameters) {
+    names.push_back(name);
+    if (!parameters.has(name)) continue;
+    if (needs_cloud && !is_on_gcp) {
+      parameters.report().note(parameters.position(name), not_rehearsed(parameters.path(name)));
+    } else if (name == "no_comma_params") {
+      parameters.needless(name, "neap merges its own options with the blueprint's");
+    } else if (key.empty()) {
+      parameters.unsupported(name, "neap writes no topology.conf");
+    } else if (name.ends_with("_rate") || name.ends_with("_timeout") || name == "tree_width") {
       if (const auto number = parameters.integer(name))
-        settings.push_back({key, std::to_string(std::min<std::int64_t>(*number, longest_timeout))});
-    } else if (const auto text = slurm_value(parameters, name)) {
-      settings.push_back({key, *text});
+        settings.push_back({std::string(key), std::to_string(std::min<std::int64_t>(*number, longest_timeout))});
+    } else if (const auto text = slurm_value(parameters, std::string(name))) {
+      settings.push_back({std::string(key), *text});
     }
   }
+  parameters.expect_among(names);
   return settings;
 }
 
+// Of the templates, neap knows the one that the Toolkit ships for slow prologs, by how it differs from the usual one.
+void apply_template(const Fields& controller, SlurmSettings& settings) {
+  const std::string path = controller.text("slurm_conf_tpl").value_or("");
+  if (path.empty()) return;
+  if (!path.contains("modules/embedded/") || !path.ends_with("-controller/etc/long-prolog-slurm.conf.tpl")) {
+    return controller.unsupported("slurm_conf_tpl", "neap writes slurm.conf itself",
+                                  "use cloud_parameters, partition_conf and node_conf");
+  }
+  const SlurmSettings differences{{"MessageTimeout", "600"},
+                                  {"BatchStartTimeout", "600"},
+                                  {"PrologEpilogTimeout", "600"},
+                                  {"PrologFlags", "Contain"},
+                                  {"AuthInfo", "cred_expire=600"}};
+  for (const SlurmSetting& each : differences) {
+    if (find_setting(settings, each.key) == settings.end()) settings.push_back(each);
+  }
+}
+
 }  // namespace
+
+bool is_multithreaded(const Fields& record) {
+  if (const auto enabled = record.flag("enable_smt")) return *enabled;
+  if (const auto disabled = record.flag("disable_smt")) return !*disabled;
+  if (!record.has("advanced_machine_features")) return false;
+  const Fields features = record.section("advanced_machine_features");
+  features.expect_only({"enable_nested_virtualization", "enable_uefi_networking", "performance_monitoring_unit",
+                        "threads_per_core", "turbo_mode", "visible_core_count"});
+  return features.integer("threads_per_core", 1) != 1;
+}
+
+Accelerator accelerator_of(const Fields& record) {
+  const auto cards = record.records(record.has("guest_accelerator") ? "guest_accelerator" : "gpu");
+  if (cards.empty()) return {};
+  cards[0].expect_only({"type", "count"});
+  Accelerator card{cards[0].required_text("type").value_or("gpu"), cards[0].integer("count").value_or(0)};
+  if (!is_word(card.type, "-_"))
+    cards[0].refuse("type", "bad_value", "which is not a type of GPU", "write one such as nvidia-tesla-t4");
+  constexpr int most_gpus = 64;
+  if (card.count > most_gpus) cards[0].refuse("count", "bad_value", "more than a machine can have", "write 1 to 16");
+  return card;
+}
 
 void size_nodeset(const Fields& record, const Shape& shape, Nodeset& nodeset, Report& report) {
   nodeset.shape = shape;
@@ -175,10 +196,11 @@ SlurmSettings partition_settings(const Fields& record, std::span<const Nodeset> 
   return settings;
 }
 
-void add_global_settings(const Fields& controller, Duration login_time, Scheduling& scheduling, Report& report) {
+void add_global_settings(const Fields& controller, Duration login_time, bool is_on_gcp, Scheduling& scheduling) {
   scheduling.idle_time = toolkit_timer;
   scheduling.by_memory = true;
-  SlurmSettings settings = read_cloud_parameters(controller.section("cloud_parameters"), report);
+  SlurmSettings settings = read_cloud_parameters(controller.section("cloud_parameters"), is_on_gcp);
+  if (is_on_gcp) apply_template(controller, settings);
   const std::int64_t usual =
       std::max<std::int64_t>(number_of(settings, "ResumeTimeout").value_or(toolkit_timer / 1s), 1);
   remove_setting(settings, "ResumeTimeout");

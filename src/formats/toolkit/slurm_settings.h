@@ -7,6 +7,14 @@
 
 namespace neap::formats::toolkit {
 
+struct Accelerator {
+  std::string type;  // as Google names it
+  int count = 0;
+};
+
+Accelerator accelerator_of(const Fields& record);
+bool is_multithreaded(const Fields& record);
+
 // Its node_conf, GPUs, threads and memory.
 void size_nodeset(const Fields& record, const Shape& shape, Nodeset& nodeset, Report& report);
 
@@ -14,6 +22,6 @@ void size_nodeset(const Fields& record, const Shape& shape, Nodeset& nodeset, Re
 SlurmSettings partition_settings(const Fields& record, std::span<const Nodeset> nodesets, Report& report);
 
 // From cloud_parameters. Call it once the partitions are there: it settles their timers too.
-void add_global_settings(const Fields& controller, Duration login_time, Scheduling& scheduling, Report& report);
+void add_global_settings(const Fields& controller, Duration login_time, bool is_on_gcp, Scheduling& scheduling);
 
 }  // namespace neap::formats::toolkit

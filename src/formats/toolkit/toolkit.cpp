@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "formats/toolkit/cluster.h"
+#include "formats/toolkit/gcp/fates.h"
+#include "formats/toolkit/gcp/site.h"
 #include "formats/toolkit/wiring.h"
 
 namespace neap::formats::toolkit {
@@ -29,7 +31,7 @@ std::set<std::size_t> reached_from(std::vector<std::size_t> pending, const Wired
   return reached;
 }
 
-void report_outsider(const Module& module, Report& report) {
+void report_outsider(const Module& module, bool is_on_gcp, Report& report) {
   const std::string id = excerpt(module.id);
   switch (module.type->role) {
     case ModuleRole::controller_v5:
@@ -51,20 +53,60 @@ void report_outsider(const Module& module, Report& report) {
            "add it to the use of its partition or of the controller, or remove it"});
     case ModuleRole::startup_script:
     case ModuleRole::storage:
-    case ModuleRole::cloud: return report.note(module.position, not_rehearsed(id + ", which no Slurm node uses,"));
+    case ModuleRole::cloud:
+      return report.note(module.position, is_on_gcp ? Error{"not_needed", id + " has no effect: no Slurm node runs it",
+                                                            "nothing to change"}
+                                                    : not_rehearsed(id + ", which no Slurm node uses,"));
   }
 }
 
-void report_modules(Wired& wired, const std::set<std::size_t>& in_cluster, Report& report) {
+void add_gcp_caveats(const Blueprint& blueprint, const Value& controller, Wired& wired) {
+  const Value named = controller["slurm_cluster_name"];
+  const Value::Map cluster{{"project_id", controller["project_id"]},
+                           {"deployment_name", Value::of_text(wired.deployment_name)},
+                           {"slurm_cluster_name",
+                            named.is(Kind::null) ? Value::of_text(name_from_deployment(wired.deployment_name)) : named},
+                           {"labels", wired.labels}};
+  for (WiredModule& each : wired.modules) {
+    if (each.module->type == nullptr) continue;
+    const auto origin_of = [&](std::string_view input) {
+      if (each.module->settings.find(input) != nullptr) return Origin::setting;
+      // These two are there for other modules.
+      const bool is_common = input == "labels" || input == "region";
+      return !is_common && blueprint.vars.contains(std::string(input)) ? Origin::variable : Origin::elsewhere;
+    };
+    report_gcp_fates(*each.module->type, {each.inputs, "", each.caveats}, cluster, origin_of);
+  }
+}
+
+std::string first_zone(const Wired& wired) {
+  for (const WiredModule& each : wired.modules) {
+    if (const Value zone = each.inputs["zone"]; zone.is(Kind::text)) return zone.text();
+  }
+  return {};
+}
+
+void report_validators(const Blueprint& blueprint, bool is_on_gcp, Report& report) {
+  for (const yaml::Node& name : blueprint.cloud_validators) {
+    const std::string what = "the validator " + excerpt(name.text);
+    report.note(name.position, is_on_gcp ? Error{"not_needed", what + " has no effect: neap has checks of its own",
+                                                 "run them with check --online"}
+                                         : not_rehearsed(what));
+  }
+}
+
+void report_modules(Wired& wired, const std::set<std::size_t>& in_cluster, bool is_on_gcp, Report& report) {
   for (std::size_t index = 0; index < wired.modules.size(); ++index) {
     WiredModule& each = wired.modules[index];
     if (each.module->type == nullptr) continue;
-    const bool belongs = in_cluster.contains(index);
-    if (has_role(each, ModuleRole::cloud)) {
+    // A cloud makes these whether or not a node uses them.
+    const bool is_made = is_on_gcp && (has_role(each, ModuleRole::cloud) || has_role(each, ModuleRole::storage));
+    const bool belongs = is_made || in_cluster.contains(index);
+    if (has_role(each, ModuleRole::cloud) && !is_on_gcp) {
       report.note(each.module->position,
                   not_rehearsed(fmt::format("{} ({})", excerpt(each.module->id), each.module->type->path)));
     } else if (!belongs && !in_cluster.empty()) {
-      report_outsider(*each.module, report);
+      report_outsider(*each.module, is_on_gcp, report);
     }
     report.absorb(std::move(each.caveats), belongs ? Severity::note : Severity::error);
   }
@@ -82,10 +124,16 @@ void read_toolkit(const yaml::Node& root, const Extras& extras, Reading& reading
          "use --provider local, or describe the cluster in ParallelCluster's format"});
   }
   Evaluator evaluator(report);
-  Wired wired = wire(blueprint, extras, reading.spec->provider, evaluator, report);
+  const bool is_on_gcp = reading.spec->provider == ProviderKind::gcp;
+  GcpSite site{.is_v5 = std::ranges::any_of(blueprint.modules, [](const Module& module) {
+                 return module.type != nullptr && module.type->role == ModuleRole::controller_v5;
+               })};
+  const Workshop workshop{extras, evaluator, report, is_on_gcp ? &site : nullptr};
+  Wired wired = wire(blueprint, reading.spec->provider, workshop);
+  report_validators(blueprint, is_on_gcp, report);
   const auto controller = std::ranges::find_if(wired.modules, is_controller);
   if (controller == wired.modules.end()) {
-    report_modules(wired, {}, report);
+    report_modules(wired, {}, is_on_gcp, report);
     if (!blueprint.is_whole) return;
     return report.error(
         root.position,
@@ -104,9 +152,12 @@ void read_toolkit(const yaml::Node& root, const Extras& extras, Reading& reading
     roots.push_back(index);
     modules.v5_logins.emplace_back(each.inputs, "", report);
   }
-  report_modules(wired, reached_from(roots, wired), report);
+  if (is_on_gcp) add_gcp_caveats(blueprint, controller->inputs, wired);
+  report_modules(wired, reached_from(roots, wired), is_on_gcp, report);
+  site.zone = first_zone(wired);
   // It has none if the blueprint was too large to evaluate.
-  if (controller->inputs.is(Kind::map)) describe_cluster(modules, {extras, evaluator, report}, reading);
+  if (controller->inputs.is(Kind::map)) describe_cluster(modules, workshop, reading);
+  reading.spec->gcp = std::move(site.settings);
 }
 
 }  // namespace neap::formats::toolkit

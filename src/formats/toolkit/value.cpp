@@ -87,6 +87,15 @@ std::string spelling_of(const Value& value) {
   return number == std::floor(number) ? fmt::format("{:.0f}", number + 0.0) : fmt::format("{}", number);
 }
 
+std::string json_text(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    const bool is_plain = static_cast<unsigned char>(c) >= ' ' && c != '"' && c != '\\';
+    quoted += is_plain ? std::string(1, c) : fmt::format("\\u{:04x}", c);
+  }
+  return quoted + '"';
+}
+
 }  // namespace
 
 std::optional<Value> convert(const Value& value, Kind kind) {
@@ -122,6 +131,16 @@ const Value* unknown_in(const Value& value) {
     if (const Value* found = unknown_in(entry.second)) return found;
   }
   return nullptr;
+}
+
+std::string json_of(const Value& value) {
+  std::vector<std::string> parts;
+  for (const Value& item : value.items()) parts.push_back(json_of(item));
+  for (const auto& [key, item] : value.entries()) parts.push_back(json_text(key) + ":" + json_of(item));
+  if (value.is(Kind::list)) return fmt::format("[{}]", fmt::join(parts, ","));
+  if (value.is(Kind::map)) return fmt::format("{{{}}}", fmt::join(parts, ","));
+  if (value.is(Kind::text)) return json_text(value.text());
+  return value.is(Kind::null) ? "null" : spelling_of(value);
 }
 
 std::string describe(const Value& value) {

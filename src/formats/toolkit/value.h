@@ -74,6 +74,9 @@ Value::List flattened(std::span<const Value> items);
 // The first unknown at any depth.
 const Value* unknown_in(const Value& value);
 
+// It holds no unknown.
+std::string json_of(const Value& value);
+
 // For messages: "'abc'", "a list".
 std::string describe(const Value& value);
 std::string_view describe(Kind kind);

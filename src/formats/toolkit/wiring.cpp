@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/spelling.h"
 #include "formats/toolkit/fields.h"
+#include "formats/toolkit/gcp/site.h"
 #include "formats/toolkit/outputs.h"
 
 namespace neap::formats::toolkit {
@@ -19,22 +20,24 @@ bool defaults_to_id(const ModuleType& type, std::string_view input) {
 
 class Wiring {
  public:
-  Wiring(const Blueprint& blueprint, const Extras& extras, ProviderKind provider, Evaluator& evaluator, Report& report)
+  Wiring(const Blueprint& blueprint, ProviderKind provider, const Workshop& workshop)
       : blueprint_(blueprint),
-        extras_(extras),
+        extras_(workshop.extras),
         provider_(provider),
-        evaluator_(evaluator),
-        report_(report),
+        evaluator_(workshop.evaluator),
+        report_(workshop.report),
+        gcp_(workshop.gcp),
         begun_(blueprint.modules.size()) {
     for (const Module& module : blueprint.modules) {
       index_of_[module.id] = wired_.modules.size();
-      wired_.modules.push_back({.module = &module, .caveats = report.sibling()});
+      wired_.modules.push_back({.module = &module, .caveats = report_.sibling()});
     }
   }
 
   Wired run() && {
     wired_.deployment_name = deployment_name();
     for (const auto& entry : blueprint_.vars) std::ignore = variable(entry.first);
+    if (gcp_ != nullptr) prepare_site();
     for (std::size_t index = 0; index < begun_.size(); ++index) evaluate(index);
     report_idle_variables();
     return std::move(wired_);
@@ -63,6 +66,19 @@ class Wiring {
     vars.refuse("deployment_name", "bad_name", "which is not a label",
                 "use at most 63 lower-case letters, digits, - and _");
     return {};
+  }
+
+  // The controller has the last word on the project and the region, but other modules come before it.
+  void prepare_site() {
+    Value::Map values;
+    for (const char* name : {"labels", "project_id", "region"}) values[name] = variable(name).value_or(Value());
+    wired_.labels = values["labels"];
+    GcpSettings& settings = gcp_->settings;
+    settings.project = values["project_id"].text();
+    settings.region = values["region"].text();
+    settings.labels = {{"ghpc_blueprint", blueprint_.name}, {"ghpc_deployment", wired_.deployment_name}};
+    settings.labels = labels_of({Value::of_map(std::move(values)), "vars", report_}, "labels", *gcp_);
+    used_variables_.insert("labels");
   }
 
   Value evaluate_variable(const yaml::Entry& entry) {
@@ -163,7 +179,7 @@ class Wiring {
         continue;
       }
       inputs[key] = value;
-      if (!input->second.is_honoured && module.type->role != ModuleRole::cloud)
+      if (gcp_ == nullptr && !input->second.is_honoured && module.type->role != ModuleRole::cloud)
         wired_.modules[index].caveats.note(position, not_rehearsed(fmt::format("{}.{}", excerpt(module.id), key)));
     }
     return inputs;
@@ -210,7 +226,7 @@ class Wiring {
   // From a variable of its name, the module's id, or its default.
   Value fallback(const Module& module, std::string_view name, const Input& input) {
     if (const std::string key(name); blueprint_.vars.contains(key)) {
-      (input.is_honoured ? used_variables_ : cloud_variables_).insert(key);
+      (input.is_honoured || gcp_ != nullptr ? used_variables_ : cloud_variables_).insert(key);
       return variable(key).value_or(Value::refused());
     }
     return defaults_to_id(*module.type, name) ? Value::of_text(module.id) : Value();
@@ -231,7 +247,7 @@ class Wiring {
         report_wrong_kind(value, *input.kind, path(), report_);
         value = Value::refused();
       }
-      if (input.is_honoured && !evaluator_.spend_on(value)) value = Value::refused();
+      if ((input.is_honoured || gcp_ != nullptr) && !evaluator_.spend_on(value)) value = Value::refused();
       if (!input.default_value.is(Kind::null) && (value.is(Kind::null) || value.is(Kind::unknown))) {
         report_unknown(value, path(), report_);
         value = input.default_value;
@@ -251,10 +267,11 @@ class Wiring {
       if (module.type == nullptr) return Value();
       complete(module, knows_all, inputs);
       inputs["neap_module"] = Value::of_text(module.id);
+      if (gcp_ != nullptr) inputs["neap_type"] = Value::of_text(std::string(module.type->path));
       WiredModule& wired = wired_.modules[index];
       wired.inputs = Value::of_map(std::move(inputs)).at(module.position);
       wired.outputs =
-          outputs_of(*module.type, Fields(wired.inputs, "", wired.caveats), {extras_, evaluator_, wired.caveats});
+          outputs_of(*module.type, Fields(wired.inputs, "", wired.caveats), {extras_, evaluator_, wired.caveats, gcp_});
       return Value();
     });
   }
@@ -266,7 +283,10 @@ class Wiring {
     for (const auto& [name, entry] : blueprint_.vars) {
       if (used_variables_.contains(name)) continue;
       if (cloud_variables_.contains(name) || !warns) {
-        report_.note(entry.position, not_rehearsed("vars." + excerpt(name)));
+        const std::string path = "vars." + excerpt(name);
+        report_.note(entry.position, gcp_ == nullptr ? not_rehearsed(path)
+                                                     : Error{"not_needed", path + " reaches no module that neap makes",
+                                                             "nothing to change"});
         continue;
       }
       report_.warning(entry.position, {"unused_variable", fmt::format("nothing uses vars.{}", excerpt(name)),
@@ -279,6 +299,7 @@ class Wiring {
   ProviderKind provider_;
   Evaluator& evaluator_;
   Report& report_;
+  GcpSite* gcp_;
   std::vector<bool> begun_;
   std::map<std::string, std::size_t> index_of_;
   std::map<std::string, std::optional<Value>> variables_;  // without a value while it is being evaluated
@@ -289,9 +310,8 @@ class Wiring {
 
 }  // namespace
 
-Wired wire(const Blueprint& blueprint, const Extras& extras, ProviderKind provider, Evaluator& evaluator,
-           Report& report) {
-  return Wiring(blueprint, extras, provider, evaluator, report).run();
+Wired wire(const Blueprint& blueprint, ProviderKind provider, const Workshop& workshop) {
+  return Wiring(blueprint, provider, workshop).run();
 }
 
 }  // namespace neap::formats::toolkit

@@ -3,7 +3,7 @@
 // Gives each module its inputs: from its settings, the modules that it uses, the variables and its defaults.
 
 #include "formats/toolkit/blueprint.h"
-#include "formats/toolkit/evaluator.h"
+#include "formats/toolkit/scripts.h"
 
 namespace neap::formats::toolkit {
 
@@ -17,11 +17,11 @@ struct WiredModule {
 
 struct Wired {
   std::string deployment_name;
+  Value labels;                      // the variable
   std::vector<WiredModule> modules;  // as in the blueprint
 };
 
 // On `local` a blueprint may leave its project and its place empty, as published ones do.
-Wired wire(const Blueprint& blueprint, const Extras& extras, ProviderKind provider, Evaluator& evaluator,
-           Report& report);
+Wired wire(const Blueprint& blueprint, ProviderKind provider, const Workshop& workshop);
 
 }  // namespace neap::formats::toolkit
