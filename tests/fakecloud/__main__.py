@@ -8,23 +8,22 @@ import socket
 from pathlib import Path
 
 from .app import FakeCloud
-from .aws.assume import assume
+from .assume import assume
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="fakecloud", description="A strict test cloud on loopback.")
     parser.add_argument("--port", type=int, required=True, help="0 picks a free one")
     parser.add_argument("--no-boot", action="store_true", help="instances are records only")
-    parser.add_argument(
-        "--assume", type=Path, action="append", default=[], metavar="FILE", help="make what a cluster file names exist"
-    )
+    about = "make what a cluster file or a blueprint names exist"
+    parser.add_argument("--assume", type=Path, action="append", default=[], metavar="FILE", help=about)
     options = parser.parse_args()
 
     cloud = FakeCloud()
     for path in options.assume:
         try:
-            with cloud.world:
-                assume(cloud.world, path.read_text())
+            with cloud.core:
+                assume(cloud.world, cloud.google, path.read_text(), {})
         except (OSError, ValueError) as problem:
             parser.exit(2, f"fakecloud: cannot assume {path}: {problem}\n")
     try:

@@ -13,6 +13,27 @@ from typing import Protocol
 PRIVATE_NETWORK = IPv4Network("10.77.0.0/16")
 # Loopback, so that the operator's side can reach a public address without a route.
 PUBLIC_NETWORK = IPv4Network("127.77.0.0/16")
+# Where machines find the fake. Two ports, so that a rule which guards the metadata service leaves the API alone.
+BRIDGE_ADDRESS = str(PRIVATE_NETWORK[1])
+API_PORT, METADATA_PORT = 8080, 8081
+
+
+@dataclass(frozen=True)
+class GoogleGuest:
+    """Google's networks may overlap. So a VM has an address of its own besides the one that the backend knows it by."""
+
+    name: str
+    full_name: str
+    network: str
+    address: str
+    ranges: tuple[str, ...]
+    environment: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Share:
+    volume_id: str
+    writable: bool
 
 
 @dataclass(frozen=True)
@@ -26,6 +47,7 @@ class Machine:
     private_address: str
     user_data: bytes
     public_key: str | None
+    google: GoogleGuest | None = None
 
 
 class Backend(Protocol):
@@ -54,6 +76,9 @@ class Backend(Protocol):
     def delete_volume(self, volume_id: str) -> None:
         """The volume may never have been attached."""
 
+    def serve_shares_at(self, address: str) -> None:
+        """From now on, Google's machines that mount from this address reach `Cloud.share`."""
+
     def console(self, instance_id: str) -> str: ...
 
     def publish(self, instance_id: str, public_address: str) -> None:
@@ -75,7 +100,10 @@ class Cloud(Protocol):
         """Serve the API and metadata on a listening socket, with the peer's address as the source. Returns at once."""
 
     def allows(self, source_address: str, instance_id: str, port: int) -> bool:
-        """Whether the instance's security groups admit TCP from there."""
+        """Whether the instance's security groups or firewall rules admit TCP from there."""
+
+    def share(self, source_address: str, kind: str, server: str, path: str) -> Share | None:
+        """What a machine gets for mounting that from a managed service. `kind` is nfs, lustre or gcsfuse."""
 
     def powered_off(self, instance_id: str) -> None:
         """The guest shut itself down: stop or terminate it, as its launch asked. Returns at once."""
@@ -103,6 +131,9 @@ class NullBackend:
         pass
 
     def delete_volume(self, volume_id: str) -> None:
+        pass
+
+    def serve_shares_at(self, address: str) -> None:
         pass
 
     def console(self, instance_id: str) -> str:

@@ -17,6 +17,7 @@ class Entry:
     region: str
     mutates: bool
     start: float
+    cloud: str = "aws"
     caller: str = ""
     end: float | None = None
     status: int = 0
@@ -26,11 +27,12 @@ class Entry:
 
     def keep_request(self, request: Request) -> None:
         head = {"method": request.method, "target": request.target, "headers": request.headers}
-        self._keep("request", head, request.body, self.action == "PutObject")
+        self._keep("request", head, request.body, self.action in ("PutObject", "objects.insert"))
 
     def keep_reply(self, reply: Reply) -> None:
         head = {"status": reply.status, "headers": {name.lower(): value for name, value in reply.headers.items()}}
-        self._keep("reply", head, reply.body, self.action in ("GetObject", "HeadObject"))
+        is_object = self.action in ("GetObject", "HeadObject") or "x-goog-generation" in reply.headers
+        self._keep("reply", head, reply.body, is_object)
 
     def _keep(self, side: str, head: dict[str, Any], body: bytes, is_object: bool) -> None:
         # Compressed, because a controller lists thousands of instances over and over.

@@ -1,18 +1,22 @@
 """The routes under /_fake/, through which tests look at the cloud and disturb it."""
 
+import copy
 import json
 from typing import Any
 
-from .aws import assume, inventory, lifecycle, policy
+from .assume import assume
+from .aws import inventory, lifecycle, policy
 from .aws.errors import ApiError
 from .aws.world import World
 from .faults import Fault
+from .gcp import inventory as gcp_inventory
+from .gcp.google import Google
 from .httpd import Reply, Request
 
 
-def handle(world: World, request: Request) -> Reply:
+def handle(world: World, google: Google, request: Request) -> Reply:
     try:
-        status, answer = 200, _route(world, request)
+        status, answer = 200, _route(world, google, request)
     except (ValueError, TypeError, ApiError) as problem:
         status, answer = 400, {"error": str(problem)}
     if answer is None:
@@ -20,47 +24,57 @@ def handle(world: World, request: Request) -> Reply:
     return Reply(status, json.dumps(answer).encode() + b"\n", {"Content-Type": "application/json"})
 
 
-def _interrupt(world: World, id: str, seconds: float) -> None:
-    instance = world.instance(id)
-    if not instance or not instance.powered or instance.market != "spot":
-        raise ValueError(f"{id} is not a running Spot instance")
+def _interrupt(world: World, google: Google, id: str, seconds: float) -> None:
     if seconds < 0:
         raise ValueError("seconds cannot be negative")
-    lifecycle.interrupt(world, instance, seconds)
+    instance = world.instance(id)
+    if instance and instance.powered and instance.market == "spot":
+        lifecycle.interrupt(world, instance, seconds)
+    elif not google.preempt(id, seconds):
+        raise ValueError(f"{id} is not a running Spot instance")
 
 
-def _route(world: World, request: Request) -> Any:
+def _one_or_many(request: Request) -> list[Any]:
+    given = json.loads(request.body)
+    return given if isinstance(given, list) else [given]
+
+
+def _route(world: World, google: Google, request: Request) -> Any:
     route = (request.method, request.path.removeprefix("/_fake/"))
     if route == ("GET", "calls"):
-        return [entry.as_json(wire=request.query.get("wire") == "1") for entry in list(world.log)]
-    with world:
+        return [entry.as_json(wire=request.query.get("wire") == "1") for entry in list(world.core.log)]
+    with world.core:
         match route:
             case "GET", "resources":
-                return inventory.resources(world)
+                return inventory.resources(world) + gcp_inventory.resources(google.world, "api")
+            case "GET", "planted":
+                return gcp_inventory.resources(google.world, "planted")
+            case "POST", "plant":
+                return google.plant(_one_or_many(request))
             case "GET", "instances":
-                return inventory.instances(world)
+                return inventory.instances(world) + copy.deepcopy(gcp_inventory.instances(google.world))
             case "DELETE", "calls":
-                world.log.clear()
+                world.core.log.clear()
             case "POST", "assume":
-                assume.assume(world, request.body.decode(), request.query.get("region"))
+                assume(world, google, request.body.decode(), request.query)
             case "GET", "settings":
-                return vars(world.settings)
+                return vars(world.core.settings)
             case "POST", "settings":
-                settings = world.settings.changed(json.loads(request.body))
+                settings = world.core.settings.changed(json.loads(request.body))
                 if settings.operator_policy is not None:
                     policy.parse(json.dumps(settings.operator_policy), "identity")
-                world.settings = settings
+                world.core.settings = settings
             case "POST", "faults":
-                given = json.loads(request.body)
-                wanted = given if isinstance(given, list) else [given]
-                world.faults.active += [Fault.parse(dict(values)) for values in wanted]
+                world.core.faults.active += [Fault.parse(dict(values)) for values in _one_or_many(request)]
             case "DELETE", "faults":
-                world.faults.clear()
-                world.changed.notify_all()
+                world.core.faults.clear()
+                world.core.changed.notify_all()
             case "POST", "interrupt":
-                _interrupt(world, **json.loads(request.body))
+                _interrupt(world, google, **json.loads(request.body))
             case "GET", "held":
-                held = world.changed.wait_for(lambda: world.faults.held, float(request.query.get("timeout", "30")))
+                held = world.core.changed.wait_for(
+                    lambda: world.core.faults.held, float(request.query.get("timeout", "30"))
+                )
                 return {"held": held is not None, "call": held.as_json() if held else None}
             case _:
                 return None

@@ -1,5 +1,6 @@
-"""Faults that a test has asked for. Used under the world's lock."""
+"""Faults that a test has asked for. Used under the core's lock."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from http import HTTPStatus
@@ -8,7 +9,7 @@ from typing import Any
 from .calls import Entry
 from .settings import check_fields, names_action
 
-KINDS = ("error", "throttle", "lost_reply", "between_pages", "shortage", "hold")
+KINDS = ("error", "throttle", "lost_reply", "between_pages", "shortage", "hold", "failed_operation", "unreachable")
 
 
 @dataclass(eq=False)
@@ -23,6 +24,8 @@ class Fault:
     status: int | None = None
     type: str = "*"
     subnet: str = "*"
+    zone: str = "*"
+    at_once: bool = False
     market: str = "*"
     capacity: int = 0
     after: int = 1
@@ -74,7 +77,7 @@ class Faults:
                 fault.skip -= 1
         return None
 
-    def shortages(self, call: Entry, instance_type: str, subnet: str, market: str) -> list[Fault]:
+    def shortages(self, call: Entry, instance_type: str, subnet: str, zone: str, market: str) -> list[Fault]:
         return [
             fault
             for fault in self.active
@@ -82,8 +85,19 @@ class Faults:
             and fault.concerns(call)
             and fnmatchcase(instance_type, fault.type)
             and fnmatchcase(subnet, fault.subnet)
+            and fnmatchcase(zone, fault.zone)
             and fnmatchcase(market, fault.market)
         ]
+
+    def unreachable(self, call: Entry, zones: Collection[str]) -> list[str]:
+        """Those of the zones that this call cannot see into."""
+        lost = []
+        for fault in self.active:
+            if fault.kind == "unreachable" and fault.concerns(call):
+                if matching := [zone for zone in zones if fnmatchcase(zone, fault.zone)]:
+                    fault.spend()
+                    lost += matching
+        return sorted(set(lost))
 
     def begins_hold(self, call: Entry) -> bool:
         if call.caller != "operator" or not call.mutates:

@@ -1,4 +1,4 @@
-"""Runs slow work outside the world's lock: in order within a lane, lanes side by side."""
+"""Runs slow work outside the core's lock: in order within a lane, lanes side by side."""
 
 import threading
 import traceback

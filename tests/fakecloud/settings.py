@@ -1,5 +1,6 @@
 """How slow, late and restrictive the cloud is. README.md describes each setting."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -22,6 +23,14 @@ class Settings:
     booting_types: list[str] | None = None
     public_keys: dict[str, str] = field(default_factory=dict)
     instance_services: list[str] | None = None
+    token_lifetime: float = 3600
+    wait_seconds: float = 120
+    operator_lacks: list[str] = field(default_factory=list)
+    disabled_apis: list[str] = field(default_factory=list)
+    absent_projects: list[str] = field(default_factory=list)
+    foreign_buckets: list[str] = field(default_factory=list)
+    zone_lacks: dict[str, list[str]] = field(default_factory=dict)
+    quotas: dict[str, float] = field(default_factory=dict)
 
     def latency_of(self, service: str, action: str) -> float:
         return next((s for pattern, s in self.latency.items() if names_action(pattern, service, action)), 0)
@@ -49,6 +58,7 @@ class Settings:
 
 
 PASSING_STATES = {"pending", "stopping", "shutting-down", "creating", "attaching", "detaching"}
+PASSING_STATES |= {"operation", "peering", "file-system"}  # Google's alone
 
 # The realistic figures are estimates, not measurements.
 PRESETS: dict[str, dict[str, Any]] = {
@@ -58,6 +68,14 @@ PRESETS: dict[str, dict[str, Any]] = {
             "CreateFleet": 2.5,
             "RunInstances": 1.5,
             "CreateBucket": 0.8,
+            "*.bulkInsert": 1.5,
+            "instances.insert": 1.2,
+            "buckets.insert": 0.8,
+            "*.setIamPolicy": 0.6,
+            "compute:*.insert": 0.6,
+            "compute:*.delete": 0.4,
+            "compute:*.aggregatedList": 0.4,
+            "compute:*": 0.15,
             "ec2:Describe*": 0.15,
             "ec2:*": 0.4,
             "iam:*": 0.25,
@@ -70,12 +88,19 @@ PRESETS: dict[str, dict[str, Any]] = {
             "creating": 3,
             "attaching": 2,
             "detaching": 5,
+            "operation": 8,
+            "peering": 30,
+            "file-system": 120,
         },
         "visibility_lag": 1,
         "iam_lag": 8,
         "token_buckets": True,
     },
 }
+
+
+def matches_any(text: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(text, pattern) for pattern in patterns)
 
 
 def names_action(pattern: str, service: str, action: str) -> bool:

@@ -1,6 +1,5 @@
 """Makes exist what a ParallelCluster file names."""
 
-import importlib
 import json
 import re
 from collections.abc import Iterator
@@ -8,11 +7,11 @@ from ipaddress import IPv4Address
 from typing import Any
 
 from ..backend import PRIVATE_NETWORK
+from ..core import ASSUMED
 from .ec2.instance_types import INSTANCE_TYPES
 from .managed import NOTHING, SSM_AGENT_ACTIONS
 from .policy import allowing
 from .records import (
-    ASSUMED,
     Address,
     Bucket,
     Group,
@@ -38,14 +37,8 @@ EC2_TRUST = {
 }
 
 
-def assume(world: World, text: str, region: str | None = None) -> None:
+def assume(world: World, document: Any, region: str | None = None) -> None:
     """In `region`, else in the file's own, else in every region. What exists already is left alone."""
-    yaml = importlib.import_module("yaml")  # slow to load, only needed here, and without type hints
-
-    try:
-        document = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    except yaml.YAMLError as problem:
-        raise ValueError(f"not YAML: {problem}") from None
     settings = sorted(_walk(document, ()), key=lambda setting: setting[0][:1] != ("HeadNode",))
     region = region or _first(settings, "Region")
     if region:

@@ -60,7 +60,7 @@ class Call:
         if self.credentials.role:
             return role_subject(self.world, self.credentials.role, self.credentials.session)
         arn = self.global_arn("iam", "user/operator")
-        return Subject(arn, arn, [self.world.settings.operator_policy or _EVERYTHING])
+        return Subject(arn, arn, [self.world.core.settings.operator_policy or _EVERYTHING])
 
     @property
     def user_id(self) -> str:
@@ -106,14 +106,14 @@ class Call:
                 codes = {"ec2": "InvalidPaginationToken", "s3": "InvalidArgument"}
                 raise ApiError(codes.get(self.entry.service, "InvalidInput"), "The pagination token is not valid")
             rest = [item for item in rest if key(item) > cursor.removeprefix(prefix)]
-        size = min(size or len(rest), self.world.settings.page_size or len(rest))
+        size = min(size or len(rest), self.world.core.settings.page_size or len(rest))
         if len(rest) <= size:
             return rest, None
         return rest[:size], base64.b64encode((prefix + key(rest[size - 1])).encode()).decode()
 
     def draw(self, bucket: str, burst: int, refill: float, tokens: int = 1) -> None:
         """Take from one of EC2's token buckets."""
-        if not self.world.settings.token_buckets:
+        if not self.world.core.settings.token_buckets:
             return
         now, key = time.monotonic(), (self.region.name, bucket)
         level, since = self.world.token_levels.get(key, (burst, now))

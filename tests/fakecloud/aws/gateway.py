@@ -1,4 +1,4 @@
-"""The way of every API call: authentication, faults, the service, the log."""
+"""The way of every call to AWS: authentication, then the service."""
 
 import os
 import time
@@ -9,6 +9,7 @@ from typing import Protocol
 from ..calls import Entry
 from ..faults import Fault
 from ..httpd import Reply, Request
+from ..passage import Passage, Withheld
 from . import ec2, iam, s3, signing, ssm, sts
 from .call import Call
 from .errors import ApiError, refusal
@@ -22,7 +23,7 @@ class Service(Protocol):
         """The action's name, and whether it asks for a later page."""
 
     def run(self, call: Call) -> Callable[[], Reply]:
-        """Act, under the world's lock. The result makes the reply, outside it."""
+        """Act, under the core's lock. The result makes the reply, outside it."""
 
     def refuse(self, error: ApiError, request_id: str) -> Reply: ...
 
@@ -46,10 +47,6 @@ SERVER_ERRORS = {
 }
 
 
-class Withheld(Exception):
-    """The connection closes without a reply."""
-
-
 class Gateway:
     def __init__(self, world: World) -> None:
         self._world = world
@@ -60,39 +57,32 @@ class Gateway:
         action, later_page = service.identify(request) if service else ("", False)
         name, region = (signature.service, signature.region) if signature else ("", "")
         entry = Entry(name, action, region, bool(action) and not action.startswith(READS), time.time())
-        entry.keep_request(request)
-        self._world.log.append(entry)
-        request_id = os.urandom(16).hex()
-        half_latency = self._world.settings.latency_of(name, action) / 2
+        core, request_id = self._world.core, os.urandom(16).hex()
+        passage = Passage(core, entry, request)
         try:
             if not signature:
                 raise ApiError("AccessDenied", "The Authorization header is missing or malformed", 403)
             if not service:
                 raise ApiError("InvalidAction", f"fakecloud has no service '{name}'")
-            holds = self._world.faults.holds - (self._world.faults.held is not None)
-            _sleep(half_latency)
             credentials = self._authenticate(request, signature)
             entry.caller = credentials.caller
-            with self._world:
+            with core:
                 call = Call(self._world, self._world.region(region), request, entry, credentials, request_id)
-                make_reply = self._act(service, call, later_page, holds)
+                reachable = not self._world.instance_at(request.source) or core.settings.instances_reach(name)
+                with passage.acting(reachable, later_page) as fault:
+                    if fault:
+                        raise _injected(fault, name)
+                    make_reply = service.run(call)
             reply = make_reply()
         except Withheld:
-            entry.end = time.time()
-            return None
+            return passage.leave(None)
         except Exception as problem:  # the fake's own defects must reach the test that met them
             error = _as_refusal(problem)
             entry.error = error.code
             reply = (service or sts.SERVICE).refuse(error, request_id)
             reply.headers.update(error.headers)
         reply.headers["x-amz-request-id" if name == "s3" else "x-amzn-RequestId"] = request_id
-        entry.status = reply.status
-        entry.keep_reply(reply)
-        _sleep(half_latency)
-        entry.end = time.time()
-        if entry.fault == "hold":
-            self._wait_out(entry)
-        return None if entry.fault in ("hold", "lost_reply") else reply
+        return passage.leave(reply)
 
     def _authenticate(self, request: Request, signature: Signature) -> Credentials:
         world, service = self._world, signature.service
@@ -103,43 +93,12 @@ class Gateway:
             or (credentials.role and world.roles.get(credentials.role.id.lower()) is not credentials.role)
         ):
             raise refusal(service, "key", "The security token included in the request is invalid.")
-        signing.verify(request, signature, credentials.secret, world.now())
-        if credentials.expires < world.now():
+        signing.verify(request, signature, credentials.secret, world.core.now())
+        if credentials.expires < world.core.now():
             raise refusal(service, "expired", "The security token included in the request is expired")
         if service == "iam" and signature.region != partition_of(signature.region).iam_region:
             raise refusal(service, "signature", "Credential should be scoped to a valid region.")
         return credentials
-
-    def _act(self, service: Service, call: Call, later_page: bool, holds_before: int) -> Callable[[], Reply]:
-        world, faults, entry = self._world, self._world.faults, call.entry
-        if entry.caller == "operator" and faults.holds > holds_before:
-            entry.fault = "withheld"
-            self._wait_out(faults.held)
-            raise Withheld
-        if world.instance_at(call.request.source) and not world.settings.instances_reach(entry.service):
-            entry.fault = "unreachable"
-            raise Withheld
-        try:
-            if fault := faults.strike(entry, "error", "throttle", *(["between_pages"] if later_page else [])):
-                entry.fault = fault.kind
-                raise _injected(fault, entry.service)
-            if faults.strike(entry, "lost_reply"):
-                entry.fault = "lost_reply"
-            return service.run(call)
-        finally:
-            # Under the same lock as the effect, so that no other call of the operator's slips in after it.
-            if faults.begins_hold(entry):
-                entry.fault = "hold"
-                world.changed.notify_all()
-
-    def _wait_out(self, held: Entry | None) -> None:
-        with self._world:
-            self._world.changed.wait_for(lambda: held is None or self._world.faults.held is not held)
-
-
-def _sleep(seconds: float) -> None:
-    if seconds > 0:
-        time.sleep(seconds)
 
 
 def _injected(fault: Fault, service: str) -> ApiError:

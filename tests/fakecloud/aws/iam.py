@@ -25,7 +25,7 @@ INLINE_POLICY_LIMIT = 10240
 
 
 def require_principals(world: World, document: policy.Document, code: str) -> None:
-    known = {role.arn for role in world.roles.values() if world.visible(role.birth, iam=True)}
+    known = {role.arn for role in world.roles.values() if world.core.visible(role.birth, iam=True)}
     for statement in policy.statements(document):
         for name in policy.principals(statement, "AWS"):
             always = rf"\*|\d{{12}}|arn:[\w-]+:iam::(\d{{12}}:root|{ACCOUNT}:user/operator)"
@@ -99,7 +99,7 @@ def _under_path(call: Call, params: Params, table: dict[str, Entity], kind: str)
     if not prefix.startswith("/"):
         raise ApiError("ValidationError", "The specified value for pathPrefix is invalid. It must begin with /.")
     call.authorize(f"iam:{call.action}", call.global_arn("iam", kind + prefix))
-    return [found for found in table.values() if found.path.startswith(prefix) and call.world.visible(found.birth)]
+    return [found for found in table.values() if found.path.startswith(prefix) and call.world.core.visible(found.birth)]
 
 
 def _tag_view(tag: tuple[str, str]) -> View:
@@ -155,7 +155,7 @@ def create_role(call: Call, params: Params) -> View:
         raise ApiError("ValidationError", "MaxSessionDuration must be between 3600 and 43200")
     role = Role(
         id=name,
-        birth=call.world.birth(iam=True),
+        birth=call.world.core.birth(iam=True),
         tags=tags,
         arn=arn,
         unique_id=new_iam_id("AROA"),
@@ -273,7 +273,7 @@ def delete_role_permissions_boundary(call: Call, params: Params) -> None:
 
 @SERVICE.action("CreateInstanceProfile", f"InstanceProfileName! Path Tags{TAGS}")
 def create_instance_profile(call: Call, params: Params) -> View:
-    name, birth = _name(params, "InstanceProfileName"), call.world.birth(iam=True)
+    name, birth = _name(params, "InstanceProfileName"), call.world.core.birth(iam=True)
     path, arn, tags = _admit(call, params, "instance-profile", name, call.world.profiles)
     profile = Profile(id=name, birth=birth, tags=tags, arn=arn, unique_id=new_iam_id("AIPA"), path=path)
     call.world.profiles[name.lower()] = profile
@@ -314,7 +314,7 @@ def add_role_to_instance_profile(call: Call, params: Params) -> None:
     call.authorize("iam:PassRole", role.arn, {"iam:PassedToService": "ec2.amazonaws.com"})
     if profile.role:  # even if it is this very role
         raise ApiError("LimitExceeded", "Cannot exceed quota for InstanceSessionsPerInstanceProfile: 1", 409)
-    profile.role, profile.role_added = role, call.world.birth(iam=True)
+    profile.role, profile.role_added = role, call.world.core.birth(iam=True)
 
 
 @SERVICE.action("RemoveRoleFromInstanceProfile", "InstanceProfileName! RoleName!")

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from .records import ASSUMED, Instance, Resource
+from ..core import ASSUMED
+from .records import Instance, Resource
 from .world import World
 
 

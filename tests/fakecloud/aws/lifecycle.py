@@ -1,4 +1,4 @@
-"""The states of instances and volumes, and what the backend is told as they change. Used under the world's lock."""
+"""The states of instances and volumes, and what the backend is told as they change. Used under the core's lock."""
 
 import threading
 from ipaddress import IPv4Address
@@ -14,10 +14,10 @@ SPOT_INTERRUPTION = ("Server.SpotInstanceTermination", "Spot instance terminatio
 
 def start(world: World, instance: Instance) -> None:
     primary, image, key = instance.interfaces[0], instance.image, instance.options.get("KeyName")
-    instance.state, instance.reason, instance.started = "pending", None, world.now()
+    instance.state, instance.reason, instance.started = "pending", None, world.core.now()
     assign_automatic_address(world, primary)
-    root = world.settings.root_of(image.id, image.name)
-    booting_types = world.settings.booting_types
+    root = world.core.settings.root_of(image.id, image.name)
+    booting_types = world.core.settings.booting_types
     public_key = world.public_key(key) if key else None
     machine = Machine(instance.id, image.id, image.name, root, primary.address, instance.user_data, public_key)
 
@@ -27,14 +27,14 @@ def start(world: World, instance: Instance) -> None:
         try:
             backend.boot(machine)
         except Exception as problem:
-            with world:
+            with world.core:
                 terminate(world, instance, ("Server.InternalError", f"Internal error on launch: {problem}"))
             raise
 
     def finish() -> None:
         instance.state = "running"
 
-    world.pass_through(instance, "pending", finish, instance.id, boot)
+    world.core.pass_through(instance, "pending", finish, instance.id, boot)
     republish(world, instance)
 
 
@@ -48,11 +48,11 @@ def stop(world: World, instance: Instance, reason: tuple[str, str] = USER_SHUTDO
         instance.state = "stopped"
         drop_automatic_address(world, instance.interfaces[0])
 
-    world.pass_through(instance, "stopping", finish, instance.id, lambda backend: backend.stop(instance.id))
+    world.core.pass_through(instance, "stopping", finish, instance.id, lambda backend: backend.stop(instance.id))
 
 
 def reboot(world: World, instance: Instance) -> None:
-    world.tell_backend(instance.id, lambda backend: backend.reboot(instance.id))
+    world.core.tell_backend(instance.id, lambda backend: backend.reboot(instance.id))
 
 
 def terminate(world: World, instance: Instance, reason: tuple[str, str] = USER_SHUTDOWN) -> None:
@@ -73,14 +73,16 @@ def terminate(world: World, instance: Instance, reason: tuple[str, str] = USER_S
         instance.interfaces = []
         for volume in list(instance.volumes):
             is_root, delete = volume.device == instance.image.root_device, volume.delete_on_termination
-            world.abandon_transition(volume)
+            world.core.abandon_transition(volume)
             _release(volume)
             if delete and is_root:
                 region.remove(volume)
             elif delete:
                 delete_volume(world, region, volume)
 
-    world.pass_through(instance, "shutting-down", finish, instance.id, lambda backend: backend.terminate(instance.id))
+    world.core.pass_through(
+        instance, "shutting-down", finish, instance.id, lambda backend: backend.terminate(instance.id)
+    )
 
 
 def interrupt(world: World, instance: Instance, seconds: float) -> None:
@@ -88,16 +90,8 @@ def interrupt(world: World, instance: Instance, seconds: float) -> None:
     if not seconds:
         terminate(world, instance, SPOT_INTERRUPTION)
         return
-    instance.interruption = world.now() + seconds
-
-    # Its machine must end on time even if nobody looks.
-    def end() -> None:
-        with world:
-            terminate(world, instance, SPOT_INTERRUPTION)
-
-    timer = threading.Timer(seconds, end)
-    timer.daemon = True
-    timer.start()
+    instance.interruption = world.core.now() + seconds
+    world.core.after(seconds, lambda: terminate(world, instance, SPOT_INTERRUPTION))
 
 
 def powered_off(world: World, instance: Instance) -> None:
@@ -132,7 +126,7 @@ def _unpublish(world: World, instance_id: str, address: str) -> None:
         finally:
             done.set()
 
-    world.tell_backend(instance_id, work)
+    world.core.tell_backend(instance_id, work)
 
 
 def _publish(world: World, instance_id: str, address: str) -> None:
@@ -143,7 +137,7 @@ def _publish(world: World, instance_id: str, address: str) -> None:
             released.wait()  # the last holder lets go in a lane of its own
         backend.publish(instance_id, address)
 
-    world.tell_backend(instance_id, work)
+    world.core.tell_backend(instance_id, work)
 
 
 def assign_automatic_address(world: World, interface: Interface) -> None:
@@ -183,21 +177,21 @@ def attach(world: World, volume: Volume, instance: Instance, device: str) -> Non
     if device == instance.image.root_device:
         finish()  # the backend's own disk
     else:
-        world.pass_through(
+        world.core.pass_through(
             volume, "attaching", finish, instance.id, lambda b: b.attach_volume(instance.id, volume.id, device)
         )
 
 
 def detach(world: World, volume: Volume, instance: Instance) -> None:
     volume.state = "detaching"
-    world.pass_through(
+    world.core.pass_through(
         volume, "detaching", lambda: _release(volume), instance.id, lambda b: b.detach_volume(instance.id, volume.id)
     )
 
 
 def delete_volume(world: World, region: Region, volume: Volume) -> None:
     region.remove(volume)
-    world.tell_backend(volume.id, lambda backend: backend.delete_volume(volume.id))
+    world.core.tell_backend(volume.id, lambda backend: backend.delete_volume(volume.id))
 
 
 def _release(volume: Volume) -> None:

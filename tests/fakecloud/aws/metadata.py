@@ -16,7 +16,7 @@ _TOKEN_KEY = os.urandom(32)
 
 
 def handle(world: World, request: Request) -> Reply:
-    with world:
+    with world.core:
         instance = world.instance_at(request.source)
         if not instance:
             return Reply(404)
@@ -48,7 +48,7 @@ def _token(instance: Instance, expiry: str) -> str:
 
 def _valid(world: World, instance: Instance, token: str) -> bool:
     expiry = token.partition("_")[0]
-    return token == _token(instance, expiry) and world.now() * 1000 < int(expiry)
+    return token == _token(instance, expiry) and world.core.now() * 1000 < int(expiry)
 
 
 def _issue_token(world: World, instance: Instance, request: Request) -> Reply:
@@ -59,7 +59,7 @@ def _issue_token(world: World, instance: Instance, request: Request) -> Reply:
         return Reply(403)
     if not seconds.isdecimal() or not 1 <= int(seconds) <= 21600:
         return Reply(400)
-    token = _token(instance, str(int((world.now() + int(seconds)) * 1000)))
+    token = _token(instance, str(int((world.core.now() + int(seconds)) * 1000)))
     return Reply(200, token.encode(), {"Content-Type": "text/plain", TTL_HEADER: seconds})
 
 
@@ -120,11 +120,11 @@ def _credentials(world: World, instance: Instance, role: Role) -> str:
         document = {"Code": "AssumeRoleUnauthorizedAccess", "Message": f"EC2 cannot assume the role {role.id}."}
     else:
         issued = instance.credentials
-        if not issued or issued.role is not role or issued.expires < world.now() + 1800:
+        if not issued or issued.role is not role or issued.expires < world.core.now() + 1800:
             issued = instance.credentials = world.issue(role, instance.id, 6 * 3600)
         document = {
             "Code": "Success",
-            "LastUpdated": timestamp(world.now()).replace(".000", ""),
+            "LastUpdated": timestamp(world.core.now()).replace(".000", ""),
             "Type": "AWS-HMAC",
             "AccessKeyId": issued.key,
             "SecretAccessKey": issued.secret,

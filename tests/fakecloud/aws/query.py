@@ -9,7 +9,7 @@ from .errors import ApiError, refusal
 from .markup import View, xml_reply
 from .shapes import Params, read_form
 
-# A handler returns a function for what must happen outside the world's lock.
+# A handler returns a function for what must happen outside the core's lock.
 Handler = Callable[[Call, Params], View | Callable[[], View] | None]
 
 

@@ -1,9 +1,10 @@
-"""What exists, as plain values. The world's lock guards all of them."""
+"""What exists, as plain values. The core's lock guards all of them."""
 
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network
 from typing import Any, ClassVar, NamedTuple
 
+from ..core import ASSUMED, Birth
 from .policy import Document
 
 ACCOUNT = "123456789012"
@@ -22,16 +23,6 @@ def partition_of(region: str) -> Partition:
     if region.startswith("us-gov-"):
         return Partition("aws-us-gov", "amazonaws.com", "us-gov-west-1")
     return Partition("aws", "amazonaws.com", "us-east-1")
-
-
-class Birth(NamedTuple):
-    date: float  # by the cloud's clock
-    monotonic: float
-    lag: float
-
-
-# Of everything that was not made through the API.
-ASSUMED = Birth(1700000000, 0, 0)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

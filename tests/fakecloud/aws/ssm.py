@@ -55,7 +55,7 @@ def _members(call: Call, required: str, **optional: type) -> dict[str, Any]:
 
 
 def _agent_connected(world: World, instance: Instance) -> bool:
-    if instance.state != "running" or not instance.role or not world.settings.instances_reach("ssm"):
+    if instance.state != "running" or not instance.role or not world.core.settings.instances_reach("ssm"):
         return False
     agent = role_subject(world, instance.role, instance.id)
     return all(policy.permits(agent, action, "*", {}) for action in SSM_AGENT_ACTIONS)
@@ -91,13 +91,13 @@ def _terminate(call: Call) -> dict[str, str]:
 
 
 def open_stream(world: World, request: Request) -> Reply:
-    with world:
+    with world.core:
         session = world.sessions.get(request.path.removeprefix(STREAM_ROUTE))
         if not session or not session.token or request.headers.get("authorization") != f"Bearer {session.token}":
             return Reply(403)
         session.token = None
     try:
-        guest = session.stream = world.backend.connect(session.instance.id, session.port)
+        guest = session.stream = world.core.backend.connect(session.instance.id, session.port)
     except OSError as problem:
         return Reply(502, f"{problem}\n".encode())
 

@@ -24,7 +24,7 @@ def assume_role(call: Call, params: Params) -> View:
     if not re.fullmatch(r"[\w+=,.@-]{2,64}", session, re.ASCII):
         raise ApiError("ValidationError", f"The value '{session}' at 'roleSessionName' is not valid")
     role = next((role for role in call.world.roles.values() if role.arn == arn), None)
-    if not role or not call.world.visible(role.birth, iam=True):
+    if not role or not call.world.core.visible(role.birth, iam=True):
         raise call.denial("sts:AssumeRole", arn)
     context = {**call.context, **({"sts:ExternalId": params["ExternalId"]} if "ExternalId" in params else {})}
     named = policy.trusted(policy.parse(role.trust, "trust"), "AWS", context)

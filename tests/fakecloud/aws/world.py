@@ -1,29 +1,23 @@
-"""The account's whole state, behind one lock: `with world:`."""
+"""The account's whole state, under the core's lock."""
 
 import base64
 import hashlib
 import os
 import re
 import threading
-import time
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from ipaddress import IPv4Network
 from socket import inet_ntoa, socket
 from typing import Any, TypeVar
 
-from ..backend import PUBLIC_NETWORK, Backend, NullBackend
-from ..calls import Entry
-from ..faults import Faults
-from ..lanes import Lanes
-from ..settings import Settings
+from ..backend import PUBLIC_NETWORK
+from ..core import Core
 from .errors import ApiError
 from .images import official_images
 from .managed import MANAGED, NOTHING
 from .policy import Document
 from .records import (
-    Birth,
     Bucket,
     Credentials,
     Group,
@@ -77,13 +71,6 @@ class Region:
 
 
 @dataclass(eq=False)
-class Transition:
-    due: float
-    finish: Callable[[], None]
-    worked: bool
-
-
-@dataclass(eq=False)
 class Session:
     token: str | None  # None once used
     instance: Instance
@@ -92,13 +79,8 @@ class Session:
 
 
 class World:
-    def __init__(self) -> None:
-        self.changed = threading.Condition()
-        self.settings = Settings()
-        self.faults = Faults()
-        self.log: list[Entry] = []
-        self.backend: Backend = NullBackend()
-        self.lanes = Lanes()
+    def __init__(self, core: Core) -> None:
+        self.core = core
         self.regions: dict[str, Region] = {}
         self.in_every_region: list[Callable[[Region], None]] = []
         # IAM compares names without case, so these two are keyed in lower case.
@@ -113,37 +95,6 @@ class World:
         self.addresses: dict[str, Interface | None] = {}
         self.unpublished: dict[str, threading.Event] = {}
         self._lowest_free: dict[IPv4Network, int] = {}  # keeps a large launch from being quadratic
-        self._transitions: dict[Resource, Transition] = {}
-
-    def __enter__(self) -> None:
-        self.changed.acquire()
-        try:
-            self._finish_transitions()
-        except BaseException:
-            self.changed.release()
-            raise
-
-    def _finish_transitions(self) -> None:
-        """States move on when someone looks, which needs no timers."""
-        now = time.monotonic()
-        for resource, transition in list(self._transitions.items()):
-            if transition.worked and transition.due <= now and self._transitions.get(resource) is transition:
-                del self._transitions[resource]
-                transition.finish()
-
-    def __exit__(self, *_: object) -> None:
-        self.changed.release()
-
-    def now(self) -> float:
-        return time.time() + self.settings.clock_offset
-
-    def birth(self, iam: bool = False) -> Birth:
-        return Birth(self.now(), time.monotonic(), self.settings.iam_lag if iam else self.settings.visibility_lag)
-
-    def visible(self, birth: Birth, iam: bool = False) -> bool:
-        """Lowering a lag reveals at once; raising it hides nothing that was there."""
-        lag = self.settings.iam_lag if iam else self.settings.visibility_lag
-        return time.monotonic() >= birth.monotonic + min(birth.lag, lag)
 
     def region(self, name: str) -> Region:
         if name not in self.regions:
@@ -169,17 +120,17 @@ class World:
 
     def issue(self, role: Role, session: str, seconds: float) -> Credentials:
         secret, token = (base64.b64encode(os.urandom(size)).decode() for size in (30, 121))
-        issued = Credentials(new_iam_id("ASIA"), secret, token, self.now() + seconds, role, session)
+        issued = Credentials(new_iam_id("ASIA"), secret, token, self.core.now() + seconds, role, session)
         self.credentials[issued.key] = issued
         return issued
 
     def maps_public_address(self, subnet: Subnet) -> bool:
-        return self.settings.public_ip_mapping.get(subnet.id, True)
+        return self.core.settings.public_ip_mapping.get(subnet.id, True)
 
     def public_key(self, name: str) -> str:
         """Unless a test gave one: well formed, with a private half that nobody has."""
         blob = b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + hashlib.sha256(name.encode()).digest()
-        return self.settings.public_keys.get(name, f"ssh-ed25519 {base64.b64encode(blob).decode()} {name}")
+        return self.core.settings.public_keys.get(name, f"ssh-ed25519 {base64.b64encode(blob).decode()} {name}")
 
     def free_addresses(self, network: IPv4Network, limit: int | None = None) -> list[str]:
         """Lowest first, so that a freed address is soon reused. AWS reserves the first four and the last."""
@@ -203,34 +154,3 @@ class World:
             self.addresses[address] = holder
             return address
         raise ApiError("AddressLimitExceeded", "The maximum number of addresses has been reached.")
-
-    def tell_backend(self, lane: str, work: Callable[[Backend], None]) -> None:
-        if not isinstance(self.backend, NullBackend):
-            self.lanes.submit(lane, lambda: work(self.backend))
-
-    def pass_through(
-        self,
-        resource: Resource,
-        state: str,
-        finish: Callable[[], None],
-        lane: str = "",
-        work: Callable[[Backend], None] | None = None,
-    ) -> None:
-        """Call `finish` once the state has lasted its time and the backend has done `work`, unless superseded."""
-        due = time.monotonic() + self.settings.transitions.get(state, 0)
-        transition = Transition(due, finish, worked=work is None or isinstance(self.backend, NullBackend))
-        self._transitions[resource] = transition
-
-        def job(backend: Backend) -> None:
-            try:
-                if work:
-                    work(backend)
-            except Exception:  # a broken backend must not leave the state passing for ever
-                traceback.print_exc()
-            transition.worked = True
-
-        if not transition.worked:
-            self.tell_backend(lane, job)
-
-    def abandon_transition(self, resource: Resource) -> None:
-        self._transitions.pop(resource, None)

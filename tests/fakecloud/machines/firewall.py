@@ -1,4 +1,4 @@
-"""Security groups between instances, as rules on the bridge that drop the opening packet of a TCP connection.
+"""Security groups and firewall rules, as rules on the bridge that drop the opening packet of a TCP connection.
 
 The cloud answers for one port at a time. So it is asked about those that a cluster uses, and about one for the rest.
 """
@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from ..backend import Cloud, Machine
 from .host import Host
+from .vpc import number_of
 
 NAMED_PORTS = (22, 2049, 6818, 6820, 6830)
 OTHER_PORT = 50000
@@ -22,13 +23,19 @@ flush chain bridge groups forward
 """
 
 
+def _dropped(cloud: Cloud, source: Machine, target: Machine) -> list[str]:
+    """Between two networks nothing passes, not even ARP, since they may have the same addresses."""
+    if (source.google and source.google.network) != (target.google and target.google.network):
+        return [""]
+    closed = (ports for port, ports in SELECTORS.items() if not cloud.allows(source.private_address, target.id, port))
+    return [f"tcp dport {ports} tcp flags & (syn | ack) == syn" for ports in closed]
+
+
 def render(cloud: Cloud, machines: list[Machine]) -> str:
     return EMPTY_CHAIN + "".join(
-        f"add rule bridge groups forward ip saddr {source.private_address} ip daddr {target.private_address} "
-        f"tcp dport {selector} tcp flags & (syn | ack) == syn drop\n"
+        f"add rule bridge groups forward iifname node{number_of(source)} oifname node{number_of(target)} {what} drop\n"
         for source, target in itertools.permutations(machines, 2)
-        for port, selector in SELECTORS.items()
-        if not cloud.allows(source.private_address, target.id, port)
+        for what in _dropped(cloud, source, target)
     )
 
 

@@ -12,12 +12,12 @@ import subprocess
 import threading
 from pathlib import Path
 
-from ..backend import PRIVATE_NETWORK, Machine
+from ..backend import API_PORT, BRIDGE_ADDRESS, METADATA_PORT, Machine
 from .channel import Channel
+from .vpc import run_ip
 
-BRIDGE_ADDRESS = str(PRIVATE_NETWORK[1])
-# Two ports, so that a rule which guards the metadata service leaves the API alone.
-ENDPOINT_PORTS = {"AWS_ENDPOINT_URL": 8080, "AWS_EC2_METADATA_SERVICE_ENDPOINT": 8081}
+ENDPOINT_PORTS = {"AWS_ENDPOINT_URL": API_PORT, "AWS_EC2_METADATA_SERVICE_ENDPOINT": METADATA_PORT}
+BY_ID = "/dev/disk/by-id/"
 GUEST = Path(__file__).parent / "guest"
 
 
@@ -28,9 +28,24 @@ def default_users(image_name: str) -> list[str]:
     return ["ec2-user", "ubuntu", "rocky"]
 
 
-def device_link(instance_id: str, volume_id: str) -> str:
-    serial = volume_id.replace("-", "")
-    return f"instances/{instance_id}/facts/disk/by-id/nvme-Amazon_Elastic_Block_Store_{serial}"
+def device_link(instance_id: str, volume_id: str, device: str) -> str:
+    """As on a Nitro instance, a guest on AWS finds a volume by its id and not by the device that was asked for."""
+    by_serial = f"nvme-Amazon_Elastic_Block_Store_{volume_id.replace('-', '')}"
+    name = device.removeprefix(BY_ID) if device.startswith(BY_ID) else by_serial
+    return f"instances/{instance_id}/facts/disk/by-id/{name}"
+
+
+def facts_of(machine: Machine) -> dict[str, str]:
+    if guest := machine.google:
+        hosts_line = f"{guest.address} {guest.full_name} {guest.name}"
+        return {"cloud": "google", "host": hosts_line + "\n", "environment": " ".join(guest.environment)}
+    return {
+        "cloud": "aws",
+        "user-data": base64.b64encode(machine.user_data).decode(),
+        "public-key": machine.public_key.strip() + "\n" if machine.public_key else "",
+        "users": " ".join(default_users(machine.image_name)),
+        "environment": " ".join(f"{name}=http://{BRIDGE_ADDRESS}:{port}" for name, port in ENDPOINT_PORTS.items()),
+    }
 
 
 class Host:
@@ -40,6 +55,7 @@ class Host:
         self._lock = threading.Lock()
         self._launchers: dict[Path, Channel] = {}
         self._volumes: set[str] = set()
+        self._links: dict[tuple[str, str], str] = {}
         for file in GUEST.rglob("*"):
             if file.is_file():
                 self._channel.ask("write", f"guest/{file.relative_to(GUEST)}", file.read_text())
@@ -60,28 +76,39 @@ class Host:
         subprocess.run(command, input=rules, text=True, check=True)
 
     def describe(self, machine: Machine) -> None:
-        facts = {
-            "user-data": base64.b64encode(machine.user_data).decode(),
-            "public-key": machine.public_key.strip() + "\n" if machine.public_key else "",
-            "users": " ".join(default_users(machine.image_name)),
-            "environment": " ".join(f"{name}=http://{BRIDGE_ADDRESS}:{port}" for name, port in ENDPOINT_PORTS.items()),
-        }
-        for name, content in facts.items():
+        for name, content in facts_of(machine).items():
             self._channel.ask("write", f"instances/{machine.id}/facts/{name}", content)
 
     def drop_instance(self, instance_id: str) -> None:
         self._channel.ask("remove", f"instances/{instance_id}")
 
-    def attach(self, instance_id: str, volume_id: str) -> None:
+    def add_address(self, address: str) -> None:
+        """Of a managed service, which then answers from the bridge."""
+        run_ip(self._process_id, f"address replace {address}/32 dev lo\n")
+
+    def share(self, volume_id: str) -> str:
+        """Its directory as the guests see it under /.fakecloud. It is empty at first."""
+        directory = f"volumes/{volume_id}/data"
+        with self._lock:
+            if volume_id not in self._volumes:
+                self._channel.ask("write", f"{directory}/first", "")
+                self._channel.ask("remove", f"{directory}/first")
+                self._volumes.add(volume_id)
+        return f"/{directory}"
+
+    def attach(self, instance_id: str, volume_id: str, wanted_device: str) -> None:
         device = f"volumes/{volume_id}/device"
         with self._lock:
             if volume_id not in self._volumes:
                 self._channel.ask("write", device, "blank\n")
                 self._volumes.add(volume_id)
-        self._channel.ask("link", device_link(instance_id, volume_id), f"/.fakecloud/{device}")
+            link = self._links[instance_id, volume_id] = device_link(instance_id, volume_id, wanted_device)
+        self._channel.ask("remove", link)
+        self._channel.ask("link", link, f"/.fakecloud/{device}")
 
     def detach(self, instance_id: str, volume_id: str) -> None:
-        self._channel.ask("remove", device_link(instance_id, volume_id))
+        if link := self._links.pop((instance_id, volume_id), None):
+            self._channel.ask("remove", link)
 
     def drop_volume(self, volume_id: str) -> None:
         with self._lock:

@@ -6,10 +6,10 @@ import select
 import signal
 import threading
 from collections.abc import Callable
-from ipaddress import IPv4Address
 
-from ..backend import PRIVATE_NETWORK, Machine
+from ..backend import Machine
 from .channel import Channel
+from .vpc import join_network, number_of
 
 CONSOLE_LIMIT = 64 << 10
 SHUTDOWN_SECONDS = 10
@@ -60,11 +60,12 @@ class Instance:
                 signal.pidfd_send_signal(self._first_process, number)
 
     def _boot(self) -> None:
-        number = int(IPv4Address(self.machine.private_address)) - int(PRIVATE_NETWORK[0])
-        descriptors = self._launcher.ask("boot", self.machine.id, str(number)).descriptors
+        descriptors = self._launcher.ask("boot", self.machine.id, str(number_of(self.machine))).descriptors
         self._first_process = descriptors[0]
         self._watcher = threading.Thread(target=self._watch, args=descriptors, daemon=True)
         self._watcher.start()
+        if self.machine.google:
+            join_network(descriptors[0], self.machine.private_address, self.machine.google)
 
     def _watch(self, first_process: int, console: int, guest_console: int) -> None:
         """`guest_console` is only held, so that the console stays readable while the guest has it closed."""

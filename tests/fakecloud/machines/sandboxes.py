@@ -3,11 +3,12 @@
 import socket
 import threading
 
-from ..backend import Cloud, Machine
+from ..backend import API_PORT, BRIDGE_ADDRESS, METADATA_PORT, Cloud, Machine
 from .firewall import Firewall
-from .host import BRIDGE_ADDRESS, ENDPOINT_PORTS, Host
+from .host import Host
 from .instance import Instance
 from .relay import SSH_PORT, Relay
+from .shares import ShareServer
 
 CONNECT_SECONDS = 5
 
@@ -22,7 +23,8 @@ class Sandboxes:
         self._booting: dict[str, Machine] = {}
         self._relays: dict[str, tuple[str, Relay]] = {}
         self._firewall = Firewall(cloud, self._host, self._machines_on_network)
-        for port in ENDPOINT_PORTS.values():
+        self._shares = ShareServer(cloud, self._host)
+        for port in (API_PORT, METADATA_PORT):
             listener = self._host.new_socket()
             listener.bind((BRIDGE_ADDRESS, port))
             listener.listen(socket.SOMAXCONN)
@@ -36,7 +38,7 @@ class Sandboxes:
                 self._instances[instance.id] = Instance(
                     instance, launcher, lambda: self._cloud.powered_off(instance.id)
                 )
-            self._booting[instance.id] = instance
+            self._instances[instance.id].machine = self._booting[instance.id] = instance
         try:
             self._firewall.refresh()
             self._instances[instance.id].power_on()
@@ -55,18 +57,20 @@ class Sandboxes:
 
     def terminate(self, instance_id: str) -> None:
         if instance := self._instances.get(instance_id):
-            instance.power_off(gently=True)  # as EC2 does
+            instance.power_off(gently=True)  # as both clouds do
         self._host.drop_instance(instance_id)
 
     def attach_volume(self, instance_id: str, volume_id: str, device: str) -> None:
-        """As on a Nitro instance, the guest finds the volume by its id and not by `device`."""
-        self._host.attach(instance_id, volume_id)
+        self._host.attach(instance_id, volume_id, device)
 
     def detach_volume(self, instance_id: str, volume_id: str) -> None:
         self._host.detach(instance_id, volume_id)
 
     def delete_volume(self, volume_id: str) -> None:
         self._host.drop_volume(volume_id)
+
+    def serve_shares_at(self, address: str) -> None:
+        self._host.add_address(address)
 
     def console(self, instance_id: str) -> str:
         instance = self._instances.get(instance_id)
@@ -104,6 +108,7 @@ class Sandboxes:
 
     def close(self) -> None:
         self._firewall.close()
+        self._shares.close()
         with self._lock:
             while self._relays:
                 self._relays.popitem()[1][1].close()

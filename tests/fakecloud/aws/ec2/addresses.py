@@ -39,7 +39,9 @@ FILTERS: Filters[Address] = {
 @SERVICE.action("AllocateAddress", f"Domain=vpc {TAG_SPECIFICATION}")
 def allocate_address(call: Call, params: Params) -> View:
     tags, world = permit_creation(call, params, Address), call.world
-    address = Address(id=new_id("eipalloc"), birth=world.birth(), tags=tags, address=world.take_public_address(None))
+    address = Address(
+        id=new_id("eipalloc"), birth=world.core.birth(), tags=tags, address=world.take_public_address(None)
+    )
     call.region.add(address)
     return {"publicIp": address.address, "allocationId": address.id, "domain": "vpc"}
 

@@ -36,12 +36,12 @@ def missing(name: str) -> ApiError:
 
 
 def visible(call: Call, kind: type[R]) -> list[R]:
-    return [resource for resource in call.region.table(kind).values() if call.world.visible(resource.birth)]
+    return [resource for resource in call.region.table(kind).values() if call.world.core.visible(resource.birth)]
 
 
 def find(call: Call, kind: type[R], resource_id: str) -> R:
     resource = call.region.table(kind).get(resource_id)
-    if not resource or not call.world.visible(resource.birth):
+    if not resource or not call.world.core.visible(resource.birth):
         raise ApiError(kind.not_found, f"The {kind.kind} ID '{resource_id}' does not exist")
     return resource
 

@@ -65,7 +65,7 @@ def create_security_group(call: Call, params: Params) -> View:
         raise invalid("Group names may not be in the format sg-*")
     if any(group.name.lower() == name.lower() for group in call.region.table(Group).values()):
         raise ApiError("InvalidGroup.Duplicate", f"The security group '{name}' already exists for this VPC")
-    group = Group(id=new_id("sg"), birth=call.world.birth(), tags=tags, name=name, description=description)
+    group = Group(id=new_id("sg"), birth=call.world.core.birth(), tags=tags, name=name, description=description)
     call.region.add(group)
     return {"groupId": group.id, "tagSet": tag_set(tags)}
 

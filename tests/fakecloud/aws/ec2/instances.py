@@ -152,7 +152,7 @@ def _targets(call: Call, params: Params, *states: str) -> list[Instance]:
     if len(ids) > 1000:
         raise invalid("At most 1000 instances can be named")
     known = call.region.table(Instance)
-    if unknown := [one for one in ids if one not in known or not call.world.visible(known[one].birth)]:
+    if unknown := [one for one in ids if one not in known or not call.world.core.visible(known[one].birth)]:
         phrase = "IDs '{}' do" if len(unknown) > 1 else "ID '{}' does"
         raise ApiError(Instance.not_found, f"The instance {phrase.format(', '.join(unknown))} not exist")
     instances = [known[one] for one in ids]
@@ -195,7 +195,9 @@ def stop_instances(call: Call, params: Params) -> View:
 def start_instances(call: Call, params: Params) -> View:
     instances = _targets(call, params, "stopped", "pending", "running")
     for instance in instances:
-        for fault in call.world.faults.shortages(call.entry, instance.type, instance.subnet.id, instance.market):
+        for fault in call.world.core.faults.shortages(
+            call.entry, instance.type, instance.subnet.id, instance.subnet.zone, instance.market
+        ):
             if instance.state == "stopped" and fault.capacity == 0:
                 fault.spend()
                 raise shortage_error(fault, instance.type, instance.subnet)
@@ -214,7 +216,9 @@ def get_console_output(call: Call, params: Params) -> Callable[[], View]:
     permit(call, instance)
 
     def read() -> View:
-        output = base64.b64encode(call.world.backend.console(instance.id).encode(errors="replace")[-65536:]).decode()
-        return {"instanceId": instance.id, "timestamp": timestamp(call.world.now()), "output": output or None}
+        output = base64.b64encode(
+            call.world.core.backend.console(instance.id).encode(errors="replace")[-65536:]
+        ).decode()
+        return {"instanceId": instance.id, "timestamp": timestamp(call.world.core.now()), "output": output or None}
 
     return read

@@ -54,7 +54,7 @@ def make_interface(
 ) -> Interface:
     interface = Interface(
         id=new_id("eni"),
-        birth=call.world.birth(),
+        birth=call.world.core.birth(),
         tags=dict(tags),
         subnet=subnet,
         address=address,

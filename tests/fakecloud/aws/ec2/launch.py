@@ -182,7 +182,7 @@ class Launch:
         if (
             not profile
             or (form == "Arn" and profile.arn != text)
-            or not all(world.visible(birth, iam=True) for birth in (profile.birth, profile.role_added))
+            or not all(world.core.visible(birth, iam=True) for birth in (profile.birth, profile.role_added))
         ):
             raise invalid(
                 f"Value ({text}) for parameter iamInstanceProfile.{form.lower()} is invalid. "
@@ -233,7 +233,9 @@ class Launch:
 
     @property
     def shortages(self) -> list[Fault]:
-        return self._call.world.faults.shortages(self._call.entry, self.shape.name, self.subnet.id, self.market)
+        return self._call.world.core.faults.shortages(
+            self._call.entry, self.shape.name, self.subnet.id, self.subnet.zone, self.market
+        )
 
     def room(self, wanted: int, ahead: int = 0) -> tuple[int, ApiError | None]:
         """How many of `wanted` fit, and why no more, once `ahead` others have taken their addresses."""
@@ -283,7 +285,7 @@ class Launch:
         for index in range(count):
             instance = Instance(
                 id=new_id("i"),
-                birth=world.birth(),
+                birth=world.core.birth(),
                 tags={**self._tags.get("instance", {}), **self._origin, **(origin or {})},
                 region=call.region.name,
                 type=self.shape.name,
@@ -296,7 +298,7 @@ class Launch:
                 profile=self._profile,
                 user_data=self._user_data,
                 options=self._data,
-                started=world.now(),
+                started=world.core.now(),
             )
             for port in self._ports:
                 self._plug(instance, port, free[port.subnet])
@@ -304,7 +306,7 @@ class Launch:
             for device, options in self._disks.items():
                 tags = dict(self._tags.get("volume", {}))
                 volume = Volume(
-                    id=new_id("vol"), birth=world.birth(), tags=tags, zone=self.subnet.zone, options=options
+                    id=new_id("vol"), birth=world.core.birth(), tags=tags, zone=self.subnet.zone, options=options
                 )
                 volume.delete_on_termination = options.get("DeleteOnTermination", True)
                 lifecycle.attach(world, call.region.add(volume), instance, device)

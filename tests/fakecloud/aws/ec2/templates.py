@@ -122,7 +122,7 @@ def create_launch_template(call: Call, params: Params) -> View:
             raise ApiError("InvalidLaunchTemplateName.AlreadyExistsException", "Launch template name already in use.")
         template = Template(
             id=new_id("lt"),
-            birth=call.world.birth(),
+            birth=call.world.core.birth(),
             tags=tags,
             name=name,
             creator=call.subject.session_arn,

@@ -97,13 +97,13 @@ def create_volume(call: Call, params: Params) -> View:
         tags, zone = permit_creation(call, params, Volume), params["AvailabilityZone"]
         if zone not in call.region.zones:
             raise ApiError("InvalidZone.NotFound", f"The zone '{zone}' does not exist.")
-        options, birth = checked_options(call, params), call.world.birth()
+        options, birth = checked_options(call, params), call.world.core.birth()
         volume = Volume(id=new_id("vol"), birth=birth, tags=tags, zone=zone, options=options, state="creating")
 
         def finish() -> None:
             volume.state = "available"
 
-        call.world.pass_through(volume, "creating", finish)
+        call.world.core.pass_through(volume, "creating", finish)
         return _view(call.region.add(volume))
 
     return once(call, params, make)

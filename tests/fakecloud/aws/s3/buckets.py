@@ -45,7 +45,7 @@ def create_bucket(call: Call) -> Reply:
         raise ApiError("IllegalLocationConstraintException", message)
     region = constraint or here
     if not (existing := call.world.buckets.get(name)):
-        call.world.buckets[name] = Bucket(id=name, birth=call.world.birth(), tags=tags, region=region)
+        call.world.buckets[name] = Bucket(id=name, birth=call.world.core.birth(), tags=tags, region=region)
     elif not existing.region == region == "us-east-1":
         raise ApiError("BucketAlreadyOwnedByYou", "Your previous request to create the named bucket succeeded.", 409)
     return Reply(headers={"Location": f"/{name}"})
@@ -77,7 +77,7 @@ def list_buckets(call: Call) -> Reply:
         for bucket in call.world.buckets.values()
         if bucket.id.startswith(query.get("prefix", ""))
         and ("bucket-region" not in query or bucket.region in (None, here))
-        and call.world.visible(bucket.birth)
+        and call.world.core.visible(bucket.birth)
     ]
     size = page_size(call, "max-buckets", 10000)
     page, token = call.page(found, lambda bucket: bucket.id, query.get("continuation-token"), size)

@@ -53,7 +53,7 @@ def put_object(call: Call) -> Reply:
     _check_if_match(call, bucket.objects.get(key))
     if "if-none-match" in headers and key in bucket.objects:
         raise _precondition_failed()
-    bucket.objects[key] = stored(call.request.body, call.world.now(), headers)
+    bucket.objects[key] = stored(call.request.body, call.world.core.now(), headers)
     return Reply(headers={"ETag": bucket.objects[key].etag})
 
 

@@ -1,0 +1,1 @@
+"""Google Cloud: its APIs, its metadata server and its IAP tunnel."""
