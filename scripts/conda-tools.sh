@@ -4,7 +4,7 @@
 set -euo pipefail
 
 target=${1:?usage: conda-tools.sh DIRECTORY}
-wanted=(ruff moto boto3 pytest pytest-xdist)
+wanted=(ruff moto boto3 pytest pytest-xdist google-api-python-client google-cloud-sdk)
 
 [[ $(cat "$target/installed" 2>/dev/null) != "${wanted[*]}" ]] || exit 0
 if ! command -v micromamba >/dev/null; then

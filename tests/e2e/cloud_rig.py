@@ -43,7 +43,9 @@ def aws_file(queue: Document | None = None, slurm: Document | None = None, **top
     return {"Region": REGION, **file}
 
 
-class Cloud:
+class Fake:
+    """A running fakecloud and its control routes, whichever cloud the operator uses."""
+
     def __init__(self, boot: bool) -> None:
         leave_the_network()
         argv = [str(ROOT / "build/fakecloud"), "--port", "0", *([] if boot else ["--no-boot"])]
@@ -52,8 +54,6 @@ class Cloud:
         self.port = int(self.process.stdout.readline().rpartition(":")[2])
         self.expected_denials: set[str] = set()
         self.operator = Operator()
-        self.operator.environment |= aws_environment(self.port)
-        self.operator.environment["PATH"] += f":{ROOT}/tests/fakecloud/bin"
 
     def control(self, method: str, route: str, body: object = None) -> Any:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
@@ -76,6 +76,18 @@ class Cloud:
     def calls(self, **wanted: object) -> list[Document]:
         return [call for call in self.control("GET", "calls") if wanted.items() <= call.items()]
 
+    def close(self) -> None:
+        self.process.terminate()
+        self.process.communicate(timeout=60)
+        self.operator.close()
+
+
+class Cloud(Fake):
+    def __init__(self, boot: bool) -> None:
+        super().__init__(boot)
+        self.operator.environment |= aws_environment(self.port)
+        self.operator.environment["PATH"] += f":{ROOT}/tests/fakecloud/bin"
+
     def instances(self, group: str | None = None) -> list[Document]:
         live = [each for each in self.control("GET", "instances") if each["state"] != "terminated"]
         return [each for each in live if group in (None, each["tags"].get("neap:name"))]
@@ -88,8 +100,3 @@ class Cloud:
     def up(self, file: Document, *flags: str, name: str = "test") -> Cluster:
         self.prepare(file, name)
         return self.operator.up(file, *flags, name=name)
-
-    def close(self) -> None:
-        self.process.terminate()
-        self.process.communicate(timeout=60)
-        self.operator.close()

@@ -3,6 +3,7 @@ import os
 
 import pytest
 from cloud_rig import REGION, Cloud
+from gcp_rig import GCLOUD, GoogleCloud
 from rig import DEBIAN_13, SHARED, Operator
 
 
@@ -67,3 +68,42 @@ def aws(request):
     return lambda name: session.client(
         name, "us-east-1" if name == "iam" else REGION, endpoint_url=f"http://127.0.0.1:{port}"
     )
+
+
+def google_fixture(boot):
+    cloud = GoogleCloud(boot)
+    try:
+        yield cloud
+        calls = cloud.control("GET", "calls?wire=1")
+        assert [call["action"] for call in calls if call["error"] == "FakecloudDefect"] == []
+        denied = [call for call in calls if call["error"] in ("forbidden", "insufficientPermissions")]
+        unexpected = [call for call in denied if not call["fault"] and call["action"] not in cloud.expected_denials]
+        assert [(call["caller"], call["reply"]["body"]) for call in unexpected] == []
+        if importlib.util.find_spec("googleapiclient"):
+            from gcp_models import violations
+
+            assert violations(calls) == []
+    finally:
+        cloud.close()
+
+
+@pytest.fixture
+def google():
+    """fakecloud as Google, whose VMs boot. Afterwards every call is checked against the discovery documents."""
+    if os.geteuid() != 0:
+        pytest.skip("fakecloud's machines need root")
+    yield from google_fixture(boot=True)
+
+
+@pytest.fixture
+def paper_google():
+    """The same, with VMs that are only records."""
+    yield from google_fixture(boot=False)
+
+
+@pytest.fixture
+def gcloud(request):
+    """Runs the real gcloud against whichever Google the test has."""
+    if not GCLOUD:
+        pytest.skip("gcloud is not installed")
+    return request.getfixturevalue("google" if "google" in request.fixturenames else "paper_google").gcloud

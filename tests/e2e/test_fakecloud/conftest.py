@@ -37,4 +37,4 @@ def machines(cloud):
     from api_rig import Recorder
 
     cloud.boot_with(Recorder)
-    return cloud.world.backend
+    return cloud.core.backend
