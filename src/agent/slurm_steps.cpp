@@ -34,7 +34,14 @@ provider::Service slurm_daemon(const Boot& boot, const std::string& name, std::v
   return {.name = name, .argv = std::move(command.argv), .environment = std::move(command.environment)};
 }
 
+provider::Service slurmd_of(const Boot& boot) { return slurm_daemon(boot, "slurmd", {"-N", boot.node.text()}); }
+
 bool slurmd_runs() { return path_exists(slurm::slurmd_pid_file); }
+
+Result<> restart_slurmd(Boot& boot) {
+  NEAP_TRY(boot.environment.restart_service("slurmd"));
+  return start_and_await(boot, slurmd_of(boot), slurmd_runs, settings_fix);
+}
 
 Result<> prepare_gpus(int count, const slurm::Site& site) {
   // NVIDIA's driver makes its device files when it is first used.
@@ -119,8 +126,7 @@ Result<> reconfigure_slurm(Boot& boot, const Scheduling& before) {
   NEAP_TRY(write_slurm_files(boot, read, boot.slurm.config_directory));
   if (boot.config().role == Role::compute && concerns_slurmd(before, after)) {
     boot.journal.say("restarting slurmd");
-    NEAP_TRY(boot.environment.restart_service("slurmd"));
-    return start_and_await(boot, slurm_daemon(boot, "slurmd", {"-N", boot.node.text()}), slurmd_runs, settings_fix);
+    return restart_slurmd(boot);
   }
   if (!is_head) return {};
   NEAP_TRY(install_hooks(after));
@@ -134,16 +140,25 @@ Result<> reconfigure_slurm(Boot& boot, const Scheduling& before) {
 
 Result<> start_slurmd(Boot& boot) {
   NEAP_TRY(make_directory(slurm::slurmd_spool));
-  const provider::Service service = slurm_daemon(boot, "slurmd", {"-N", boot.node.text()});
+  const provider::Service service = slurmd_of(boot);
   if (boot.environment.traits().has_own_boot_time) return start_and_await(boot, service, slurmd_runs, settings_fix);
 
   // Slurm ignores a node that booted, in whole seconds, before it was asked for. A sandbox has its host's boot time,
-  // so -b makes slurmd give its own start instead. A restarted slurmd must not: Slurm would take it for a reboot.
+  // so -b makes slurmd give its own start instead.
   std::this_thread::sleep_until(std::chrono::floor<std::chrono::seconds>(boot.began) + 1s);
   provider::Service first = service;
   first.argv.emplace_back("-b");
   NEAP_TRY(start_and_await(boot, first, slurmd_runs, settings_fix));
-  return boot.environment.start_service(service);
+  NEAP_TRY(boot.environment.start_service(service));
+  // That slurmd must not register twice. Slurm subtracts the uptime in a message from the time at which it reads it,
+  // and takes any result after the node's last answer for a reboot; so the least delay would end the node's jobs.
+  const auto has_registered = [&] {
+    const auto state = slurm::read_node_state(boot.slurm, boot.node);
+    return state && !state->has(slurm::Flag::powering_up);
+  };
+  // The controller knows best why a node does not register.
+  if (!wait_until(has_registered, Deadline(std::min<Duration>(1min, boot.deadline.left())), 1s, 10ms)) return {};
+  return restart_slurmd(boot);
 }
 
 }  // namespace neap::agent

@@ -92,6 +92,9 @@ Condition classify_running(const Node& node, const slurm::NodeState& state) {
   if (node.is_withheld_by(Author::neap)) return state.base() == Base::down ? unwanted : reprieved;
   if (state.has(Flag::power_down) || state.is_withheld()) return state.has_jobs() ? draining : awaiting_slurm;
   if (state.has(Flag::not_responding) || state.base() == Base::unheard) return unresponsive;
+  // slurmd may register before the agent has done with it.
+  if (!node.binding->joined && node.agent_is(Phase::booting))
+    return !boot_is_overdue(node) ? booting : state.has_jobs() ? busy : boot_timed_out;
   return state.has_jobs() ? busy : idle;
 }
 

@@ -17,9 +17,11 @@ constexpr std::size_t batch = 5000;
 std::string new_terminator() { return "|k" + random_hex(16); }
 
 // It takes the same time for each node, however they differ, which sinfo does not.
-Result<> show_nodes(const Installation& slurm, std::function<void(NodeRecord&&)> take) {
+Result<> show_nodes(const Installation& slurm, std::function<void(NodeRecord&&)> take, const NodeName& only = {}) {
   NodeRecordReader reader(std::move(take));
-  NEAP_TRY(for_each_line_of(slurm.command("bin/scontrol", {"--all", "--oneliner", "show", "nodes"}), patience,
+  std::vector<std::string> arguments{"--all", "--oneliner", "show", "nodes"};
+  if (!only.empty()) arguments.push_back(only.text());
+  NEAP_TRY(for_each_line_of(slurm.command("bin/scontrol", std::move(arguments)), patience,
                             [&](std::string_view line) { reader.read(line); }));
   reader.finish();
   return {};
@@ -89,6 +91,15 @@ Result<NodeReports> read_nodes(const Installation& slurm) {
     repeats |= !nodes.emplace(NodeName(std::move(record.name)), NodeReport{last, std::move(record.reason)}).second;
   }));
   return repeats ? list_nodes(slurm) : Result<NodeReports>(std::move(nodes));
+}
+
+// Anything forged comes after the real record.
+Result<NodeState> read_node_state(const Installation& slurm, const NodeName& node) {
+  std::vector<NodeState> states;
+  const auto take = [&](NodeRecord&& record) { states.emplace_back(record.state); };
+  NEAP_TRY(show_nodes(slurm, take, node));
+  if (!states.empty()) return states.front();
+  return fail("command_failed", fmt::format("scontrol shows no node {}", node), "see /var/log/slurmctld.log");
 }
 
 Result<std::vector<NodeRecord>> read_node_records(const Installation& slurm) {

@@ -35,6 +35,7 @@ Result<> ping(const Installation& slurm);
 Result<std::map<std::string, std::string>> read_partition_states(const Installation& slurm);
 // No Reason, Comment or Extra can forge what these give.
 Result<NodeReports> read_nodes(const Installation& slurm);
+Result<NodeState> read_node_state(const Installation& slurm, const NodeName& node);
 Result<std::vector<NodeRecord>> read_node_records(const Installation& slurm);
 // `filter` is more arguments for squeue.
 Result<std::vector<Job>> read_jobs(const Installation& slurm, std::vector<std::string> filter = {});

@@ -116,6 +116,17 @@ def test_a_controller_that_stood_still_blames_no_node(operator):
     assert before.items() <= cluster.instances().items() and not cluster.events("draining")
 
 
+@pytest.mark.parametrize("operator", ["caller", "subuid", "single-id"], indirect=True)
+def test_a_young_node_whose_registration_is_read_late_has_not_rebooted(operator):
+    cluster = operator.up(cluster_file(resources(1, 1)))
+    before = cluster.instances()
+    cluster.sh("pkill -STOP -x slurmctld", root=True)
+    cluster.sh("pkill -HUP -x slurmd; sleep 4", node="q-st-c-1", root=True)  # it registers again, and has to wait
+    cluster.sh("pkill -CONT -x slurmctld", root=True)
+    assert cluster.job("hostname") == "q-st-c-1" and cluster.instances() == before
+    assert "rebooted" not in cluster.sh("cat /var/log/slurmctld.log", root=True)
+
+
 def test_a_node_that_slurm_drains_is_replaced(operator):
     operator.write("setup.sh", "printf '#!/bin/sh\\n! rm /home/break\\n' > /opt/epilog; chmod +x /opt/epilog")
     slurm = {"CustomSlurmSettings": [{"Epilog": "/opt/epilog"}]}
