@@ -3,15 +3,13 @@
 #include "base/digest.h"
 #include "base/hostlist.h"
 #include "base/log.h"
-#include "base/ports.h"
-#include "protocol/layout.h"
 
 namespace neap::controller {
 namespace {
 
 // Slurm's clients would keep knocking for many seconds, and the pass would wait.
 Result<> check_listening() {
-  if (is_listening(layout::slurmctld_port)) return {};
+  if (slurm::slurmctld_listens()) return {};
   return fail("slurm_unreachable", "slurmctld is not running");
 }
 

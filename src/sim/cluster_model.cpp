@@ -115,8 +115,8 @@ Result<slurm::NodeReports> ClusterModel::read_nodes() {
   }
   slurm::NodeReports reports = slurm.node_reports();
   if (bug_ != PlantedBug::no_latch_cure) return reports;
-  for (auto& [name, report] : reports) {
-    if (report.state.is_latched()) report.state = slurm::NodeState("IDLE+CLOUD+POWERED_DOWN");
+  for (const auto& [name, report] : reports) {
+    if (report.state.is_latched()) reports[name].state = slurm::NodeState("IDLE+CLOUD+POWERED_DOWN");
   }
   return reports;
 }

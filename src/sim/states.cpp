@@ -146,7 +146,7 @@ std::string ownerless_in_state(std::int64_t number) {
       std::string_view neglect = neglect_of(world, agenda);
       auto [assessed, condition] = fleet::assess(world, agenda).at(1);
       auto with = [&, node = assessed](slurm::NodeReport& report) mutable {
-        report.reason = world.slurm->at(name).reason;
+        report.reason = world.slurm->find(name)->second.reason;
         node.slurm = &report;
         return classify(node);
       };

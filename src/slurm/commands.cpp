@@ -1,9 +1,14 @@
 #include "slurm/commands.h"
 
+#include <netinet/in.h>
+#include <sys/socket.h>
+
 #include <algorithm>
+#include <set>
 
 #include "base/digest.h"
 #include "base/hostlist.h"
+#include "base/ports.h"
 #include "base/text.h"
 #include "protocol/layout.h"
 
@@ -63,6 +68,19 @@ Result<Version> read_version(const Installation& slurm) {
               "use an image with a newer Slurm");
 }
 
+// /proc/net/tcp walks the whole machine's table of connections, which takes milliseconds. slurmctld sets SO_REUSEADDR
+// too, so this bind fails only while it listens, and never gets in its way.
+bool slurmctld_listens() {
+  const Fd probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const int yes = 1;
+  const sockaddr_in any{.sin_family = AF_INET, .sin_port = htons(layout::slurmctld_port)};
+  if (probe && setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0) {
+    if (bind(probe.get(), reinterpret_cast<const sockaddr*>(&any), sizeof any) == 0) return false;
+    if (errno == EADDRINUSE) return true;
+  }
+  return is_listening(layout::slurmctld_port);
+}
+
 Result<> ping(const Installation& slurm) {
   NEAP_TRY(output_of(slurm.command("bin/scontrol", {"--oneliner", "show", "partitions"}), patience));
   return {};
@@ -85,12 +103,13 @@ Result<std::map<std::string, std::string>> read_partition_states(const Installat
 Result<NodeReports> read_nodes(const Installation& slurm) {
   NodeReports nodes;
   NodeState last;
-  bool repeats = false;
+  std::size_t records = 0;
   NEAP_TRY(show_nodes(slurm, [&](NodeRecord&& record) {
     if (record.state != last.text()) last = NodeState(record.state);
-    repeats |= !nodes.emplace(NodeName(std::move(record.name)), NodeReport{last, std::move(record.reason)}).second;
+    nodes[NodeName(std::move(record.name))] = {last, std::move(record.reason)};
+    ++records;
   }));
-  return repeats ? list_nodes(slurm) : Result<NodeReports>(std::move(nodes));
+  return records > nodes.size() ? list_nodes(slurm) : Result<NodeReports>(std::move(nodes));
 }
 
 // Anything forged comes after the real record.
@@ -106,7 +125,8 @@ Result<std::vector<NodeRecord>> read_node_records(const Installation& slurm) {
   std::vector<NodeRecord> records;
   NEAP_TRY(show_nodes(slurm, [&](NodeRecord&& record) { records.push_back(std::move(record)); }));
   if (std::ranges::none_of(records, &NodeRecord::doubtful)) return records;
-  NodeReports truth = NEAP_TRY(list_nodes(slurm));
+  const NodeReports truth = NEAP_TRY(list_nodes(slurm));
+  std::set<std::string> names;
   std::vector<NodeRecord> confirmed;
   // Of two with one name, the one that sinfo bears out comes first.
   for (const bool must_agree : {true, false}) {
@@ -114,11 +134,11 @@ Result<std::vector<NodeRecord>> read_node_records(const Installation& slurm) {
       const auto real = truth.find(NodeName(record.name));
       if (real == truth.end() || (must_agree && NodeReport{NodeState(record.state), record.reason} != real->second))
         continue;
+      if (!names.insert(record.name).second) continue;
       NodeRecord& kept = confirmed.emplace_back(record);
       kept.state = real->second.state.text();
       kept.reason = real->second.reason;
       kept.doubtful = false;
-      truth.erase(real);
     }
   }
   return confirmed;

@@ -29,6 +29,8 @@ enum class JobChange {
 };
 
 Result<Version> read_version(const Installation& slurm);
+// On the head, without connecting to it.
+bool slurmctld_listens();
 // Whether slurmctld has read its configuration, and answers.
 Result<> ping(const Installation& slurm);
 // UP, DOWN, DRAIN or INACTIVE, by name.

@@ -52,7 +52,7 @@ Result<NodeReports> parse_node_listing(std::string_view text) {
     const auto fields = split(trim(line), '|');
     if (fields.size() != 2) return unreadable("sinfo", line);
     const NodeReport report{.state = NodeState(fields[0])};
-    for (auto& name : NEAP_TRY(nodes_in(fields[1]))) nodes.insert_or_assign(std::move(name), report);
+    for (auto& name : NEAP_TRY(nodes_in(fields[1]))) nodes[std::move(name)] = report;
   }
   return nodes;
 }
@@ -60,7 +60,7 @@ Result<NodeReports> parse_node_listing(std::string_view text) {
 Result<> add_reasons(NodeReports& nodes, std::string_view text, std::string_view terminator) {
   for (const auto& fields : NEAP_TRY(records_in("sinfo", text, terminator, 2))) {
     for (const auto& name : NEAP_TRY(nodes_in(fields[0]))) {
-      if (const auto node = nodes.find(name); node != nodes.end()) node->second.reason = split(fields[1], '\n')[0];
+      if (nodes.find(name) != nodes.end()) nodes[name].reason = split(fields[1], '\n')[0];
     }
   }
   return {};

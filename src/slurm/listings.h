@@ -3,22 +3,12 @@
 // Reads what sinfo and squeue print. Free text comes last, before a terminator that nobody can guess.
 
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "base/error.h"
-#include "slurm/node_state.h"
-#include "spec/spec.h"
+#include "slurm/node_reports.h"
 
 namespace neap::slurm {
-
-struct NodeReport {
-  NodeState state;
-  std::string reason;
-  bool operator==(const NodeReport&) const = default;
-};
-
-using NodeReports = std::unordered_map<NodeName, NodeReport>;
 
 inline constexpr auto node_listing_format = "StateComplete:0|,NodeList:0";
 Result<NodeReports> parse_node_listing(std::string_view text);

@@ -1,7 +1,6 @@
 #include "slurm/node_records.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "base/text.h"
@@ -14,15 +13,9 @@ constexpr std::string_view name_key = "NodeName=";
 
 // Where `key` starts a word.
 std::size_t find_key(std::string_view text, std::string_view key) {
-  for (std::size_t from = 0; from < text.size();) {
-    const auto* found =
-        static_cast<const char*>(memmem(text.data() + from, text.size() - from, key.data(), key.size()));
-    if (found == nullptr) break;
-    const std::size_t at = found - text.data();
-    if (at == 0 || text[at - 1] == ' ') return at;
-    from = at + 1;
-  }
-  return nowhere;
+  std::size_t at = text.find(key);
+  while (at != nowhere && at != 0 && text[at - 1] != ' ') at = text.find(key, at + 1);
+  return at;
 }
 
 std::string_view word_after(std::string_view text, std::string_view key) {

@@ -51,9 +51,11 @@ Value look_up(const Table& table, std::string_view token, Value otherwise) {
 
 }  // namespace
 
-NodeState::NodeState(std::string_view text) : text_(text) {
-  for (char& c : text_) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  for (const auto token : split(text_, '+')) {
+NodeState::NodeState(std::string_view text) {
+  std::string upper(text);
+  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  text_ = std::make_shared<const std::string>(std::move(upper));
+  for (const auto token : split(*text_, '+')) {
     const Base base = look_up(bases, token, Base::other);
     if (base != Base::other && base_ == Base::other) {
       base_ = base;
@@ -61,6 +63,11 @@ NodeState::NodeState(std::string_view text) : text_(text) {
       flags_ |= bit(look_up(flag_names, token, Flag::unknown));
     }
   }
+}
+
+const std::string& NodeState::text() const {
+  static const std::string none;
+  return text_ != nullptr ? *text_ : none;
 }
 
 bool NodeState::is_withheld() const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -56,7 +57,7 @@ class NodeState {
   // Powered down and "not responding": only a reply clears that, and Slurm never asks such a node.
   bool is_latched() const;
   // In upper case, as Slurm ordered it.
-  const std::string& text() const { return text_; }
+  const std::string& text() const;
   bool operator==(const NodeState& other) const { return base_ == other.base_ && flags_ == other.flags_; }
 
  private:
@@ -64,7 +65,7 @@ class NodeState {
 
   Base base_ = Base::other;
   std::uint32_t flags_ = 0;
-  std::string text_;
+  std::shared_ptr<const std::string> text_;  // thousands of nodes have copies of one state
 };
 
 }  // namespace neap::slurm

@@ -34,7 +34,9 @@ TEST(Listings, AgreeWithRealOutput) {
   EXPECT_EQ(nodes->size(), rows.size() - 1);
   for (const auto row : std::span(rows).subspan(1)) {
     const auto fields = split(row, '\t');
-    const NodeState& state = nodes->at(NodeName(std::string(fields[0]))).state;
+    const auto node = nodes->find(NodeName(std::string(fields[0])));
+    ASSERT_NE(node, nodes->end()) << fields[0];
+    const NodeState& state = node->second.state;
     EXPECT_THAT(split(state.text(), '+'), testing::UnorderedElementsAreArray(split(fields[1], '+')));
     EXPECT_FALSE(state.has(Flag::unknown)) << row;
   }
@@ -46,6 +48,18 @@ TEST(Listings, AReasonCannotForgeARecord) {
   EXPECT_EQ(nodes[NodeName("a")].reason, "neap: why");
   EXPECT_EQ(nodes[NodeName("b")].reason, "see|");
   EXPECT_EQ(nodes[NodeName("c")].reason, "");
+}
+
+TEST(NodeReports, FindEachNameOnceAsTheyGrow) {
+  NodeReports nodes;
+  EXPECT_EQ(nodes.find(NodeName("n-0")), nodes.end());
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < 1024; ++i) nodes[NodeName(fmt::format("n-{}", i))].reason += std::to_string(i);
+  }
+  EXPECT_EQ(nodes.size(), 1024U);
+  for (int i = 0; i < 1024; ++i)
+    EXPECT_EQ(nodes.find(NodeName(fmt::format("n-{}", i)))->second.reason, fmt::format("{0}{0}", i));
+  EXPECT_EQ(nodes.find(NodeName("n-1024")), nodes.end());
 }
 
 TEST(Listings, RefuseWhatTheyCannotRead) {
