@@ -44,7 +44,7 @@ int run_cases(const std::function<Ending(std::int64_t, const Trace&)>& one, std:
   }
   int shown = 0;
   for (const auto& [seed, violation] : violations) {
-    if (++shown <= 10) fmt::print("seed {}: {}\n", seed, violation);
+    if (++shown <= 30) fmt::print("seed {}: {}\n", seed, violation);
   }
   fmt::print("{} of {} passed", count - std::ssize(violations), count);
   fmt::print("{}\n", slowest == 0ms

@@ -24,6 +24,7 @@ struct Boot {
   NodeName node;
   net::PinnedServer controller;
   Assignment assignment;
+  bool slurmctld_failed = false;  // to start, when this agent last started it
 
   const NodeConfig& config() const { return assignment.config; }
 };

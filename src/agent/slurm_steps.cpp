@@ -7,11 +7,11 @@
 #include "agent/services.h"
 #include "agent/slurm_files.h"
 #include "base/accounts.h"
-#include "base/ports.h"
 #include "base/text.h"
 #include "protocol/layout.h"
 #include "slurm/commands.h"
 #include "slurm/config.h"
+#include "slurm/redefinition.h"
 #include "spec/layout.h"
 
 namespace neap::agent {
@@ -59,7 +59,7 @@ Result<> prepare_gpus(int count, const slurm::Site& site) {
 
 // Slurm forgets that an operator has closed a partition, unless slurm.conf says so while it is read.
 Scheduling with_operators_states(const Boot& boot, const Scheduling& before, Scheduling after) {
-  if (!is_listening(layout::slurmctld_port)) return after;
+  if (!slurm::slurmctld_listens()) return after;
   const auto states = slurm::read_partition_states(boot.slurm).value_or(std::map<std::string, std::string>{});
   const auto configured = [](const Partition& partition) {
     const auto set = std::ranges::find_if(
@@ -74,6 +74,19 @@ Scheduling with_operators_states(const Boot& boot, const Scheduling& before, Sch
       partition.settings.push_back({"State", state->second});
   }
   return after;
+}
+
+void await_harmless_moment(Boot& boot, const slurm::Redefinition& redefinition) {
+  const auto has_come = [&] {
+    // The way back from a configuration that it refused removes only what it never had.
+    if (!slurm::slurmctld_listens()) return boot.slurmctld_failed;
+    const auto jobs = redefinition.partitions.empty() ? std::vector<slurm::Job>{} : slurm::read_jobs(boot.slurm);
+    const auto nodes = slurm::read_nodes(boot.slurm);
+    return jobs && nodes && slurm::is_harmless(redefinition, *nodes, *jobs);
+  };
+  if (redefinition.empty() || has_come()) return;
+  boot.journal.say("waiting until no job needs the nodes and queues that change");
+  if (!wait_until(has_come, Deadline(slurm::longest_wait_to_redefine), 1s, 50ms)) boot.journal.say("going on anyway");
 }
 
 Result<> install_hooks(const Scheduling& scheduling) {
@@ -112,8 +125,10 @@ Result<> configure_slurm(Boot& boot) {
 Result<> start_slurmctld(Boot& boot) {
   NEAP_TRY(make_owned_directory(layout::slurm_state, 0755, NEAP_TRY(find_account("slurm"))));
   // A client that finds the port closed sleeps for a second.
-  const auto answers = [&] { return is_listening(layout::slurmctld_port) && slurm::ping(boot.slurm); };
-  return start_and_await(boot, slurm_daemon(boot, "slurmctld", {}), answers, settings_fix);
+  const auto answers = [&] { return slurm::slurmctld_listens() && slurm::ping(boot.slurm); };
+  auto started = start_and_await(boot, slurm_daemon(boot, "slurmctld", {}), answers, settings_fix);
+  boot.slurmctld_failed = !started;
+  return started;
 }
 
 Result<> reconfigure_slurm(Boot& boot, const Scheduling& before) {
@@ -122,6 +137,7 @@ Result<> reconfigure_slurm(Boot& boot, const Scheduling& before) {
   NEAP_TRY(write_site_settings(boot));
   if (uptake == Uptake::none) return {};
   const bool is_head = boot.config().role == Role::head;
+  if (is_head) await_harmless_moment(boot, slurm::redefinition_between(before, after));
   const Scheduling read = is_head ? with_operators_states(boot, before, after) : after;
   NEAP_TRY(write_slurm_files(boot, read, boot.slurm.config_directory));
   if (boot.config().role == Role::compute && concerns_slurmd(before, after)) {
@@ -131,7 +147,7 @@ Result<> reconfigure_slurm(Boot& boot, const Scheduling& before) {
   if (!is_head) return {};
   NEAP_TRY(install_hooks(after));
   boot.journal.say(uptake == Uptake::reload ? "reconfiguring slurmctld" : "restarting slurmctld");
-  if (uptake == Uptake::restart || !is_listening(layout::slurmctld_port) ||
+  if (uptake == Uptake::restart || !slurm::slurmctld_listens() ||
       !output_of(boot.slurm.command("bin/scontrol", {"reconfigure"}), 2min))
     NEAP_TRY(boot.environment.restart_service("slurmctld"));
   NEAP_TRY(start_slurmctld(boot));

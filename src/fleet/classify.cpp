@@ -44,6 +44,8 @@ Condition classify_unbound(const Node& node, const slurm::NodeState& state) {
     return state.has_jobs() && state.base() != Base::down && !state.has(Flag::powered_down) ? lost : held;
   const bool is_ours = node.is_withheld_by(Author::neap) || node.is_withheld_by(Author::slurm);
   if (state.has(Flag::powering_down)) {
+    // It could get a job just before slurmctld takes its new definition.
+    if (node.is_holdover && !node.slurm_is_current) return awaiting_slurm;
     // On a withheld node `resume` ends the wait too, and leaves a latch that the next pass cures.
     return !state.has_jobs() && (is_ours || !state.is_withheld()) ? reusable : awaiting_slurm;
   }

@@ -268,6 +268,22 @@ TEST(Plan, AFailedBootIsHeldLongerEachTimeAndThenCleared) {
   EXPECT_TRUE(scene.world.ledger.setbacks.empty() && scene.world.ledger.outages.empty());
 }
 
+TEST(Plan, ANodeJoinsOnlyWhenItsAgentHasDoneWithSlurmd) {
+  Scene scene("ALLOCATED+CLOUD");
+  EXPECT_FALSE(scene.booting().agent({.step = "slurmd"}).pass().world.ledger.bindings.at(node).joined);
+  scene.agent({.phase = Phase::ready, .config = scene.agenda.goals[1].config});
+  EXPECT_TRUE(scene.pass().world.ledger.bindings.at(node).joined);
+}
+
+TEST(Plan, AFreedNodeThatSlurmPowersDownIsNotResumedBeforeItsNewDefinition) {
+  Scene scene("IDLE+CLOUD+POWERING_DOWN");
+  scene.world.ledger.layout.freed = {node};
+  scene.world.agents[head].layout = "the one before";
+  EXPECT_THAT(scene.transitions(), IsEmpty());
+  scene.world.agents[head].layout = scene.agenda.layout;
+  EXPECT_THAT(scene.transitions(), ElementsAre(Transition::resume));
+}
+
 TEST(Plan, AReclaimIsNoFailedBoot) {
   Scene scene("MIXED+CLOUD+POWERING_UP");
   scene.booting().listed(InstanceState::terminated).world.instances->at(instance).reclaimed = true;

@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "slurm/redefinition.h"
 
 namespace neap::sim {
 namespace {
@@ -192,7 +193,12 @@ void ClusterModel::tick_slurm() {
   slurm.tick(now_, [&](const NodeName& node) {
     const ModelInstance* instance = instance_of(node);
     if (instance == nullptr || instance->is_hung || !instance->runs_slurmd) return Slurmd::dead;
-    return instance->cannot_clean_up ? Slurmd::cannot_clean_up : Slurmd::alive;
+    if (!instance->cannot_clean_up) return Slurmd::alive;
+    if (slurm.nodes.at(node).completing != 0 && stuck_.insert(instance->listed.id).second) {
+      note(fmt::format("the clean-up on {} hangs", node));
+      last_stuck_ = now_;
+    }
+    return Slurmd::cannot_clean_up;
   });
   if (!mishaps.kinds.contains(Mishap::slurmctld_crash) || now_ - slurm_saved_ < slurm_save_period) return;
   saved_slurm_ = slurm;
@@ -201,14 +207,30 @@ void ClusterModel::tick_slurm() {
 
 void ClusterModel::tick_head(ModelInstance& head, const fleet::Goal& goal) {
   head.agent.phase = Phase::ready;
-  head.agent.config = goal.config;
+  if (!taking_ && head.agent.layout != agenda_->layout) taking_ = {agenda_, now_};
+  if (taking_ && !take_configuration(head)) return;
+  if (head.agent.layout == agenda_->layout) head.agent.config = goal.config;
   if (agenda_->trial) head.agent.verdict = {.trial = agenda_->trial->id};
-  if (std::exchange(head.agent.layout, agenda_->layout) == agenda_->layout) return;
+}
+
+bool ClusterModel::take_configuration(ModelInstance& head) {
+  const auto redefinition = slurm::redefinition_between(configured_, taking_->agenda->scheduling);
+  const bool is_harmless =
+      redefinition.empty() ||
+      (now_ >= slurmctld_starts_ && slurm::is_harmless(redefinition, slurm.node_reports(), slurm.job_reports(now_)));
+  if (!is_harmless && now_ - taking_->since < slurm::longest_wait_to_redefine) {
+    note("the new configuration could abort a job, so it waits");
+    return false;
+  }
   note("slurmctld takes a new configuration");
-  configured_ = agenda_->scheduling;
-  for (const int job : slurm.configure(configured_)) violate(fmt::format("a change of slurm.conf ended job {}", job));
+  head.agent.layout = taking_->agenda->layout;
+  configured_ = taking_->agenda->scheduling;
+  taking_.reset();
+  // Real Slurm requeues some of these, but only after its delay.
+  for (const int job : slurm.configure(configured_)) violate(fmt::format("a change of slurm.conf aborted job {}", job));
   slurm.restart(now_);
   saved_slurm_.reset();  // a clean stop saves all
+  return true;
 }
 
 void ClusterModel::tick_agent(ModelInstance& instance, const fleet::Binding& binding) {
@@ -231,7 +253,8 @@ void ClusterModel::tick_agent(ModelInstance& instance, const fleet::Binding& bin
     instance.runs_slurmd =
         !fails && binding.role == Role::compute && binding.group == fleet::launched_as(binding.group);
   }
-  if (goal != nullptr && agent.phase == Phase::ready && !dice.one_in(4)) agent.config = goal->config;
+  if (goal != nullptr && agent.phase == Phase::ready && !dice.one_in(4) && binding.node != head_node)
+    agent.config = goal->config;
   agent.vacant = binding.leaves != Time() && (agent.vacant || dice.one_in(10));
   instance.told = agent;
   instance.heard = now_;

@@ -25,6 +25,8 @@ class ClusterModel final : fleet::Surroundings, provider::Instances {
   void note(const std::string& what) const;
   ModelInstance* instance_of(const NodeName& node);
   Time time() const { return now_; }
+  // When a clean-up last began to hang. Until a job ends on it, such an instance works, and nobody can tell it apart.
+  Time last_stuck() const { return last_stuck_; }
   const fleet::Ledger& ledger() const { return ledger_; }
   const Scheduling& slurm_configuration() const { return configured_; }
 
@@ -41,6 +43,11 @@ class ClusterModel final : fleet::Surroundings, provider::Instances {
  private:
   struct Crash {};
   struct Disk;
+  // The head's agent attends to nothing else meanwhile.
+  struct Taking {
+    std::shared_ptr<const fleet::Agenda> agenda;
+    Time since;
+  };
 
   Time now() override { return now_; }
   std::string new_token() override { return std::to_string(++tokens_); }
@@ -67,6 +74,8 @@ class ClusterModel final : fleet::Surroundings, provider::Instances {
   void tick_slurm();
   void tick_agent(ModelInstance& instance, const fleet::Binding& binding);
   void tick_head(ModelInstance& head, const fleet::Goal& goal);
+  // False while it waits.
+  bool take_configuration(ModelInstance& head);
   void run_controller();
 
   const PlantedBug bug_;
@@ -78,10 +87,13 @@ class ClusterModel final : fleet::Surroundings, provider::Instances {
   Time controller_starts_;
   Time slurmctld_starts_;
   Scheduling configured_;
+  std::optional<Taking> taking_;
   std::optional<SlurmModel> saved_slurm_;  // what a crash goes back to
   Time slurm_saved_;
   std::set<NodeName> seen_busy_;            // when Slurm was last read
   std::map<std::string, int> launched_by_;  // token
+  std::set<InstanceId> stuck_;
+  Time last_stuck_;
   int tokens_ = 0;
 };
 

@@ -161,14 +161,18 @@ bool has_only_static_instances(ClusterModel& cluster) {
   return cluster.cloud.instances.size() == needed && cluster.ledger().bindings.size() == needed;
 }
 
-bool await_capacity(ClusterModel& cluster) {
-  const auto is_whole = [&] {
+// Gives the time since the last fault, which is now unless a clean-up begins to hang later. Each instance can do so
+// once.
+std::optional<Duration> await_capacity(ClusterModel& cluster) {
+  const Time calm = cluster.time();
+  const Duration bound = cluster.desired.spec.scheduling.boot_timeout + recovery_bound;
+  const auto waited = [&] { return cluster.time() - std::max(calm, cluster.last_stuck()); };
+  for (; cluster.violation.empty() && waited() < bound; cluster.step()) {
     tidy_up(cluster);
-    return missing_capacity(cluster).empty();
-  };
-  if (cluster.run_until(is_whole, cluster.desired.spec.scheduling.boot_timeout + recovery_bound)) return true;
+    if (missing_capacity(cluster).empty()) return waited();
+  }
   cluster.violate("capacity did not return: " + missing_capacity(cluster));
-  return false;
+  return std::nullopt;
 }
 
 std::map<NodeName, std::string> static_machines(ClusterModel& cluster) {
@@ -197,9 +201,8 @@ Ending history_of_faults(std::uint64_t seed, PlantedBug bug, const Trace& trace)
   ClusterModel cluster(seed, bug, trace);
   cluster.create(random_spec(cluster.dice));
   live_through_faults(cluster);
-  const Time calm = cluster.time();
-  if (!await_capacity(cluster)) return {cluster.violation};
-  const Duration recovery = cluster.time() - calm;
+  const auto recovery = await_capacity(cluster);
+  if (!recovery) return {cluster.violation};
   const auto has_run_all = [&] {
     tidy_up(cluster);
     return cluster.slurm.jobs.empty();
@@ -207,7 +210,7 @@ Ending history_of_faults(std::uint64_t seed, PlantedBug bug, const Trace& trace)
   if (!cluster.run_until(has_run_all, 1h)) cluster.violate("a job never ran");
   if (!cluster.run_until([&] { return has_only_static_instances(cluster); }, 20min))
     cluster.violate("an instance has leaked");
-  return {cluster.violation, recovery};
+  return {cluster.violation, *recovery};
 }
 
 std::int64_t start_count() { return (std::int64_t{3} * 3 * 2) << flags.size(); }

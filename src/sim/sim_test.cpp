@@ -14,6 +14,21 @@ TEST(Histories, KeepEveryInvariant) {
   }
 }
 
+TEST(Histories, AbortNoJobThatSlurmGivesANodeAfterItWasLetGo) {
+  for (const std::uint64_t seed : {17785, 23426, 28145}) {
+    bool has_waited = false;
+    const auto trace = [&](const std::string& line) { has_waited |= line.contains("could abort a job"); };
+    EXPECT_EQ(history_of_faults(seed, PlantedBug::none, trace).violation, "") << seed;
+    EXPECT_TRUE(has_waited) << seed << " no longer meets the case";
+  }
+}
+
+TEST(Histories, RecoverFromACleanUpThatHangsOnlyAfterAnother) {
+  const Ending ending = history_of_faults(9591);
+  EXPECT_EQ(ending.violation, "");
+  EXPECT_GT(ending.recovery, 10min) << "the seed no longer meets the case";
+}
+
 TEST(Histories, ReplayFromTheirSeed) {
   const auto lines_of = [](std::uint64_t seed) {
     std::vector<std::string> lines;

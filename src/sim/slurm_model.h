@@ -54,7 +54,7 @@ enum class Slurmd { dead, alive, cannot_clean_up };
 
 class SlurmModel {
  public:
-  // As a restart with this slurm.conf. Gives the jobs that it ends for good.
+  // As a restart with this slurm.conf. Gives the jobs that it aborts. Unlike Slurm, it requeues none.
   std::vector<int> configure(const Scheduling& scheduling);
   void restart(Time now);
   void tick(Time now, const std::function<Slurmd(const NodeName&)>& slurmd_of);

@@ -182,6 +182,44 @@ def test_busy_nodes_drain_before_they_are_resized_or_removed(operator):
     assert {node for node in before if before[node] == after.get(node)} == {"head", "same-st-c-1"}
 
 
+def test_a_job_that_gets_a_node_just_before_it_is_resized_is_not_aborted(operator):
+    # The script holds the head's agent back, so that Slurm can move on after the controller has let the node go.
+    operator.write("hold.sh", "touch /run/holding; until [ -e /run/go ]; do sleep 0.1; done")
+    head = {"CustomActions": {"OnNodeUpdated": {"Script": "hold.sh"}}}
+    cluster = operator.up(cluster_file(resources(0, 1), HeadNode=head))
+    first = cluster.start_job()
+    operator.write("test.yaml", cluster_file(resources(0, 1, InstanceType="c5.xlarge"), HeadNode=head))
+
+    def await_on_head(what, script):
+        eventually(what, lambda: cluster.sh(f"if {script}; then echo yes; fi", root=True))
+
+    def passes():
+        metrics = cluster.sh("exec 3<>/dev/tcp/head/6831; printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3")
+        return float(metrics.rpartition("neap_passes_total ")[2].split()[0])
+
+    with operator.start("up", "test.yaml", "--yes") as up:
+        try:
+            await_on_head("the script runs", "[ -e /run/holding ]")
+            cluster.finish(first)
+            await_on_head("the node is let go", "grep -q freed /var/lib/neap/volume/controller/layout.json")
+            before = passes()
+            eventually("the agent is told", lambda: passes() > before + 2)
+            cluster.sh(f"pkill -STOP {CONTROLLER}; scontrol update nodename=q-dy-c-1 state=power_down_force", root=True)
+            eventually("it powers down", lambda: "powering_down" in cluster.slurm_states()["q-dy-c-1"])
+            cluster.sh("scontrol update nodename=q-dy-c-1 state=resume", root=True)
+            late = cluster.submit("echo $SLURM_CPUS_ON_NODE", "--exclusive")
+            cluster.await_job(late, "CONFIGURING")
+            cluster.sh("touch /run/go", root=True)
+            await_on_head("the agent waits", "grep -q 'waiting until no job needs' /var/log/neap/boot.log")
+            assert (cluster.job_state(late), cluster.sh("sinfo -h -o %c")) == ("CONFIGURING", "2")
+        finally:
+            cluster.sh(f"touch /run/go; pkill -CONT {CONTROLLER}", root=True)
+        assert up.wait(120) == 0, up.stderr.read()
+    cluster.await_job(late)
+    assert cluster.sh(f"cat slurm-{late}.out") == "4"
+    assert "Aborting" not in cluster.sh("cat /var/log/slurmctld.log", root=True)
+
+
 def test_a_removed_queue_costs_no_job_and_a_closed_one_stays_closed(operator):
     closed = {"Name": "closed", **resources(0, 1)}
     cluster = operator.up(cluster_file(resources(1, 1), queues=[closed, {"Name": "old", **resources(0, 1)}]))
