@@ -14,6 +14,13 @@ using fleet::find_in;
 // A live agent writes new names within milliseconds. A dead one must not hold jobs back for ever.
 constexpr Duration longest_wait_for_names = 20s;
 
+bool only_confirms_an_update(AgentState before, const AgentState& after) {
+  before.sequence = after.sequence;
+  before.config = after.config;
+  before.layout = after.layout;
+  return before == after;
+}
+
 }  // namespace
 
 Roster::Roster(Secrets secrets, LedgerFiles files)
@@ -43,8 +50,10 @@ Result<Admission> Roster::enrol(const Enrolment& enrolment, const net::Peer& pee
 void Roster::note(Member& member, const AgentState& state) {
   member.heard = std::chrono::steady_clock::now();
   if (member.state && state.sequence <= member.state->sequence) return;
+  // The keeper looks ten times a second until all have confirmed. A pass for each would only take their processor.
+  const bool can_wait = member.node != head_node && member.state && only_confirms_an_update(*member.state, state);
   member.state = state;
-  if (state.phase != Phase::booting) wake_locked();
+  if (state.phase != Phase::booting && !can_wait) wake_locked();
 }
 
 Result<> Roster::report(const InstanceId& instance, const Report& report) {
