@@ -1,20 +1,28 @@
 """The controller at scale, the cure of latched nodes, and the simulation. docs/performance.md gives the method."""
 
-import re
 import statistics
 import subprocess
 import time
 
 from rig import CONTROLLER, SIMULATE, Cluster, Operator, cluster_file, eventually, resources
 
-ROUNDS = 7
+ROUNDS = 21
 HISTORIES = 100_000
 
-METRICS = "exec 3<>/dev/tcp/head/6831; printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3"
-READ_ALONE = f"""
-pkill -STOP {CONTROLLER}; sleep 2
-for round in $(seq {ROUNDS}); do date +%s.%N; scontrol --all --oneliner show nodes >/dev/null; date +%s.%N; done
-pkill -CONT {CONTROLLER}
+# A pass, and a read in the rest that follows it, so that both meet the same machine. It prints the counters before and
+# after the pass, the read's begin and end, and the count of passes after that.
+PAIR = """
+look() {
+  exec 3<>/dev/tcp/head/6831; printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3
+  while read -r name value; do
+    case $name in neap_passes_total) count=$value ;; neap_pass_seconds_total) seconds=$value ;; esac
+  done <&3
+}
+look; before="$count $seconds"
+while [ "$count $seconds" = "$before" ]; do sleep 0.2; look; done
+echo -n "$before $count $seconds $EPOCHREALTIME "
+scontrol --all --oneliner show nodes >/dev/null
+echo -n "$EPOCHREALTIME "; look; echo "$count"
 """
 
 
@@ -22,9 +30,10 @@ def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
-def passes_of(cluster: Cluster) -> tuple[float, float]:
-    values = dict(re.findall(r"^neap_(\w+) (\S+)$", cluster.sh(METRICS), re.MULTILINE))
-    return float(values["passes_total"]), float(values["pass_seconds_total"])
+def pass_and_read(cluster: Cluster) -> tuple[float, float] | None:
+    """Nothing if another pass came between."""
+    count, seconds, later_count, later_seconds, begin, end, last_count = map(float, cluster.sh(PAIR).split())
+    return (later_seconds - seconds, end - begin) if count + 1 == later_count == last_count else None
 
 
 def pass_against_read(operator: Operator, nodes: int) -> None:
@@ -34,16 +43,15 @@ def pass_against_read(operator: Operator, nodes: int) -> None:
         f"seq -f q-dy-c-%g 2 2 {nodes} | xargs -n 2000 | tr ' ' , | xargs -I @ scontrol update nodename=@ comment=x",
         root=True,
     )
-    cluster.job("true", "-N8")
-    count, seconds = passes_of(cluster)
-    time.sleep(ROUNDS * 5)
-    later_count, later_seconds = passes_of(cluster)
-    whole = (later_seconds - seconds) / (later_count - count)
-    moments = list(map(float, cluster.sh(READ_ALONE, root=True).split()))
-    read = statistics.mean(end - begin for begin, end in zip(moments[::2], moments[1::2], strict=True))
+    job = cluster.submit("true", "-N8")
+    # Among 50,000 nodes, a slurmd takes ten seconds of a processor to start.
+    eventually("the job ends", lambda: cluster.job_state(job) == "COMPLETED", timeout=900)
+    pairs = [eventually("a pass is alone", lambda: pass_and_read(cluster)) for _ in range(ROUNDS)]
+    whole, read = map(statistics.median, zip(*pairs, strict=True))
+    least, ratio, most = statistics.quantiles(one_pass / one_read for one_pass, one_read in pairs)
     peak = int(cluster.sh(f"awk '/VmHWM/ {{print $2}}' /proc/$(pgrep {CONTROLLER})/status", root=True)) * 1024 / 1e6
     print(f"{nodes} nodes: a pass {whole:.3f} s, the read alone {read:.3f} s")
-    print(f"  {whole / read:.2f} times; target 1.5: {verdict(whole <= 1.5 * read)}")
+    print(f"  {ratio:.2f} times (quartiles {least:.2f} and {most:.2f}); target 1.5: {verdict(ratio <= 1.5)}")
     print(f"  the controller's peak {peak:.0f} MB; target 100 MB: {verdict(peak < 100)}")
     cluster.ask("down")
 

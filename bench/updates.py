@@ -21,7 +21,7 @@ from rig import (
     resources,
 )
 
-ROUNDS = 7
+ROUNDS = 15
 DEBIAN_TESTING = DEBIAN_13.with_name("debian-testing")
 # The first of each release that is listed in docs/architecture.md.
 FIRST_RELEASE = "2bb5091"
@@ -38,7 +38,7 @@ def changes(number: int) -> dict[str, tuple[Document, Document]]:
 def update_times(operator: Operator, nodes: int) -> dict[str, float]:
     cluster = operator.up(cluster_file(resources(nodes, 64)))
     before = cluster.instances()
-    means = {}
+    medians = {}
     for name in changes(0):
         samples = []
         for number in range(ROUNDS + 1):
@@ -48,11 +48,12 @@ def update_times(operator: Operator, nodes: int) -> dict[str, float]:
             began = time.monotonic()
             operator.ask("up", "test.yaml")
             samples.append(time.monotonic() - began)
-        means[name] = statistics.mean(samples[1:])
-    replaced = len(before.items() - cluster.instances().items())
-    print(f"{replaced} of {nodes} nodes were replaced; target 0: {'MISSED' if replaced else 'met'}")
+        medians[name] = statistics.median(samples[1:])
+    cluster.job("srun true", f"-N{nodes}")  # it waits for any node that is still being replaced
+    replaced = sorted(name for name, _ in before.items() - cluster.instances().items())
+    assert not replaced, f"an update that changed no node replaced {replaced}"
     cluster.ask("down")
-    return means
+    return medians
 
 
 def keeps_its_jobs(cluster: Cluster, file: Document) -> None:
