@@ -250,6 +250,10 @@ def test_reservations_and_preemption(paper_google):
     google.change("POST", BULK, bulk(["a", "b"], least=1, reservationAffinity=affinity))
     assert google.api("GET", f"{ZONAL}/reservations/mine")["specificReservation"]["inUseCount"] == "1"
 
+    google.plant("reservation", name="dense", zone=ZONE, specificReservation=reserved, deploymentType="DENSE")
+    dense = bulk(["c"], reservationAffinity=key | {"values": [f"projects/{PROJECT}/reservations/dense"]})
+    assert "RESERVATION_BOUND" in google.api("POST", BULK, dense, status=400)["error"]["message"]
+
     launch(google, "gone", scheduling=SPOT)
     kept = launch(google, "kept", scheduling={"provisioningModel": "SPOT"})
 

@@ -15,6 +15,7 @@ from google_requests import (
     EVERYTHING,
     FILESTORE,
     LUSTRE,
+    SPOT,
     ZONAL,
     allow,
     bucket,
@@ -23,6 +24,7 @@ from google_requests import (
     launch,
     lustre,
     network,
+    subnet,
     vm,
 )
 from rig import DEBIAN_13, eventually
@@ -107,6 +109,50 @@ use nfs {share}:/nfsshare; use lustre {scratch}; use gcsfuse store
     boot(google, "stranger", script, "default")
     assert printed(google, "second") == ["first second", "first second", "no"]
     assert printed(google, "stranger") == ["no"] * 3
+
+
+def test_a_vm_serves_nfs_to_its_network_and_ssh_to_the_outside(google):
+    network(google)
+    allow(google, "inside", sourceRanges=["10.0.0.0/24"])
+    allow(google, "outside", ports=["22"])
+    script = """
+mkdir -p /data && mkfs.ext4 -q /dev/disk/by-id/google-data && mount -t ext4 /dev/disk/by-id/google-data /data
+echo exported >/data/word && echo '/data 10.0.0.0/24(rw)' >/etc/exports && systemctl start nfs-server
+"""
+    disks = [BOOT_DISK, {"deviceName": "data", "autoDelete": True, "initializeParams": {"diskSizeGb": "10"}}]
+    boot(google, "head", script, disks=disks, networkInterfaces=[{"subnetwork": subnet("net"), "accessConfigs": [{}]}])
+    assert printed(google, "head") == []
+    boot(google, "node", "mount -t nfs4 10.0.0.2:/data /mnt && cat /mnt/word")
+    assert printed(google, "node") == ["exported"]
+    with socket.create_connection((vm(google, "head")["public_address"], 22)) as client:
+        assert client.recv(3) == b"SSH"
+
+
+def test_a_preempted_vm_can_tell_and_loses_its_local_ssds(google):
+    network(google)
+    bucket(google)
+    google.plant("nfs", address="10.9.0.2", path="/export")
+    kind = {"diskType": f"zones/{ZONE}/diskTypes/local-ssd"}
+    scratch = {"type": "SCRATCH", "interface": "NVME", "autoDelete": True, "initializeParams": kind}
+    script = r"""
+mkdir -p /mnt/{ssd,nfs,bucket}
+mount -t nfs -o defaults,nocto,vers=3 10.9.0.2:/export /mnt/nfs
+gcsfuse --implicit-dirs -o allow_other store /mnt/bucket
+blkid /dev/disk/by-id/google-local-nvme-ssd-0 || echo blank $(cat /mnt/nfs/notice 2>/dev/null)
+mdadm --create /dev/md/ssd --run --level=0 --raid-devices=2 /dev/disk/by-id/google-local-nvme-ssd-{0,1}
+mkfs -t ext4 /dev/md/ssd && mount -t ext4 -o discard /dev/md/ssd /mnt/ssd
+url=http://$GCE_METADATA_HOST/computeMetadata/v1/instance/preempted
+printf '%s\n' '[Unit]' RequiresMountsFor=/mnt/nfs '[Service]' RemainAfterExit=yes \
+  "ExecStop=curl -sH Metadata-Flavor:Google -o /mnt/nfs/notice $url" >/etc/systemd/system/notice.service
+systemctl start notice
+"""
+    more = {"serviceAccounts": [{"email": "default", "scopes": EVERYTHING}], "disks": [BOOT_DISK, scratch, scratch]}
+    boot(google, "spot", script, scheduling=SPOT | {"instanceTerminationAction": "STOP"}, **more)
+    assert printed(google, "spot") == ["blank"]
+    google.control("POST", "interrupt", {"id": "spot", "seconds": 0})
+    eventually("it has stopped", lambda: vm(google, "spot")["state"] == "TERMINATED")
+    google.change("POST", f"{ZONAL}/instances/spot/start")
+    assert printed(google, "spot", boots=2) == ["blank", "blank TRUE"]
 
 
 @pytest.fixture

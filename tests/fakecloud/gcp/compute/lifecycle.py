@@ -1,5 +1,6 @@
 """The states of VMs, and what the backend is told as they change."""
 
+import itertools
 from collections.abc import Callable
 
 from ...backend import API_PORT, BRIDGE_ADDRESS, METADATA_PORT, Backend, GoogleGuest, Machine, NullBackend
@@ -64,6 +65,17 @@ def _access_configs(vm: Vm) -> list[dict[str, str]]:
     return [config for interface in vm.body["networkInterfaces"] for config in interface.get("accessConfigs", [])]
 
 
+def _devices(world: World, vm: Vm) -> dict[str, str]:
+    """By volume. A local SSD on NVMe goes by its number, whatever its deviceName."""
+    devices, numbers = {}, itertools.count()
+    for disk in vm.body["disks"][1:]:
+        volume = world.at(path_of(disk["source"])).body["id"] if "source" in disk else f"{vm.id}-{disk['index']}"
+        is_numbered = "source" not in disk and disk["interface"] == "NVME"
+        name = f"local-nvme-ssd-{next(numbers)}" if is_numbered else disk["deviceName"]
+        devices[volume] = f"/dev/disk/by-id/google-{name}"
+    return devices
+
+
 def start(world: World, vm: Vm, done: Done) -> None:
     core, errors = world.core, []
     vm.body["status"], vm.preempted = "STAGING", False
@@ -73,17 +85,14 @@ def start(world: World, vm: Vm, done: Done) -> None:
     types, external = core.settings.booting_types, vm.external_address
     boots = vm.origin == "api" and (types is None or last_part(vm.body["machineType"]) in types)
     machine = _machine(world, vm) if boots and not isinstance(core.backend, NullBackend) else None
-    volumes = {
-        world.at(path_of(disk["source"])).body["id"] if "source" in disk else f"{vm.id}-{disk['index']}": disk
-        for disk in vm.body["disks"][1:]
-    }
+    devices = _devices(world, vm)
 
     def boot(backend: Backend) -> None:
         if not machine:
             return
         try:
-            for volume_id, disk in volumes.items():
-                backend.attach_volume(vm.id, volume_id, f"/dev/disk/by-id/google-{disk['deviceName']}")
+            for volume_id, device in devices.items():
+                backend.attach_volume(vm.id, volume_id, device)
             backend.boot(machine)
             if external:
                 backend.publish(vm.id, external)

@@ -12,6 +12,7 @@ from .collection import referenced, resolve
 from .machine_types import ATTACHABLE, MachineType, machine_type
 
 RESERVATION_KEY = "compute.googleapis.com/reservation-name"
+RESERVATION_PATHS = (["projects", "reservations"], ["projects", "reservations", "reservationBlocks"])
 NO_COMPACT_PLACEMENT = ("e2", "n1", "t2a", "t2d", "m1", "m2", "m3")
 NO_LIVE_MIGRATION = ("h3", "h4d")
 LOCAL_SSD_GB = 375
@@ -188,12 +189,13 @@ class Plan:
         if affinity.get("key") != RESERVATION_KEY or len(affinity.get("values", [])) != 1 or self.market == "spot":
             raise bad_request(f"A specific reservation needs the key {RESERVATION_KEY}, one value, and no Spot.")
         parts = affinity["values"][0].split("/")
-        if len(parts) != 1 and parts[::2] != ["projects", "reservations"]:
+        if len(parts) != 1 and (len(parts) % 2 or parts[::2] not in RESERVATION_PATHS):
             raise invalid("resource.reservationAffinity.values", "/".join(parts), "Not a reservation's name.")
-        owner = parts[1] if len(parts) > 1 else self.call.project.id
-        found = referenced(
-            self.call, f"projects/{owner}/zones/{self.zone}/reservations/{parts[-1]}", "reservations", ""
-        )
+        owner, name = (parts[1], parts[3]) if len(parts) > 1 else (self.call.project.id, parts[0])
+        found = referenced(self.call, f"projects/{owner}/zones/{self.zone}/reservations/{name}", "reservations", "")
+        is_bound = self.body["scheduling"]["provisioningModel"] == "RESERVATION_BOUND"
+        if found.body.get("deploymentType") == "DENSE" and not is_bound:
+            raise bad_request(f"The dense reservation {name} needs the provisioning model RESERVATION_BOUND.")
         reserved = found.body["specificReservation"]["instanceProperties"]["machineType"]
         if reserved != self.type.name or not found.body["specificReservationRequired"]:
             raise bad_request(f"The reservation {found.name} is for {reserved}, or cannot be targeted by name.")
