@@ -41,6 +41,9 @@ deployment_groups:
       additional_networks:
       - subnetwork: projects/host/regions/us-central1/subnetworks/shared
       - subnetwork: projects/any/regions/us-central1/subnetworks/lab-primary-subnet
+  - id: login
+    source: community/modules/scheduler/schedmd-slurm-gcp-v6-login
+    settings: {instance_template: pattern}
   - id: controller
     source: community/modules/scheduler/schedmd-slurm-gcp-v6-controller
     settings:
@@ -54,7 +57,7 @@ def test_a_controller_can_use_what_the_blueprint_names(paper_google):
     assert google.prepare(BLUEPRINT)[1:] == [f"--vars=project_id={PROJECT}"]
     planted = google.planted()
     assert [name.rpartition("/")[2] for kind, name in planted if kind not in ("binding", "firewall")] == [
-        *("readings", "lab-image-v1", "shared", "campus", "export", "held", keeper, "shared", "lab")
+        *("readings", "lab-image-v1", "pattern", "shared", "campus", "export", "held", keeper, "shared", "lab")
     ]
     google.prepare(BLUEPRINT)
     assert (google.planted(), google.resources()) == (planted, [])

@@ -12,12 +12,14 @@ from .compute.machine_types import machine_type
 from .compute.networks import ranges_in
 from .errors import ApiError, Json
 from .plant import Planter
-from .records import Project, last_part, region_of
+from .records import CLOUD_PLATFORM, Project, last_part, region_of
+from .toolkit import IMAGE
 from .world import World
 
 NETWORK_MAKERS = ("vpc", "multivpc", "gpu-rdma-vpc")
 SUBNET_LINK = r"(?:^|/)projects/([^/]+)/regions/([^/]+)/subnetworks/([^/]+)$"
 IMAGE_LINK = r"(?:^|/)projects/([^/]+)/global/images/(family/)?([^/]+)$"
+TEMPLATE_LINK = r"(?:.*projects/([^/]+)/global/instanceTemplates/)?([^/]+)"
 # Clear of the Toolkit's own default, of the default network's ranges and of the machines' bridge.
 SUBNET_SPACE = IPv4Network("10.32.0.0/11")
 SUBNET_BLOCKS = list(SUBNET_SPACE.subnets(new_prefix=20))
@@ -68,6 +70,7 @@ def _named_by(module: Module, modules: list[Module]) -> Iterator[Named]:
     yield from _images(module, home)
     yield from _storage(module, home)
     yield from _reservations(module, home)
+    yield from _templates(module, home, modules)
     email = text_of(module.inputs, "service_account_email", "service_account")
     email = email or text_of(module.inputs.get("service_account"), "email")
     if (found := re.fullmatch(r"(.+)@(.+)\.iam\.gserviceaccount\.com", email)) and found[1] not in own:
@@ -148,6 +151,18 @@ def _reservations(module: Module, home: str) -> Iterator[Named]:
         yield Named("reservation", found[1] or home, {"name": found[2], "zone": zone, "kind": kind, "count": count})
 
 
+def _templates(module: Module, home: str, modules: list[Module]) -> Iterator[Named]:
+    if link := re.fullmatch(TEMPLATE_LINK, text_of(module.inputs, "instance_template")):
+        subnets = (one for each in modules if each.kind.startswith("pre-") for one in _subnetworks(each, home))
+        place = next(
+            subnets, Named("subnetwork", home, {"region": text_of(module.inputs, "region"), "name": "default"})
+        )
+        subnet = "regions/{region}/subnetworks/{name}".format_map(place.fields)
+        fields = {"name": link[2], "subnet": f"projects/{place.project}/{subnet}" if place.project else subnet}
+        kind = text_of(module.inputs, "machine_type") or "n2-standard-2"
+        yield Named("template", link[1] or home, fields | {"kind": kind})
+
+
 class Owner:
     """Sets things up in one project. `home` is the project of the cluster that will use them."""
 
@@ -209,6 +224,13 @@ class Owner:
         if self._lacks(f"zones/{zone}/reservations/{name}"):
             reserved = {"count": str(count), "instanceProperties": {"machineType": kind}}
             self._plant("reservation", name=name, zone=zone, specificReservation=reserved)
+
+    def template(self, name: str, subnet: str, kind: str) -> None:
+        if self._lacks(f"global/instanceTemplates/{name}"):
+            disk = {"boot": True, "autoDelete": True, "initializeParams": {"sourceImage": IMAGE}}
+            account = {"email": self._planter.project.default_account, "scopes": [CLOUD_PLATFORM]}
+            properties = {"disks": [disk], "networkInterfaces": [{"subnetwork": subnet}], "serviceAccounts": [account]}
+            self._plant("instanceTemplate", name=name, properties=properties | {"machineType": kind})
 
     def account(self, email: str, roles: list[str], buckets: list[str]) -> None:
         self._plant("serviceAccount", name=email, roles=roles)
