@@ -274,7 +274,7 @@ BAD_UPDATES = {
     "a script of the queue": ({"queue": configured_by("bad.sh")}, "no licence"),
     "a script of the head": ({"HeadNode": configured_by("bad.sh")}, "no licence"),
     "OnNodeUpdated": ({"HeadNode": {"CustomActions": {"OnNodeUpdated": {"Script": "bad.sh"}}}}, "no licence"),
-    "an unknown key": ({"queue": {"CustomSlurmSettings": {"NoSuchKey": 1}}}, "NoSuchKey"),
+    "a bad value": ({"queue": {"CustomSlurmSettings": {"MaxTime": "bogus"}}}, "bogus"),
     "a plugin of slurmctld": ({"slurm": {"CustomSlurmSettings": [{"PriorityType": "priority/bogus"}]}}, "bogus"),
     "a plugin of slurmd": ({"slurm": {"CustomSlurmSettings": [{"ProctrackType": "proctrack/bogus"}]}}, "bogus"),
 }

@@ -44,6 +44,53 @@ Failure missing(const Path& root, const std::vector<Need>& needs) {
                   red_hat ? "dnf" : "apt-get", fmt::join(packages, " ")));
 }
 
+// The user's own settings, under the key that starts their line. Those of the whole cluster have none.
+std::map<std::string, SlurmSettings> settings_by_subject(const Scheduling& scheduling) {
+  constexpr std::string_view subjects[] = {"NodeName", "PartitionName", "NodeSet", "DownNodes", "FrontendName"};
+  std::map<std::string, SlurmSettings> all;
+  const auto add = [&](std::string_view subject, std::span<const SlurmSetting> settings) {
+    for (const SlurmSetting& setting : settings) {
+      // A file that it includes is on the nodes.
+      if (subject.empty() && equal_ignoring_case(setting.key, "Include")) continue;
+      SlurmSettings& known = all[std::string(subject)];
+      if (std::ranges::count(known, setting.key, &SlurmSetting::key) == 0) known.push_back(setting);
+    }
+  };
+  for (const std::span<const SlurmSetting> line : scheduling.settings) {
+    const auto* const subject = std::ranges::find_if(
+        subjects, [&](std::string_view key) { return !line.empty() && equal_ignoring_case(key, line[0].key); });
+    if (subject == std::end(subjects)) {
+      add("", line);
+    } else {
+      add(*subject, line.subspan(1));
+    }
+  }
+  for (const Partition& partition : scheduling.partitions) {
+    add("PartitionName", partition.settings);
+    for (const Nodeset& nodeset : partition.nodesets) add("NodeName", nodeset.settings);
+  }
+  return all;
+}
+
+// Each gets a line of its own, because Slurm gives up on a line at its first fault.
+Result<std::vector<std::string>> unknown_keys(std::string_view subject, const SlurmSettings& settings) {
+  std::string text = "ClusterName=a\nSlurmctldHost=localhost\n";
+  for (const auto& [key, value] : settings) {
+    if (!subject.empty()) text += fmt::format("{}=n{} ", subject, text.size());
+    text += fmt::format("{}={}\n", key, slurm::quote_value(value));
+  }
+  Command command = NEAP_TRY(slurm::find_installation()).command("bin/scontrol", {"show", "hostnames", "a"});
+  command.environment["SLURM_CONF"] = "/dev/stdin";
+  const Output parsed = NEAP_TRY(run(command, 30s, text));
+  constexpr std::string_view complaint = "unrecognized key: ";
+  std::vector<std::string> keys;
+  for (const auto line : lines_of(parsed.err)) {
+    if (const auto at = line.find(complaint); at != std::string_view::npos)
+      keys.emplace_back(line.substr(at + complaint.size()));
+  }
+  return keys;
+}
+
 }  // namespace
 
 Result<> check_programs(const Path& image) {
@@ -63,23 +110,17 @@ Result<> check_programs(const Path& image) {
 }
 
 Result<> check_slurm_keys(const Scheduling& scheduling) {
-  std::string settings;
-  for (const auto& line : scheduling.settings) {
-    // A file that it includes is on the nodes, and a line of several keys defines something that may need the rest.
-    if (line.size() == 1 && !equal_ignoring_case(line[0].key, "Include"))
-      settings += fmt::format("{}={}\n", line[0].key, slurm::quote_value(line[0].value));
+  std::vector<std::string> lacking;
+  for (const auto& [subject, settings] : settings_by_subject(scheduling)) {
+    const std::vector<std::string> keys = NEAP_TRY(unknown_keys(subject, settings));
+    if (keys.empty()) continue;
+    const std::string where = subject.empty() ? "" : fmt::format(" for a {} line", subject);
+    lacking.push_back(fmt::format("{}{}", fmt::join(keys, " or "), where));
   }
-  if (settings.empty()) return {};
-  Command command = NEAP_TRY(slurm::find_installation()).command("bin/scontrol", {"show", "hostnames", "a"});
-  command.environment["SLURM_CONF"] = "/dev/stdin";
-  const Output parsed = NEAP_TRY(run(command, 30s, "ClusterName=a\nSlurmctldHost=localhost\n" + settings));
-  constexpr std::string_view complaint = "unrecognized key: ";
-  const auto at = parsed.err.find(complaint);
-  if (at == std::string::npos) return {};
+  if (lacking.empty()) return {};
   return fail("bad_slurm_configuration",
-              fmt::format("this machine's Slurm has no setting {}",
-                          lines_of(std::string_view(parsed.err).substr(at + complaint.size())).at(0)),
-              "correct or remove it in CustomSlurmSettings");
+              fmt::format("this machine's Slurm has no setting {}", fmt::join(lacking, ", and no ")),
+              "correct or remove it in CustomSlurmSettings, or in a blueprint's partition_conf or node_conf");
 }
 
 }  // namespace neap::provider::local
