@@ -54,7 +54,7 @@ std::string render_cfnconfig(const NodeConfig& config, const Surroundings& aroun
     text += fmt::format("{}={}\n", name, value.empty() ? "" : shell_quote(value));
   };
   set("stack_name", config.cluster.text());
-  set("cfn_region", config.region);
+  set("cfn_region", config.region.empty() ? "local" : config.region);
   set("cfn_scheduler", "slurm");
   set("cfn_node_type", node_type(config.role));
   set("cfn_cluster_user", config.user);
@@ -69,11 +69,9 @@ std::string render_cfnconfig(const NodeConfig& config, const Surroundings& aroun
     text += fmt::format("{}_args=()\n", variable.name);
   }
   if (config.role == Role::head) set("cfn_volume", "");
-  if (config.role == Role::compute) {
-    set("cfn_head_node", cloud_host_name(around.head));
-    set("cfn_head_node_private_ip", around.head.text());
-    set("cfn_scheduler_queue_name", split(config.group.text(), '/').front());
-  }
+  set("cfn_head_node", around.has_cloud_dns ? cloud_host_name(around.head) : head_node.text());
+  set("cfn_head_node_private_ip", around.head.text());
+  if (config.role == Role::compute) set("cfn_scheduler_queue_name", split(config.group.text(), '/').front());
   return text;
 }
 
@@ -162,7 +160,8 @@ Result<> install_fixture(const Fixture& fixture, const Path& root) {
 
 Result<> follow_conventions(Boot& boot) {
   const Surroundings around{.slurm = boot.slurm,
-                            .head = boot.data.controller,
+                            .head = boot.config().role == Role::head ? boot.self.address : boot.data.controller,
+                            .has_cloud_dns = boot.data.provider == ProviderKind::aws,
                             .cpus = static_cast<int>(std::thread::hardware_concurrency()),
                             .shared_root = NEAP_TRY(reach_shared_root(boot))};
   for (const Fixture& fixture : fixtures_for(boot.config(), around)) {

@@ -17,8 +17,9 @@ struct Fixture {
 struct Surroundings {
   slurm::Installation slurm;
   Address head;
-  int cpus = 0;      // of this machine, for a node whose shape the spec does not hold
-  Path shared_root;  // a directory that all nodes share, as this node reaches it
+  bool has_cloud_dns = false;  // which resolves ip-10-0-0-5
+  int cpus = 0;                // of this machine, for a node whose shape the spec does not hold
+  Path shared_root;            // a directory that all nodes share, as this node reaches it
 };
 
 // Only the head is given the shared directories themselves; the other nodes get links to them.

@@ -7,8 +7,11 @@
 namespace neap::agent {
 namespace {
 
-const Surroundings debian{
-    .slurm = {"/usr", "/etc/slurm"}, .head = Address("10.0.0.5"), .cpus = 2, .shared_root = "/home/.neap"};
+const Surroundings debian{.slurm = {"/usr", "/etc/slurm"},
+                          .head = Address("10.0.0.5"),
+                          .has_cloud_dns = true,
+                          .cpus = 2,
+                          .shared_root = "/home/.neap"};
 
 std::optional<Fixture> fixture_at(const Path& path, const NodeConfig& config, const Surroundings& around = debian) {
   const auto all = fixtures_for(config, around);

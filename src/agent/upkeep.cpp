@@ -32,7 +32,8 @@ Result<> change_node(Boot& boot, const NodeConfig& before) {
   if (head_name(before.scheduling) != head_name(boot.config().scheduling)) NEAP_TRY(set_host_name(boot));
   NEAP_TRY(follow_mounts(boot, before));
   NEAP_TRY(follow_user_settings(boot));
-  if (before.machine != boot.config().machine || before.mounts != boot.config().mounts)
+  if (before.machine != boot.config().machine || before.mounts != boot.config().mounts ||
+      before.region != boot.config().region)
     NEAP_TRY(follow_conventions(boot));
   return reconfigure_slurm(boot, before.scheduling);
 }

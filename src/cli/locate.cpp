@@ -21,7 +21,8 @@ Result<provider::Location> location_of(ProviderKind provider, const std::string&
   std::error_code error;
   const Path whole = absolute(*home, error).lexically_normal();
   if (error) return system_failure(fmt::format("find {}", *home), error.value());
-  return provider::Location{.provider = provider, .home = whole, .region = region};
+  return provider::Location{
+      .provider = provider, .home = whole, .region = provider == ProviderKind::local ? "" : region};
 }
 
 Result<ClusterName> to_cluster_name(const std::string& text) {

@@ -34,8 +34,15 @@ Reading read_parallelcluster(const yaml::Node& root, std::optional<ProviderKind>
   Spec& spec = *reading.spec;
   spec.provider = provider.value_or(spec.provider);
   parallelcluster::report_unhonoured(file, spec.provider, report);
-  if (spec.provider == ProviderKind::local)
+  if (spec.provider == ProviderKind::local) {
     parallelcluster::leave_out_unrehearsed(file["Scheduling"]["SlurmSettings"], spec.scheduling.settings, report);
+    spec.aws.region = file["Region"].text().value_or("");  // for the nodes' scripts
+  }
+  if (spec.provider == ProviderKind::gcp) {
+    report.error(root.position,
+                 {"wrong_provider", "a ParallelCluster file describes AWS's machines, so it cannot run on Google Cloud",
+                  "use --provider local, or describe the cluster in a Cluster Toolkit blueprint"});
+  }
   if (spec.provider == ProviderKind::aws) parallelcluster::add_aws_settings(file, spec, report);
   return reading;
 }

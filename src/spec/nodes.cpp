@@ -82,6 +82,8 @@ NodeConfig fixed_part_of(NodeConfig config) {
   config.boot_timeout = {};
   config.scheduling = {};
   config.machine.actions.on_updated.clear();
+  // A node without an AMI is in no region, and only tells its scripts of one.
+  if (config.machine.aws.image.empty()) config.region.clear();
   // These belong to resources around the instance, or matter only at its launch.
   AwsMachine& aws = config.machine.aws;
   aws.tags.clear();

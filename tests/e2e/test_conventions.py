@@ -28,3 +28,14 @@ def test_scripts_find_the_toolkits_paths(operator):
     )
     job = "cat /opt/apps/by; SLURM_CONF=/usr/local/etc/slurm/slurm.conf /usr/local/bin/sinfo -h -o %R"
     assert operator.up(file, name="lab").job(job) == "lab-controller\np"
+
+
+def test_cfnconfig_names_the_region_and_a_head_that_resolves(operator):
+    show = ". /etc/parallelcluster/cfnconfig; echo $cfn_region $cfn_head_node_private_ip $(getent hosts $cfn_head_node)"
+    cluster = operator.up(cluster_file())
+    address = cluster.sh("getent hosts head").split()[0]
+    assert cluster.sh(show).split()[:3] == ["local", address, address]
+    head = cluster.instances("head")
+    operator.up(cluster_file(Region="eu-west-1"))
+    assert cluster.instances("head") == head
+    assert cluster.sh(show).split()[:3] == cluster.job(show).split()[:3] == ["eu-west-1", address, address]

@@ -103,7 +103,7 @@ constexpr Key top_level_keys[] = {
     section("LoginNodes", login_nodes_keys).everywhere(),
     section("Monitoring", monitoring_keys),
     own_settings,
-    string("Region").on_aws(),
+    string("Region").on_local().on_aws(),
     section("Scheduling", scheduling_keys).required().everywhere(),
     section("SharedStorage", shared_storage_keys).list().on_local(),
     tags,
