@@ -3,22 +3,12 @@
 #include "agent/boot.h"
 #include "agent/conventions.h"
 #include "base/accounts.h"
+#include "base/dos_text.h"
 #include "base/text.h"
 #include "protocol/layout.h"
 
 namespace neap::agent {
 namespace {
-
-// A script saved on Windows names the interpreter "bash\r". One with a binary part is left as it is.
-std::string without_dos_marks(std::string content) {
-  if (std::ranges::count(content, '\0') > 0) return content;
-  if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
-  std::string plain;
-  for (std::size_t i = 0; i < content.size(); ++i) {
-    if (content[i] != '\r' || content[i + 1] != '\n') plain += content[i];
-  }
-  return plain;
-}
 
 Result<Command> install(Boot& boot, const Script& script, const Path& file) {
   const std::string content = without_dos_marks(NEAP_TRY(boot.environment.fetch_script(boot.config(), script)));

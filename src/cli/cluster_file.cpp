@@ -14,6 +14,12 @@ namespace {
 
 constexpr std::size_t largest_file = std::size_t{8} << 20;
 
+// Every family that neap knows has a shape for its whole host.
+bool has_known_family(std::string_view ec2_type) {
+  const auto host = provider::ec2_shape(fmt::format("{}.metal", split(ec2_type, '.')[0]));
+  return host && !host->estimated;
+}
+
 // What can be told offline. A cloud is asked for the true shapes at `up`.
 void check_instance_types(const Spec& spec, formats::Reading& reading) {
   const bool is_google = reading.format == "toolkit";
@@ -29,12 +35,15 @@ void check_instance_types(const Spec& spec, formats::Reading& reading) {
            .place = place});
       continue;
     }
+    const bool has_bad_size = !is_google && has_known_family(type);
     if (!known) {
       reading.findings.push_back(
           {.code = "unknown_instance_type",
            .message =
                fmt::format("{} is not {}", type, is_google ? "a Compute Engine machine type" : "an EC2 instance type"),
-           .fix = fmt::format("write a family and a size, such as {}", is_google ? "n2-standard-4" : "c5.xlarge"),
+           .fix = has_bad_size
+                      ? fmt::format("after '{}.', write a size such as large, xlarge or 4xlarge", split(type, '.')[0])
+                      : fmt::format("write a family and a size, such as {}", is_google ? "n2-standard-4" : "c5.xlarge"),
            .place = place});
       continue;
     }
@@ -42,8 +51,10 @@ void check_instance_types(const Spec& spec, formats::Reading& reading) {
     reading.findings.push_back(
         {.code = "estimated_shape",
          .severity = Severity::warning,
-         .message = fmt::format("neap does not know the family of {}, so a local node gets {} vCPUs, {} MiB and no GPU",
-                                type, known->shape.vcpus, known->shape.memory_mib),
+         .message = fmt::format("neap {} {}, so a local node gets {} vCPUs, {} MiB and {}",
+                                has_bad_size ? "knows the family but not the size of" : "does not know the family of",
+                                type, known->shape.vcpus, known->shape.memory_mib,
+                                known->shape.gpus == 0 ? "no GPU" : counted(known->shape.gpus, "GPU")),
          .fix = fmt::format("check the spelling; if it is right, {} can give the node another size",
                             is_google ? "node_conf" : "CustomSlurmSettings"),
          .place = place});

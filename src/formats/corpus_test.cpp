@@ -56,8 +56,9 @@ TEST(Corpus, AgreesWithTheToolkit) {
   for (const auto row : std::span(rows).subspan(1)) {
     const auto columns = split(row, '\t');
     SCOPED_TRACE(columns[0]);
-    const Reading reading = read_soundly(read_file(expected.parent_path() / "corpus" / columns[0]).value(),
-                                         {.vars = {fmt::format("{}", fmt::join(words_of(columns[1]), ","))}});
+    const Reading reading =
+        read_soundly(read_file(expected.parent_path() / "corpus" / columns[0]).value(),
+                     {.vars = {fmt::format("{}", fmt::join(words_of(columns[1]), ","))}}, ProviderKind::local);
     ASSERT_EQ(errors_in(reading), "");
     EXPECT_THAT(node_counts(*reading.spec), UnorderedElementsAreArray(words_of(columns[2])));
     std::vector<std::string> hostlists;
@@ -78,7 +79,10 @@ TEST(Corpus, AgreesWithTheToolkit) {
       if (finding.code == "unsupported" && finding.message.contains("the module "))
         others.insert(words_of(finding.message).at(6));
     }
-    EXPECT_THAT(others, UnorderedElementsAreArray(words_of(columns[6])));
+    // The table takes these two for outsiders too, but a cluster on Google Cloud needs them.
+    auto outsiders = words_of(columns[6]);
+    std::erase_if(outsiders, [](std::string_view source) { return source.contains("/project/service-"); });
+    EXPECT_THAT(others, UnorderedElementsAreArray(outsiders));
   }
 }
 

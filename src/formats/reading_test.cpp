@@ -131,7 +131,8 @@ TEST(Reading, TheArgumentOverridesTheFilesProvider) {
   const File file{.top = "Neap: {Provider: local}"};
   EXPECT_EQ(read({}, std::nullopt).spec.value().provider, ProviderKind::aws);
   EXPECT_EQ(read(file, std::nullopt).spec.value().provider, ProviderKind::local);
-  EXPECT_EQ(read(file, ProviderKind::gcp).spec.value().provider, ProviderKind::gcp);
+  EXPECT_EQ(read(file, ProviderKind::aws).spec.value().provider, ProviderKind::aws);
+  EXPECT_THAT(errors_in(read(file, ProviderKind::gcp)), HasSubstr("cannot run on Google Cloud"));
 }
 
 TEST(Reading, TheOsGivesTheUser) {
@@ -222,6 +223,17 @@ TEST(Reading, SchemaErrors) {
           {{.resource = "MaxCount: 0"}, "bad_value", 17, "at least 1"},
           {{.resource = "MaxCount: 99999999999999999999"}, "bad_value", 17, "at most"},
           {{.subnet = "subnet-1"}, "bad_value", 6, "a subnet id"},
+          {{.subnet = "subnet-XXXXXXXX"}, "placeholder", 6, "a subnet id"},
+          {{.subnet = "YOUR_SUBNET"}, "placeholder", 6, "a subnet id"},
+          {{.resource = "SchedulableMemory: 1.5 GiB"}, "wrong_type", 17, "write 1536, without a unit"},
+          {{.head = "LocalStorage: {RootVolume: {Size: 100GB}}"}, "wrong_type", 7, "write 100, without a unit"},
+          {{.head = "LocalStorage: {RootVolume: {Size: 9 goats}}"}, "wrong_type", 7, "whole number"},
+          {{.queue = "CustomSlurmSettings:\n      MaxTime: 5"},
+           "unknown_key",
+           19,
+           "further, under CustomSlurmSettings"},
+          {{.top = "Neap:\nFastStart: true"}, "unknown_key", 20, "further, under Neap"},
+          {{.queue = "InstanceType: c5.large", .type = ""}, "unknown_key", 18, "indent it further"},
           {{.subnet = "${SUBNET}"}, "placeholder", 6, "a subnet id"},
           {{.os = "${OS}"}, "placeholder", 2, "one of"},
           {{.subnet = "<subnet-id>"}, "placeholder", 6, "a subnet id"},
@@ -308,6 +320,11 @@ TEST(Reading, Warnings) {
           {{.top = storage("/data/")}, "parallelcluster_limit", 20, "/data/"},
           {{.slurm = "CustomSlurmSettings: [{SuspendTime: 5}]"}, "parallelcluster_limit", 10, "SuspendTime"},
           {{.resource = "CustomSlurmSettings: {CPUs: 2}"}, "parallelcluster_limit", 17, "CPUs"},
+          {{.subnet = "subnet-xxxxxxxx"}, "placeholder", 6, "looks like a placeholder"},
+          {{.head = "LocalStorage: {RootVolume: {Size: 1}}"},
+           "aws_limit",
+           7,
+           "Size is too small for the default of 3000 Iops"},
           {{.top = "Region: <region>"}, "placeholder", 19, "never filled in"},
           {{.head = on_start("Script: 's3://${BUCKET}/a', Args: [$HOME]")}, "placeholder", 7, "BUCKET"},
           {{.type = "CapacityReservationTarget: {CapacityReservationId: cr-1}"}, "unsupported", 16, "reservation"},

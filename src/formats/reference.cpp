@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/parallelcluster/keys.h"
 #include "formats/parallelcluster/validate.h"
+#include "formats/toolkit/gcp/fates.h"
 #include "formats/toolkit/module_types.h"
 
 namespace neap::formats {
@@ -31,8 +32,8 @@ speaks the YAML language server, start a cluster file with this line:
 | note | a local cluster runs without it, and says so with the code `not_rehearsed` |
 | unsupported | `check` warns with that code, unless the key only turns something off; `up` needs `--allow-unsupported` |
 
-There is no `gcp` provider yet: `check --provider gcp` reads a file as for `local`, and `up` refuses. On `aws`,
-`CapacityType: CAPACITY_BLOCK` is unsupported too.
+On `aws`, `CapacityType: CAPACITY_BLOCK` is unsupported too. Cluster files run on `local` and `aws`, and blueprints on
+`local` and `gcp`.
 )";
 
 std::string_view name_of(Type type) {
@@ -59,6 +60,7 @@ std::string demands_of(const Key& key) {
     return words.empty() ? "" : fmt::format("{}`{}`", start, fmt::join(words_of(words), "`, `"));
   };
   std::vector<std::string> parts{fmt::format("{}{}", key.is_list ? "list: " : "", name_of(key.type)),
+                                 key.unit.empty() ? "" : fmt::format("in {}", key.unit),
                                  key.is_required ? "required" + listed(" without ", key.alternative) : "",
                                  listed("", key.choices),
                                  std::string(key.pattern != nullptr ? key.pattern->name : ""),
@@ -105,6 +107,24 @@ std::string module_rows() {
   return rows;
 }
 
+std::string gcp_rows() {
+  using enum toolkit::GcpFate;
+  std::string rows;
+  for (const toolkit::ModuleType& type : toolkit::module_types) {
+    std::map<toolkit::GcpFate, std::vector<std::string_view>> names;
+    for (const auto& input : toolkit::inputs_of(type)) {
+      const auto fate = toolkit::gcp_fate(type, input.first);
+      names[fate == retired ? unsupported : fate].push_back(input.first);
+    }
+    if (!toolkit::is_made_on_gcp(type)) names = {{unsupported, {"the whole module"}}};
+    rows += fmt::format("| `{}` |", type.path);
+    for (const auto fate : {honoured, shared, needless, unsupported})
+      rows += fmt::format(" {} |", fmt::join(names[fate], ", "));
+    rows += "\n";
+  }
+  return rows;
+}
+
 std::string key_reference() {
   return fmt::format(R"({}
 ## Cluster files
@@ -123,13 +143,23 @@ std::string key_reference() {
 {}
 ## Blueprint modules
 
-[blueprints.md](blueprints.md) says what the modules do. Blueprints run on `local` alone.
+[blueprints.md](blueprints.md) says what the modules do.
+
+### On `local`
 
 | module | yes, with its default | note |
 |---|---|---|
+{}
+### On `gcp`
+
+A shared setting must have the value that the whole cluster has. One that is not needed steers the Toolkit's own
+machinery, and gets a note with the code `not_needed`. An unsupported one passes at its default.
+
+| module | yes | shared | not needed | unsupported |
+|---|---|---|---|---|
 {})",
                      introduction, rows_of(parallelcluster::keys::cluster, "", Fate{}),
-                     rows_of(parallelcluster::keys::image, "", std::nullopt), module_rows());
+                     rows_of(parallelcluster::keys::image, "", std::nullopt), module_rows(), gcp_rows());
 }
 
 void add_bounds(const Bounds& bounds, const char* least, const char* most, Schema& schema) {

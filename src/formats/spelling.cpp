@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <vector>
 
 #include "base/text.h"
@@ -63,6 +65,26 @@ bool is_word(std::string_view text, std::string_view punctuation) {
 
 bool is_placeholder(std::string_view text) {
   return text.starts_with('$') || encloses(text, "${", "}") || encloses(text, "<", ">") || encloses(text, "{{", "}}");
+}
+
+bool is_stand_in(std::string_view text) {
+  std::string spaced = lower_case(text);
+  std::ranges::replace_if(spaced, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
+  const auto words = words_of(spaced);
+  return words.size() > 1 && std::ranges::any_of(words, [](std::string_view word) {
+           return word == "your" || (word.size() >= 3 && word.find_first_not_of('x') == std::string_view::npos);
+         });
+}
+
+std::optional<std::string> fix_for_size(std::string_view text, std::string_view unit) {
+  constexpr std::string_view prefixes = "kmgtp";
+  double number = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  const std::string written = lower_case(trim(text.substr(parsed.ptr - text.data())));
+  if (parsed.ec != std::errc{} || written.empty() || !prefixes.contains(written[0])) return std::nullopt;
+  if (written.size() > 1 && std::ranges::count(words_of("b i ib"), written.substr(1)) == 0) return std::nullopt;
+  const auto steps = static_cast<int>(prefixes.find(written[0]) - prefixes.find(lower_case(unit)[0]));
+  return fmt::format("write {:.0f}, without a unit: it counts in {}", std::ceil(std::ldexp(number, 10 * steps)), unit);
 }
 
 }  // namespace neap::formats

@@ -25,8 +25,9 @@ inline std::string errors_in(const Reading& reading) {
 }
 
 // What holds of any reading of any text.
-inline Reading read_soundly(std::string_view content, const Extras& extras = {}) {
-  Reading reading = read_cluster("f.yaml", content, {}, extras);
+inline Reading read_soundly(std::string_view content, const Extras& extras = {},
+                            std::optional<ProviderKind> provider = {}) {
+  Reading reading = read_cluster("f.yaml", content, provider, extras);
   EXPECT_NE(reading.spec.has_value(), has_errors(reading.findings));
   EXPECT_TRUE(std::ranges::is_sorted(reading.findings, {}, &Finding::place));
   for (const Finding& finding : reading.findings) {

@@ -99,3 +99,26 @@ def test_the_schema_agrees_with_parallelcluster(shared):
         if row["scheduler"] in validators and "CIDR" not in row["cause"] and "pattern" not in row["cause"]:
             file = yaml.safe_load((shared / "parallelcluster" / row["file"]).read_text())
             assert validators[row["scheduler"]].is_valid(file) == (row["verdict"] != "reject"), row["file"]
+
+
+def test_up_names_every_key_that_slurm_lacks_before_it_makes_anything(operator):
+    own = [{"MaxJobCount": 9, "Second": 1, "Third": 1}, {"Weight": 1, "NodeName": "own", "Colour": "red"}]
+    own.append({"NodeSet": "set", "Nodes": "own", "Size": 1})
+    queue = resources(0, 1, CustomSlurmSettings={"TmpDisk": 1, "MaxTime": 1})
+    queue["CustomSlurmSettings"] = {"MaxTime": 1, "TmpDisk": 1}
+    path = operator.write("test.yaml", cluster_file(queue, {"CustomSlurmSettings": own}))
+    assert operator.ask("up", path, status=1)["findings"][-1]["message"] == (
+        "this machine's Slurm has no setting Second or Third, and no Colour or MaxTime for a NodeName line, "
+        "and no Size for a NodeSet line, and no TmpDisk for a PartitionName line"
+    )
+    assert operator.files() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "words"),
+    [("c5.4xl", 1, "after 'c5.', write a size"), ("c5.64xlarge", 0, "not the size"), ("y9.large", 0, "the family of")],
+)
+def test_an_unknown_instance_type_is_blamed_on_its_family_or_its_size(operator, name, status, words):
+    path = operator.write("test.yaml", cluster_file(resources(0, 1, InstanceType=name)))
+    [finding] = operator.ask("check", path, status=status)["findings"]
+    assert words in finding["message"] + finding["fix"]

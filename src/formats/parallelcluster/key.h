@@ -47,7 +47,8 @@ struct Key {
   std::string_view rivals;       // neighbours that cannot be set along with this key
   std::string_view default_value;
 
-  Bounds bounds;  // of a number, or of a string's length
+  Bounds bounds;          // of a number, or of a string's length
+  std::string_view unit;  // of a size
   std::string_view choices;
   const Pattern* pattern = nullptr;
   TextTest is_tolerated = nullptr;  // values that ParallelCluster refuses, though they work
@@ -70,6 +71,7 @@ struct Key {
   constexpr Key by_default(std::string_view value) const { return with(&Key::default_value, value); }
   constexpr Key at_least(std::int64_t least) const { return with(&Key::bounds, {least, {}}); }
   constexpr Key between(std::int64_t least, std::int64_t most) const { return with(&Key::bounds, {least, most}); }
+  constexpr Key in(std::string_view name_of_unit) const { return with(&Key::unit, name_of_unit); }
   constexpr Key one_of(std::string_view values) const { return with(&Key::choices, values); }
   constexpr Key matching(const Pattern& shape) const { return with(&Key::pattern, &shape); }
   constexpr Key tolerating(TextTest test) const { return with(&Key::is_tolerated, test); }

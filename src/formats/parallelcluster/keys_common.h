@@ -78,7 +78,7 @@ inline constexpr std::string_view volume_types = "standard io1 io2 gp2 st1 sc1 g
 inline constexpr Key volume_type = string("VolumeType").by_default("gp3");
 inline constexpr Key volume_encrypted = boolean("Encrypted").by_default("true");
 inline constexpr Key volume_iops = integer("Iops");
-inline constexpr Key volume_size = integer("Size");
+inline constexpr Key volume_size = integer("Size").in("GiB");
 inline constexpr Key volume_throughput = integer("Throughput");
 
 inline constexpr Key scratch_dir = mount_dir.by_default("/scratch");

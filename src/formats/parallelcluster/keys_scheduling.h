@@ -38,7 +38,7 @@ inline constexpr Key resource_keys[] = {
     integer("MinCount").at_least(0).by_default("0").everywhere(),
     name.everywhere(),
     section("Networking", resource_networking_keys),
-    integer("SchedulableMemory").everywhere(),
+    integer("SchedulableMemory").in("MiB").everywhere(),
     number("SpotPrice").at_least(0).on_aws(),
     integer("StaticNodePriority").between(1, largest_weight).by_default("1").everywhere(),
     tags,

@@ -7,7 +7,7 @@ namespace neap::formats::parallelcluster::keys {
 // No default: ParallelCluster deletes the storage that it made, and neap only when the file says so.
 inline constexpr Key deletion_policy = string("DeletionPolicy").one_of("Delete Retain").on_local();
 inline constexpr Key kms_key = string("KmsKeyId");
-inline constexpr Key chunk_size = integer("ImportedFileChunkSize").between(1, 512'000);
+inline constexpr Key chunk_size = integer("ImportedFileChunkSize").in("MiB").between(1, 512'000);
 
 inline constexpr Key raid_keys[] = {
     integer("NumberOfVolumes").between(2, 5).by_default("2"),
@@ -66,7 +66,7 @@ inline constexpr Key lustre_keys[] = {
     chunk_size,
     kms_key,
     integer("PerUnitStorageThroughput"),
-    integer("StorageCapacity"),
+    integer("StorageCapacity").in("GiB"),
     string("StorageType").one_of("HDD SSD"),
     string("WeeklyMaintenanceStartTime").matching(patterns::time_of_week),
 };

@@ -26,8 +26,8 @@ std::size_t weight_of(const Setting& setting) {
   return size.bytes + size.values * sizeof(std::string);
 }
 
-void require_items(const Setting& section, std::string_view name, Error error, Report& report) {
-  if (!section.is_set() || value_error(section) || is_misspelt_in(section, name)) return;
+void require_items(const Setting& section, std::string_view name, const Strays& strays, Error error, Report& report) {
+  if (!section.is_set() || strays.contains(name) || value_error(section) || is_misspelt_in(section, name)) return;
   const Setting list = section[name];
   if (!list.is_set() || (!value_error(list) && list.items().empty())) report.error(list.position(), std::move(error));
 }
@@ -74,14 +74,14 @@ std::optional<std::string> checked_queue_name(const Setting& queue, Report& repo
   return std::nullopt;
 }
 
-void check_queues(const Setting& scheduling, std::vector<NodeGroup>& groups, Report& report) {
-  require_items(scheduling, "SlurmQueues",
+void check_queues(const Setting& scheduling, const Strays& strays, std::vector<NodeGroup>& groups, Report& report) {
+  require_items(scheduling, "SlurmQueues", strays,
                 {"no_queues", "the cluster has no queue", "list at least one under Scheduling.SlurmQueues"}, report);
   const auto queues = with_distinct_names(scheduling["SlurmQueues"].items(), report);
   std::vector<Setting> all_resources;
   for (const Setting& queue : queues) {
     const auto name = checked_queue_name(queue, report);
-    require_items(queue, "ComputeResources",
+    require_items(queue, "ComputeResources", strays,
                   {"no_compute_resources", fmt::format("{} has no compute resource", queue.path()),
                    "list at least one under ComputeResources, with a Name and an InstanceType"},
                   report);
@@ -127,7 +127,7 @@ bool fits_in_memory(const Setting& file, Report& report) {
 
 void check_nodes(const Setting& file, Report& report) {
   std::vector<NodeGroup> groups;
-  check_queues(file["Scheduling"], groups, report);
+  check_queues(file["Scheduling"], strays_in(file), groups, report);
   check_pools(file["LoginNodes"]["Pools"], groups, report);
   check_node_names(groups, report);
 }

@@ -21,9 +21,7 @@ struct Restrictions {
 
 constexpr Restrictions global_restrictions{
     SlurmLine::global,
-    "ResumeProgram SuspendProgram ResumeFailProgram ResumeTimeout SuspendExcNodes SlurmctldHost ControlMachine "
-    "SlurmctldPort SlurmUser SlurmdUser StateSaveLocation SlurmdPidFile SlurmctldPidFile SlurmctldLogFile "
-    "SlurmdLogFile AuthType",
+    global_keys_of_neap,
     "Epilog GresTypes LaunchParameters Prolog ReconfigFlags SlurmctldParameters SuspendTime TaskPlugin TreeWidth",
     "AccountingStorageType AccountingStorageHost AccountingStoragePort AccountingStorageUser JobAcctGatherType",
 };

@@ -31,6 +31,9 @@ void check_iops(const Setting& volume, const VolumeType& type, std::optional<std
   if (type.least_iops == 0 && setting.is_set()) {
     rules.aws_limit("EbsVolumeIops", setting, fmt::format("is set for the type {}", type.name),
                     "remove it, or use gp3, io1 or io2");
+  } else if (!setting.is_set() && type.iops_per_gib > 0 && iops > most) {
+    rules.aws_limit("EbsVolumeIops", volume["Size"], fmt::format("is too small for the default of {} Iops", iops),
+                    fmt::format("write at least {}", (iops + type.iops_per_gib - 1) / type.iops_per_gib));
   } else if (iops < type.least_iops || iops > most) {
     rules.aws_limit("EbsVolumeIops", setting, fmt::format("is {}", iops),
                     fmt::format("{} takes {} to {}, and at most {} for each GiB", type.name, type.least_iops,

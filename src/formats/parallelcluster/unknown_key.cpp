@@ -78,4 +78,24 @@ bool is_misspelt_in(const Setting& section, std::string_view name) {
   });
 }
 
+Strays strays_in(const Setting& setting) {
+  Strays strays;
+  if (!setting.is_set()) return strays;
+  for (const Setting& item : setting.items()) strays.merge(strays_in(item));
+  if (setting.key().type != Type::section || setting.is_list()) return strays;
+  for (const yaml::Entry& entry : setting.node().entries) {
+    if (setting.key().find(entry.key) == nullptr) strays.insert(entry.key);
+  }
+  for (const Setting& child : setting.children()) strays.merge(strays_in(child));
+  return strays;
+}
+
+const Key* owner_of(const Setting& section, const yaml::Entry& entry) {
+  if (&entry == section.node().entries.data() || section.key().find(entry.key) != nullptr) return nullptr;
+  const yaml::Entry& before = *std::prev(&entry);
+  const Key* const key = section.key().find(before.key);
+  if (key == nullptr || before.value.kind != yaml::Kind::null) return nullptr;
+  return key->type == Type::free_map || key->find(entry.key) != nullptr ? key : nullptr;
+}
+
 }  // namespace neap::formats::parallelcluster

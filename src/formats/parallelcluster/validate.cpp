@@ -16,6 +16,7 @@ bool says_something(const Setting& setting) {
 
 struct Walk {
   bool needs_networks = true;
+  Strays strays;
   std::vector<const Key*> ancestors;
 };
 
@@ -52,18 +53,25 @@ void check_value(const Setting& setting, Walk& walk, Report& report);
 
 void check_section(const Setting& section, Walk& walk, Report& report) {
   walk.ancestors.push_back(&section.key());
+  std::set<std::string_view> emptied;
   for (const auto& entry : section.node().entries) {
     if (section.key().find(entry.key) != nullptr) continue;
     const bool is_last = report.is_full();
-    report.error(entry.position, unknown_key(section, entry.key, walk.ancestors));
+    Error error = unknown_key(section, entry.key, walk.ancestors);
+    if (const Key* owner = owner_of(section, entry)) {
+      emptied.insert(owner->name);
+      error.fix = fmt::format("indent it further, under {}", owner->name);
+    }
+    report.error(entry.position, std::move(error));
     if (is_last) break;
   }
   for (const Key& key : section.key().keys) {
+    if (walk.strays.contains(key.name) || (!key.alternative.empty() && walk.strays.contains(key.alternative))) continue;
     if (walk.needs_networks || key.name != "Networking") check_presence(section, key, report);
   }
   for (const Setting& child : section.children()) {
     check_rivals(section, child, report);
-    check_value(child, walk, report);
+    if (!emptied.contains(child.key().name)) check_value(child, walk, report);
   }
   walk.ancestors.pop_back();
 }
@@ -104,7 +112,7 @@ void report_unhonoured(const Setting& setting, ProviderKind provider, Support of
 }  // namespace
 
 void validate(const Setting& file, bool needs_networks, Report& report) {
-  Walk walk{.needs_networks = needs_networks};
+  Walk walk{.needs_networks = needs_networks, .strays = strays_in(file)};
   check_value(file, walk, report);
 }
 

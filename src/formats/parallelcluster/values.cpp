@@ -14,6 +14,8 @@ namespace {
 
 using yaml::Kind;
 
+constexpr std::string_view never_filled_in = "a placeholder that was never filled in";
+
 // Where the table sets no bound, so that every integer fits the Spec.
 constexpr std::int64_t smallest_integer = std::numeric_limits<int>::min();
 constexpr std::int64_t largest_integer = std::numeric_limits<int>::max();
@@ -60,6 +62,18 @@ Error wrong_value(std::string code, const Setting& setting, std::string_view com
           fmt::format("write {}", wanted_for(setting))};
 }
 
+Error unfilled(const Setting& setting, std::string_view verdict) {
+  return {"placeholder", fmt::format("{} is '{}', {}", setting.path(), excerpt(setting.node().text), verdict),
+          fmt::format("replace it with the real value: {}", wanted_for(setting))};
+}
+
+std::optional<Error> unit_error(const Setting& setting) {
+  if (setting.key().unit.empty()) return std::nullopt;
+  auto fix = fix_for_size(setting.node().text, setting.key().unit);
+  if (!fix) return std::nullopt;
+  return Error{"wrong_type", wrong_value("", setting, "but it takes no unit").cause, *std::move(fix)};
+}
+
 std::optional<Error> choice_error(const Setting& setting, std::string_view value) {
   const auto choices = words_of(setting.key().choices);
   if (choices.empty() || std::ranges::count(choices, value) > 0) return std::nullopt;
@@ -73,6 +87,7 @@ std::optional<Error> text_error(const Setting& setting) {
   const Key& key = setting.key();
   const std::string& text = setting.node().text;
   if (key.pattern != nullptr && !key.pattern->matches(text)) {
+    if (is_stand_in(text) && key.pattern != &patterns::json_text) return unfilled(setting, never_filled_in);
     return wrong_value("bad_value", setting, fmt::format("which is not {}", key.pattern->name));
   }
   const auto characters = std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
@@ -118,6 +133,7 @@ std::optional<Error> value_error(const Setting& setting) {
   }
   if (!has_right_type(setting)) {
     if (auto error = placeholder_error(setting)) return error;
+    if (auto error = unit_error(setting)) return error;
     return wrong_value("wrong_type", setting, "which is the wrong kind of value");
   }
   if (setting.is_list()) {
@@ -142,6 +158,8 @@ std::optional<Error> value_warning(const Setting& setting) {
   if (node.kind == Kind::scalar && key.pattern == nullptr && !key.is_verbatim) {
     if (auto warning = placeholder_error(setting)) return warning;
   }
+  if (key.type == Type::string && !key.is_verbatim && key.pattern != &patterns::json_text && is_stand_in(node.text))
+    return unfilled(setting, "which looks like a placeholder");
   if (key.type == Type::integer && std::fmod(*yaml::to_number(node), 1) != 0) {
     return wrong_value("fraction_dropped", setting, fmt::format("which counts as {}", *yaml::to_integer(node)));
   }
@@ -149,11 +167,8 @@ std::optional<Error> value_warning(const Setting& setting) {
 }
 
 std::optional<Error> placeholder_error(const Setting& setting) {
-  const std::string& text = setting.node().text;
-  if (!is_placeholder(text)) return std::nullopt;
-  return Error{"placeholder",
-               fmt::format("{} is '{}', a placeholder that was never filled in", setting.path(), excerpt(text)),
-               fmt::format("replace it with the real value: {}", wanted_for(setting))};
+  if (!is_placeholder(setting.node().text)) return std::nullopt;
+  return unfilled(setting, never_filled_in);
 }
 
 Error parallelcluster_limit(std::string_view what, std::string_view remedy, std::string_view rule) {

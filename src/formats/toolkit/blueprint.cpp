@@ -1,6 +1,7 @@
 #include "formats/toolkit/blueprint.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "formats/spelling.h"
@@ -41,6 +42,29 @@ bool has_kind(const yaml::Node& node, yaml::Kind kind, std::string_view what, Re
   return false;
 }
 
+bool has_key(const Section& section, std::string_view key) {
+  const auto is_in = [&](std::string_view names) { return std::ranges::count(words_of(names), key) > 0; };
+  return is_in(section.required) || is_in(section.optional) || is_in(section.for_terraform);
+}
+
+// For a key that is unknown in `section`, but would be right at another indentation.
+std::optional<std::string> indentation_fix(const yaml::Node& node, const Section& section, const yaml::Entry& entry) {
+  constexpr std::array levels{&top_level, &group_section, &module_section};
+  const auto* const own = std::ranges::find(levels, &section);
+  for (const auto* level = levels.begin(); level != levels.end() && own != levels.end(); ++level) {
+    if (has_key(**level, entry.key))
+      return fmt::format("it is a key of {}; indent it {}", (*level)->name, level < own ? "less" : "further");
+  }
+  if (const yaml::Entry* source = node.find("source"); source != nullptr && &section == &module_section) {
+    const ModuleType* const type = identify(source->value.text).type;
+    if (type != nullptr && inputs_of(*type).contains(entry.key))
+      return "it is a setting; indent it further, under settings";
+  }
+  if (&entry != node.entries.data() && std::prev(&entry)->key == "vars" && entry.value.kind == yaml::Kind::scalar)
+    return "if it is a variable, indent it further, under vars";
+  return std::nullopt;
+}
+
 // False if it is no section at all.
 bool check_keys(const yaml::Node& node, const Section& section, Report& report) {
   if (!has_kind(node, yaml::Kind::map, section.name, report)) return false;
@@ -50,9 +74,11 @@ bool check_keys(const yaml::Node& node, const Section& section, Report& report) 
   for (const auto& entry : node.entries) {
     if (std::ranges::count(names, entry.key) == 0) {
       misspelt.insert(closest_word(entry.key, names).value_or(""));
+      const auto moved = report.is_full() ? std::nullopt : indentation_fix(node, section, entry);
       report.error(entry.position,
                    {"unknown_key", fmt::format("{} is not a key of {}", excerpt(entry.key), section.name),
-                    suggestion(entry.key, names, fmt::format("remove it, or use one of {}", fmt::join(names, ", ")))});
+                    suggestion(entry.key, names,
+                               moved.value_or(fmt::format("remove it, or use one of {}", fmt::join(names, ", "))))});
     } else if (std::ranges::count(words_of(section.for_terraform), entry.key) > 0) {
       report.note(entry.position, {"not_rehearsed", fmt::format("{} has no effect: neap runs no Terraform", entry.key),
                                    "nothing to change"});
@@ -251,6 +277,8 @@ void override_variables(Blueprint& blueprint, const Extras& extras, Report& repo
   }
   for (const std::string& argument : extras.vars) add_flag_variables(argument, blueprint, report);
 }
+
+bool is_module_key(std::string_view key) { return has_key(module_section, key); }
 
 bool is_label(std::string_view text) {
   const auto is_allowed = [](unsigned char c) {

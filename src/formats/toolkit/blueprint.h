@@ -36,6 +36,7 @@ Blueprint read_blueprint(const yaml::Node& root, Report& report);
 // The deployment file, then each --vars.
 void override_variables(Blueprint& blueprint, const Extras& extras, Report& report);
 
+bool is_module_key(std::string_view key);
 bool is_label(std::string_view text);
 Error not_rehearsed(std::string_view what);
 Error unsupported(std::string cause);

@@ -58,7 +58,7 @@ class Builder {
     add_partitions();
     for (const Fields& login : modules_.is_v5 ? modules_.v5_logins : in_file_order(controller_.records("login_nodes")))
       add_login(login);
-    add_global_settings(controller_, login_time_, workshop_.gcp != nullptr, spec_.scheduling);
+    add_global_settings(controller_, login_time_, workshop_, spec_.scheduling);
     spec_.mounts = mounts_.all();
     check_node_names(node_groups_, report_);
   }
@@ -94,9 +94,12 @@ class Builder {
     spec_.scheduling.controller_name = cluster_ + "-controller";
     if ((!cluster_.empty() || report_.has_errors()) && spec_.scheduling.controller_name.size() <= longest_host_name)
       return;
-    report_.error(controller_.position("slurm_cluster_name"),
-                  {"bad_name", fmt::format("the nodes' names cannot start with '{}'", excerpt(cluster_)),
-                   "set slurm_cluster_name to a few lower-case letters"});
+    report_.error(
+        controller_.position("slurm_cluster_name"),
+        {"bad_name",
+         cluster_.empty() ? "deployment_name has no letter from a to z with which the nodes' names could start"
+                          : fmt::format("the nodes' names cannot start with '{}'", excerpt(cluster_)),
+         "set slurm_cluster_name to a few lower-case letters"});
   }
 
   Machine machine_of(const Fields& record, const std::string& otherwise) {

@@ -46,7 +46,8 @@ std::optional<int> Fields::integer(std::string_view name, int least, int most) c
   if (!value) return std::nullopt;
   const double number = value->number();
   if (number == std::floor(number) && number >= least && number <= most) return static_cast<int>(number);
-  refuse(name, "bad_value", "which is out of range", fmt::format("write a whole number from {} to {}", least, most));
+  refuse(name, "bad_value", number == std::floor(number) ? "which is out of range" : "which is not whole",
+         fmt::format("write a whole number from {} to {}", least, most));
   return std::nullopt;
 }
 
@@ -127,7 +128,7 @@ void Fields::needless(std::string_view name, std::string_view why) const {
 
 void Fields::refuse(std::string_view name, std::string code, std::string_view complaint, std::string fix) const {
   const Value value = record_[name];
-  if (is_placeholder(value.text())) {
+  if (is_placeholder(value.text()) || is_stand_in(value.text())) {
     code = "placeholder";
     complaint = "a placeholder that was never filled in";
   }
@@ -144,6 +145,13 @@ void report_unknown(const Value& unknown, std::string_view path, Report& report)
 }
 
 void report_wrong_kind(const Value& value, Kind kind, std::string_view path, Report& report) {
+  const bool is_size =
+      path.ends_with("_gb") || path.ends_with("_gib") || path.ends_with("disk_size") || path.ends_with(".size");
+  if (auto fix = fix_for_size(value.text(), "GiB"); fix && is_size) {
+    return report.error(
+        value.position(),
+        {"wrong_type", fmt::format("{} is {}, but it takes no unit", path, describe(value)), *std::move(fix)});
+  }
   const bool unfilled = is_placeholder(value.text());
   report.error(value.position(),
                {unfilled ? "placeholder" : "wrong_type",

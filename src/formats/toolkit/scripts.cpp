@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/digest.h"
+#include "base/dos_text.h"
 #include "base/text.h"
 #include "formats/spelling.h"
 #include "formats/toolkit/blueprint.h"
@@ -41,13 +42,6 @@ std::optional<std::string> content_of(const Fields& item, const Workshop& worksh
   return content;
 }
 
-// A script that was saved on Windows would not start. What follows its first line may be binary otherwise.
-std::string with_unix_line_ends(std::string script) {
-  const bool is_from_windows = std::string_view(script).substr(0, script.find('\n')).ends_with('\r');
-  if (is_from_windows) std::erase(script, '\r');
-  return script;
-}
-
 std::string run_commands(const Fields& runner, std::string_view type, const Workshop& workshop) {
   if (type == "data" || workshop.extras.skip_scripts) return {};
   const std::string arguments = fmt::format("arguments={}\n", shell_quote(runner.text("args").value_or("")));
@@ -61,7 +55,7 @@ std::string runner_commands(const Fields& runner, std::set<std::string>& destina
   const auto type = runner.required_text("type");
   const auto destination = runner.required_text("destination");
   auto content = content_of(runner, workshop);
-  if (content && type == "shell") content = with_unix_line_ends(*content);
+  if (content && type == "shell") content = without_dos_marks(*content);
   if (type && std::ranges::count(runner_types, *type) == 0) {
     runner.refuse("type", "bad_value", "which is not among its choices",
                   suggestion(*type, runner_types, "write shell, data or ansible-local"));
@@ -109,8 +103,8 @@ std::string dispatcher(const Hook& hook, bool is_external) {
       prelude, patterns);
 }
 
-std::string write_program(std::string_view path, std::string_view content) {
-  return write_file(path, content) + "chmod 755 \"$file\"\n";
+std::string write_program(std::string_view path, std::string_view content, std::string_view mode = "755") {
+  return write_file(path, without_dos_marks(std::string(content))) + fmt::format("chmod {} \"$file\"\n", mode);
 }
 
 }  // namespace
@@ -155,8 +149,7 @@ status=$?
 [ $status != 124 ] || echo "it did not end within its startup_scripts_timeout of {2} s"
 exit $status
 )",
-                     prelude,
-                     write_file(fmt::format("/slurm/custom_scripts/{}", file), content) + "chmod 700 \"$file\"\n",
+                     prelude, write_program(fmt::format("/slurm/custom_scripts/{}", file), content, "700"),
                      timeout_seconds);
 }
 

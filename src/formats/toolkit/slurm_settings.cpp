@@ -7,6 +7,7 @@
 #include "formats/slurm_keys.h"
 #include "formats/spelling.h"
 #include "formats/toolkit/blueprint.h"
+#include "formats/toolkit/gcp/templates.h"
 
 namespace neap::formats::toolkit {
 namespace {
@@ -122,24 +123,6 @@ SlurmSettings read_cloud_parameters(const Fields& parameters, bool is_on_gcp) {
   return settings;
 }
 
-// Of the templates, neap knows the one that the Toolkit ships for slow prologs, by how it differs from the usual one.
-void apply_template(const Fields& controller, SlurmSettings& settings) {
-  const std::string path = controller.text("slurm_conf_tpl").value_or("");
-  if (path.empty()) return;
-  if (!path.contains("modules/embedded/") || !path.ends_with("-controller/etc/long-prolog-slurm.conf.tpl")) {
-    return controller.unsupported("slurm_conf_tpl", "neap writes slurm.conf itself",
-                                  "use cloud_parameters, partition_conf and node_conf");
-  }
-  const SlurmSettings differences{{"MessageTimeout", "600"},
-                                  {"BatchStartTimeout", "600"},
-                                  {"PrologEpilogTimeout", "600"},
-                                  {"PrologFlags", "Contain"},
-                                  {"AuthInfo", "cred_expire=600"}};
-  for (const SlurmSetting& each : differences) {
-    if (find_setting(settings, each.key) == settings.end()) settings.push_back(each);
-  }
-}
-
 }  // namespace
 
 bool is_multithreaded(const Fields& record) {
@@ -196,11 +179,15 @@ SlurmSettings partition_settings(const Fields& record, std::span<const Nodeset> 
   return settings;
 }
 
-void add_global_settings(const Fields& controller, Duration login_time, bool is_on_gcp, Scheduling& scheduling) {
+void add_global_settings(const Fields& controller, Duration login_time, const Workshop& workshop,
+                         Scheduling& scheduling) {
+  const bool is_on_gcp = workshop.gcp != nullptr;
   scheduling.idle_time = toolkit_timer;
   scheduling.by_memory = true;
   SlurmSettings settings = read_cloud_parameters(controller.section("cloud_parameters"), is_on_gcp);
-  if (is_on_gcp) apply_template(controller, settings);
+  for (SlurmSetting& each : is_on_gcp ? template_settings(controller, workshop.extras) : SlurmSettings{}) {
+    if (find_setting(settings, each.key) == settings.end()) settings.push_back(std::move(each));
+  }
   const std::int64_t usual =
       std::max<std::int64_t>(number_of(settings, "ResumeTimeout").value_or(toolkit_timer / 1s), 1);
   remove_setting(settings, "ResumeTimeout");

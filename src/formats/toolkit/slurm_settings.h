@@ -3,6 +3,7 @@
 // What a blueprint says of slurm.conf, and what the Toolkit works out for it.
 
 #include "formats/toolkit/fields.h"
+#include "formats/toolkit/scripts.h"
 #include "spec/spec.h"
 
 namespace neap::formats::toolkit {
@@ -22,6 +23,7 @@ void size_nodeset(const Fields& record, const Shape& shape, Nodeset& nodeset, Re
 SlurmSettings partition_settings(const Fields& record, std::span<const Nodeset> nodesets, Report& report);
 
 // From cloud_parameters. Call it once the partitions are there: it settles their timers too.
-void add_global_settings(const Fields& controller, Duration login_time, bool is_on_gcp, Scheduling& scheduling);
+void add_global_settings(const Fields& controller, Duration login_time, const Workshop& workshop,
+                         Scheduling& scheduling);
 
 }  // namespace neap::formats::toolkit

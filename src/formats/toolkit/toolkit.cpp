@@ -5,6 +5,7 @@
 #include "formats/toolkit/cluster.h"
 #include "formats/toolkit/gcp/fates.h"
 #include "formats/toolkit/gcp/site.h"
+#include "formats/toolkit/versions.h"
 #include "formats/toolkit/wiring.h"
 
 namespace neap::formats::toolkit {
@@ -123,6 +124,8 @@ void read_toolkit(const yaml::Node& root, const Extras& extras, Reading& reading
         {"wrong_provider", "a Cluster Toolkit blueprint describes Google Cloud's machines, so it cannot run on AWS",
          "use --provider local, or describe the cluster in ParallelCluster's format"});
   }
+  // All else that could be said of such a blueprint follows from this.
+  if (report_mixed_versions(blueprint, report)) return;
   Evaluator evaluator(report);
   const bool is_on_gcp = reading.spec->provider == ProviderKind::gcp;
   GcpSite site{.is_v5 = std::ranges::any_of(blueprint.modules, [](const Module& module) {

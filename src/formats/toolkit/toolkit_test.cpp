@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "formats/testing.h"
 #include "formats/toolkit/module_types.h"
+#include "formats/toolkit/testing.h"
 
 namespace neap::formats::toolkit {
 namespace {
@@ -10,60 +10,14 @@ using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
 
-// A small valid blueprint with a module on each of the lines 6 to 10. Each member adds to one of them.
-struct Sketch {
-  std::string vars;
-  std::string nodeset;
-  std::string partition;
-  std::string controller;
-  std::string more;  // from line 11 on
-  std::string nodeset_uses;
-  std::string controller_uses;
-  std::string top;
-
-  std::string text() const {
-    return fmt::format(R"(blueprint_name: b
-vars: {{<<: {{deployment_name: 1-my-long-lab-name, project_id: p, region: r, zone: z}}, {}}}
-deployment_groups:
-- group: g
-  modules:
-  - {{id: net, source: modules/network/vpc}}
-  - {{id: N_1, source: community/modules/compute/schedmd-slurm-gcp-v6-nodeset, use: [net, {}], settings: {{{}}}}}
-  - {{id: p, source: community/modules/compute/schedmd-slurm-gcp-v6-partition, use: [N_1], settings: {{<<: {{partition_name: p}}, {}}}}}
-  - {{id: Log_in, source: community/modules/scheduler/schedmd-slurm-gcp-v6-login, use: [net]}}
-  - {{id: c, source: community/modules/scheduler/schedmd-slurm-gcp-v6-controller, use: [net, p, Log_in, {}], settings: {{{}}}}}
-{}
-{}
-)",
-                       vars, nodeset_uses, nodeset, partition, controller_uses, controller, more, top);
-  }
-};
-
-Extras with_shapes(Extras extras = {}) {
-  extras.shape_of = [](std::string_view) { return Shape{8, 2, 32768}; };
-  return extras;
-}
-
 Spec spec_of(const Sketch& sketch, const Extras& extras = {}) {
-  const Reading reading = read_soundly(sketch.text(), with_shapes(extras));
+  const Reading reading = read_soundly(sketch.text(), with_shapes(extras), ProviderKind::local);
   EXPECT_EQ(errors_in(reading), "");
   return reading.spec.value_or(Spec{});
 }
 
 Nodeset nodeset_of(const Sketch& sketch, const Extras& extras = {}) {
   return spec_of(sketch, extras).scheduling.partitions.at(0).nodesets.at(0);
-}
-
-std::string module(std::string_view id, std::string_view path, std::string_view rest) {
-  return fmt::format("  - {{id: {}, source: modules/{}, {}}}\n", id, path, rest);
-}
-
-std::string script(std::string_view id, std::string_view runners) {
-  return module(id, "scripts/startup-script", fmt::format("settings: {{runners: [{}]}}", runners));
-}
-
-std::string filestore(std::string_view id, std::string_view path) {
-  return module(id, "file-system/filestore", fmt::format("use: [net], settings: {{local_mount: {}}}", path));
 }
 
 TEST(Blueprints, HaveTheToolkitsNamesAndDefaults) {
@@ -81,7 +35,7 @@ TEST(Blueprints, HaveTheToolkitsNamesAndDefaults) {
       spec.login_pools,
       ElementsAre(LoginPool{.name = "mylonglabn-log-in", .count = 1, .machine = {{"c2-standard-4"}}, .digits = 3}));
   EXPECT_EQ(spec.name.text(), "1-my-long-lab-name");
-  EXPECT_EQ(spec.provider, ProviderKind::gcp);
+  EXPECT_EQ(spec.gcp, GcpSettings{});
   EXPECT_EQ(spec.scheduling.controller_name, "mylonglabn-controller");
   EXPECT_EQ(spec.scheduling.idle_time, 300s);
   EXPECT_EQ(spec.scheduling.boot_timeout, 300s);
@@ -133,6 +87,7 @@ TEST(Blueprints, OnlyALocalClusterNeedsNoProject) {
   const std::string text = Sketch{.vars = "project_id: "}.text();
   EXPECT_TRUE(read_cluster("f", text, ProviderKind::local).spec);
   EXPECT_EQ(errors_in(read_soundly(text)), "vars.project_id has no value\n");
+  EXPECT_EQ(problems_in(read_soundly(Sketch{.vars = "region: "}.text())).size(), 1);
   EXPECT_THAT(errors_in(read_cluster("f", Sketch{}.text(), ProviderKind::aws)), HasSubstr("cannot run on AWS"));
 }
 
@@ -150,8 +105,29 @@ TEST(Blueprints, EachFaultGetsOneFindingAtItsLine) {
       {{.nodeset = "machine_type: '$(vars.zon)'"}, error, "bad_reference", 7, "did you mean zone?"},
       {{.nodeset = "tags: '$(net.network_nam)'"}, error, "bad_reference", 7, "did you mean network_name?"},
       {{.nodeset = "node_count_static: few"}, error, "wrong_type", 7, "a number"},
+      {{.nodeset = "node_count_static: 1.5"}, error, "bad_value", 7, "not whole"},
+      {{.nodeset = "disk_size_gb: 1TB"}, error, "wrong_type", 7, "write 1024, without a unit"},
+      {{.nodeset = "use: [net]"}, error, "unknown_key", 7, "indent it less"},
+      {{.more = module("fs", "file-system/filestore", "use: [net], local_mount: /a")},
+       error,
+       "unknown_key",
+       11,
+       "under settings"},
+      {{.top = "modules: []"}, error, "unknown_key", 12, "a key of a group; indent it further"},
+      {{.more = module("old", "compute/schedmd-slurm-gcp-v5-partition", "use: [N_1]"), .controller_uses = "old"},
+       error,
+       "mixed_versions",
+       11,
+       "community/modules/compute/schedmd-slurm-gcp-v6-partition"},
+      {{.vars = "project_id: YOUR_PROJECT"}, error, "placeholder", 2, "never filled in"},
+      {{.vars = "project_id: My-Lab"}, error, "bad_name", 2, "gcloud projects list"},
+      {{.more = module("fs", "file-system/filestore", "use: [net], settings: {size_gb: 1024}")},
+       error,
+       "bad_value",
+       11,
+       "at least 2560"},
       {{.nodeset = "node_count_static: -1"}, error, "bad_value", 7, "from 0"},
-      {{.nodeset = "node_count_static: 100000"}, error, "too_many_nodes", 7, "100000"},
+      {{.nodeset = "node_count_static: 100000, enable_placement: false"}, error, "too_many_nodes", 7, "100000"},
       {{.nodeset = "disk_size_gb: <size>"}, error, "placeholder", 7, "never filled in"},
       {{.nodeset = "node_conf: {State: UP}"}, error, "reserved_slurm_setting", 7, "State"},
       {{.nodeset_uses = "nett"}, error, "bad_reference", 7, "did you mean net?"},
@@ -187,7 +163,11 @@ TEST(Blueprints, EachFaultGetsOneFindingAtItsLine) {
        "unsupported",
        11,
        "did you mean file-system/filestore?"},
-      {{.more = "  - {id: own, source: ./modules/network/vpc}"}, warning, "unsupported", 11, "built-in"},
+      {{.more = "  - {id: own, source: ./modules/network/vpc, settings: {deployment_name: own}}"},
+       warning,
+       "unsupported",
+       11,
+       "built-in"},
       {{.more = module("d", "scheduler/schedmd-slurm-gcp-v6-controller", "use: [net]")},
        warning,
        "unsupported",
@@ -277,7 +257,7 @@ std::string sample_for(std::string_view name, const Input& input) {
 TEST(Blueprints, NoSettingIsDroppedSilently) {
   for (const ModuleType& type : module_types) {
     const bool v5 = type.path.contains("v5");
-    const Reading before = read_soundly(whole_family(v5, type, ""));
+    const Reading before = read_soundly(whole_family(v5, type, ""), {}, ProviderKind::local);
     if (type.role == ModuleRole::cloud) {
       EXPECT_THAT(before.findings,
                   Contains(Field(&Finding::message,
@@ -286,7 +266,8 @@ TEST(Blueprints, NoSettingIsDroppedSilently) {
     }
     ASSERT_EQ(errors_in(before), "") << type.path;
     for (const auto& [name, input] : inputs_of(type)) {
-      const Reading after = read_soundly(whole_family(v5, type, fmt::format("{}: {}", name, sample_for(name, input))));
+      const Reading after = read_soundly(whole_family(v5, type, fmt::format("{}: {}", name, sample_for(name, input))),
+                                         {}, ProviderKind::local);
       const auto is_new = [&](const Finding& each) {
         return std::ranges::count(before.findings, each.message, &Finding::message) == 0;
       };
@@ -329,14 +310,18 @@ TEST(Blueprints, NameAMisspeltFieldInsideASetting) {
   }
 }
 
-TEST(Blueprints, RunAShellRunnerThatWasSavedOnWindows) {
-  const auto with = [](std::string_view content) {
-    const Sketch sketch{.more = script("s", fmt::format(R"({{type: shell, destination: a, content: "{}"}})", content)),
-                        .nodeset_uses = "s"};
+TEST(Blueprints, RunScriptsThatWereSavedOnWindows) {
+  const auto with = [](std::string_view content, std::string_view type = "shell") {
+    const Sketch sketch{
+        .controller = fmt::format(R"(login_startup_script: "{0}", prolog_scripts: [{{filename: a, content: "{0}"}}])",
+                                  type == "shell" ? content : "x"),
+        .more = script("s", fmt::format(R"({{type: {}, destination: a, content: "{}"}})", type, content)),
+        .nodeset_uses = "s"};
     return read_soundly(sketch.text()).generated;
   };
-  EXPECT_EQ(with(R"(#!/bin/sh\r\ntrue\r\n)"), with(R"(#!/bin/sh\ntrue\n)"));
-  EXPECT_NE(with(R"(#!/bin/sh\ntrue\r\n)"), with(R"(#!/bin/sh\ntrue\n)"));
+  EXPECT_EQ(with(R"(\uFEFF#!/bin/sh\r\ntrue\r\n)"), with(R"(#!/bin/sh\ntrue\n)"));
+  EXPECT_NE(with(R"(#!/bin/sh\n\0\r\n)"), with(R"(#!/bin/sh\n\0\n)"));
+  EXPECT_NE(with(R"(a\r\n)", "data"), with(R"(a\n)", "data"));
 }
 
 TEST(Blueprints, MutationsGiveFindingsAndNoCrash) {

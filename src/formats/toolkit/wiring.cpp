@@ -175,7 +175,8 @@ class Wiring {
       if (input == declared.end()) {
         report_.error(position,
                       {"unknown_key", fmt::format("{} is not a setting of {}", excerpt(key), module.type->path),
-                       suggest_among(key, declared, "remove it")});
+                       is_module_key(key) ? "it is a key of the module; indent it less, like settings"
+                                          : suggest_among(key, declared, "remove it")});
         continue;
       }
       inputs[key] = value;

@@ -3,6 +3,7 @@
 #include <yaml.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 
 #include "base/text.h"
@@ -63,9 +64,36 @@ Node scalar_of(const Event& event) {
           .text_position = event.text_position};
 }
 
+// JSON writes a character above U+FFFF as two escapes, which YAML 1.1 refuses.
+std::string with_whole_escapes(std::string text) {
+  if (!trim(text).starts_with('{') || !text.contains("\\u")) return text;
+  const auto half_at = [&](std::size_t at, unsigned first) -> std::optional<unsigned> {
+    unsigned unit = 0;
+    if (at + 6 > text.size() || text.compare(at, 2, "\\u") != 0) return std::nullopt;
+    std::from_chars(&text[at + 2], &text[at + 6], unit, 16);
+    return unit >= first && unit < first + 0x400 ? std::optional(unit - first) : std::nullopt;
+  };
+  std::string whole;
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto high = is_quoted ? half_at(at, 0xd800) : std::nullopt;
+    if (const auto low = high ? half_at(at + 6, 0xdc00) : std::nullopt) {
+      whole += fmt::format("\\U{:08x}", 0x10000 + (*high << 10) + *low);
+      at += 12;
+      continue;
+    }
+    is_quoted ^= text[at] == '"';
+    const std::size_t length = is_quoted && text[at] == '\\' ? 2 : 1;
+    whole.append(text, at, length);
+    at += length;
+  }
+  return whole;
+}
+
 class Parser {
  public:
-  Parser(std::string_view bytes, Report& report, int file) : text_(to_utf8(bytes)), report_(report), file_(file) {
+  Parser(std::string_view bytes, Report& report, int file)
+      : text_(with_whole_escapes(to_utf8(bytes))), report_(report), file_(file) {
     yaml_parser_initialize(&parser_);
     yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text_.data()), text_.size());

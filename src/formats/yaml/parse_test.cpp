@@ -73,6 +73,11 @@ TEST(Yaml, Scalars) {
   EXPECT_EQ(scalar("'null'").kind, Kind::scalar);
 }
 
+TEST(Yaml, ReadsTheSurrogatePairsOfJson) {
+  EXPECT_EQ(tree_of(R"({"a": "\"\ud83d\udc69\u00e9 \\ud83d\\udc69"})").entries.at(0).value.text,
+            R"("👩é \ud83d\udc69)");
+}
+
 TEST(Yaml, ExplainsWhatItRefuses) {
   const struct {
     std::string text;
@@ -92,8 +97,15 @@ TEST(Yaml, ExplainsWhatItRefuses) {
       {"a: \"\\q\"\n", "yaml_syntax", 1, 5, "backslash"},
       {"a: [1, 2\nb: 2\n", "yaml_syntax", 1, 4, "never closed"},
       {"a: 1\nb\nc: 2\n", "yaml_syntax", 2, 1, "Key: value"},
-      {"a: 1\n  b: 2\n", "yaml_syntax", 2, 4, "colon"},
+      {"a: 1\n  b: 2\n", "yaml_syntax", 2, 3, "b does not line up with a on line 1"},
+      {"a: b: c\n", "yaml_syntax", 1, 5, "colon"},
+      {"a:\nb: 1\n  c: 2\n", "yaml_syntax", 2, 1, "b does not line up with c on line 3"},
+      {"a:\n  b: 1\n# note\nc: 1\n  d: 2\n", "yaml_syntax", 4, 1, "c does not line up with d"},
+      {"- a: 1\n b: 2\n", "yaml_syntax", 2, 2, "b does not line up with a"},
       {"a:\n    b: 1\n  c: 2\n", "yaml_syntax", 3, 3, "line up"},
+      {"```yaml\na: 1\n```\n", "yaml_syntax", 1, 1, "code fence"},
+      {"a:\u00a01\nb: 2\n", "yaml_syntax", 1, 3, "no-break space"},
+      {"// mine\n{\"a\": 1}\n", "yaml_syntax", 1, 1, "no comment"},
       {"a: @x\n", "yaml_syntax", 1, 4, "character"},
       {"a: *\n", "yaml_syntax", 1, 4, "anchor"},
       {"a: {{ x }}\n", "yaml_syntax", 1, 5, "key"},

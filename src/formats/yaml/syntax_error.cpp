@@ -1,6 +1,7 @@
 #include "formats/yaml/syntax_error.h"
 
 #include "base/text.h"
+#include "formats/spelling.h"
 #include "formats/yaml/encoding.h"
 
 namespace neap::formats::yaml {
@@ -72,9 +73,89 @@ std::optional<Position> unpaired_quote_before(Position limit, std::string_view t
   return std::nullopt;
 }
 
+// A line that starts with a key, perhaps after a list's dash.
+struct KeyLine {
+  int number = 0;
+  int indent = 0;  // of the key
+  std::string key;
+  bool has_value = false;
+
+  Position position() const { return {number, indent + 1}; }
+};
+
+// The line `last` and the two before it, last first, for as long as they have keys. Comments do not count.
+std::vector<KeyLine> key_lines_up_to(int last, std::string_view text) {
+  const auto lines = split(text, '\n');
+  std::vector<KeyLine> found;
+  for (int number = last; number > 0 && std::cmp_less_equal(number, lines.size()) && found.size() < 3; --number) {
+    const auto line = lines[number - 1];
+    const auto words = words_of(line.substr(std::min(line.find_first_not_of(" -"), line.size())));
+    if (words.empty() || words[0].starts_with('#')) continue;
+    const auto key = words[0].substr(0, words[0].size() - 1);
+    if (!words[0].ends_with(':') || !is_word(key, "_-.")) break;
+    found.push_back({number, static_cast<int>(key.data() - line.data()), excerpt(key),
+                     words.size() > 1 && !words[1].starts_with('#')});
+  }
+  return found;
+}
+
+SyntaxError misaligned(const KeyLine& line, const KeyLine& neighbour, std::string_view otherwise = "") {
+  const int shift = neighbour.indent - line.indent;
+  return {
+      line.position(),
+      {"yaml_syntax", fmt::format("{} does not line up with {} on line {}", line.key, neighbour.key, neighbour.number),
+       fmt::format("{} {} before it{}", shift > 0 ? "add" : "remove", counted(std::abs(shift), "space"), otherwise)}};
+}
+
+std::optional<SyntaxError> wrong_indent(const Complaint& complaint, std::string_view text) {
+  const Position at = complaint.problem_position;
+  const auto lines = key_lines_up_to(at.line, text);
+  if (lines.size() < 2 || lines[0].number != at.line) return std::nullopt;
+  const KeyLine& here = lines[0];
+  const KeyLine& above = lines[1];
+  const bool is_at_key = at == here.position();
+  if (is_at_key && complaint.context.contains("a block") && here.indent != above.indent && above.has_value)
+    return misaligned(here, above, ", or line it up with the keys of an outer section");
+  const bool is_at_colon = at.column == here.position().column + std::ssize(here.key);
+  if (!is_at_colon || !complaint.problem.contains("mapping values") || !above.has_value || here.indent <= above.indent)
+    return std::nullopt;
+  // YAML took this line for more of the value above. The line before them tells which of the two has slipped.
+  const bool above_slipped =
+      lines.size() > 2 && (lines[2].has_value ? lines[2].indent == here.indent : lines[2].indent >= above.indent);
+  return above_slipped ? misaligned(above, here) : misaligned(here, above);
+}
+
+std::vector<SyntaxError> pasted_marks(std::string_view text) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  std::vector<SyntaxError> marks;
+  if (text.starts_with("```"))
+    marks.push_back(
+        {{}, {"yaml_syntax", "the file starts with Markdown's code fence", "remove the lines of backquotes"}});
+  const bool is_json = trim(text).starts_with('{') || trim(text).starts_with("//");
+  int number = 0;
+  for (const auto line : split(text, '\n')) {
+    ++number;
+    if (std::ssize(marks) > most_problems) break;
+    if (is_json && trim(line).starts_with("//")) {
+      marks.push_back({{number, static_cast<int>(line.find('/')) + 1},
+                       {"yaml_syntax", "// starts no comment in JSON or YAML", "remove the line, or start it with #"}});
+    }
+    const auto at = line.find(no_break_space);
+    const auto before = line.substr(0, at);
+    if (at == std::string_view::npos || before.contains('#')) continue;
+    if (before.find_first_not_of(" -") != std::string_view::npos && !before.ends_with(':')) continue;
+    marks.push_back(
+        {{number, position_of_byte(line, at).column},
+         {"yaml_syntax", "this is a no-break space, which YAML takes for a letter", "replace it with a plain space"}});
+  }
+  return marks;
+}
+
 }  // namespace
 
 SyntaxError explain(const Complaint& complaint, std::string_view text) {
+  if (auto marks = pasted_marks(text); !marks.empty() && marks[0].position.line <= complaint.problem_position.line)
+    return std::move(marks[0]);
   if (stumbled_on_tab(complaint, text)) {
     return {complaint.problem_position,
             {"yaml_tab", "this line is indented with a tab, which YAML does not allow", "replace the tab with spaces"}};
@@ -85,6 +166,7 @@ SyntaxError explain(const Complaint& complaint, std::string_view text) {
       return {*quote, {"yaml_syntax", cause, "add the closing quote"}};
     }
   }
+  if (auto error = wrong_indent(complaint, text)) return *std::move(error);
   for (const auto& known : explanations) {
     if (!complaint.context.contains(known.context) || !complaint.problem.contains(known.problem)) continue;
     return {known.blame == Blame::context ? complaint.context_position : complaint.problem_position,
@@ -96,21 +178,7 @@ SyntaxError explain(const Complaint& complaint, std::string_view text) {
 }
 
 void report_pasted_marks(std::string_view bytes, Report& report) {
-  constexpr std::string_view no_break_space = "\xc2\xa0";
-  const std::string text = to_utf8(bytes);
-  if (text.starts_with("```"))
-    report.error({}, {"yaml_syntax", "the file starts with Markdown's code fence", "remove the lines of backquotes"});
-  int number = 0;
-  for (const auto line : split(text, '\n')) {
-    ++number;
-    const auto at = line.find(no_break_space);
-    const auto before = line.substr(0, at);
-    if (at == std::string_view::npos || before.contains('#')) continue;
-    if (before.find_first_not_of(" -") != std::string_view::npos && !before.ends_with(':')) continue;
-    report.error(
-        {number, position_of_byte(line, at).column},
-        {"yaml_syntax", "this is a no-break space, which YAML takes for a letter", "replace it with a plain space"});
-  }
+  for (auto& [position, error] : pasted_marks(to_utf8(bytes))) report.error(position, std::move(error));
 }
 
 }  // namespace neap::formats::yaml

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/toolkit/gcp/templates.h"
 
 namespace neap::formats::toolkit {
 namespace {
@@ -57,6 +58,7 @@ constexpr Row rows[] = {
     {needless, "", "anywhere_cache_create_timeout", "neap sets its own deadlines"},
     {needless, "filestore managed-lustre", "network_name network_self_link private_vpc_connection_peering",
      "network_id names the network, and neap makes its peering first"},
+    {needless, "nfs-server", "name", "the server is named after the cluster and the module"},
     {needless, "", "grant_xpn_roles", "it means something only with org_id"},
     {needless, "", "description network_description", marks_in_descriptions},
 
@@ -65,10 +67,11 @@ constexpr Row rows[] = {
      "use reservation_name, Spot or on-demand nodes"},
     {unsupported, "", "enable_maintenance_reservation enable_opportunistic_maintenance",
      "neap does not schedule host maintenance"},
-    {unsupported, "", "cloudsql slurmdbd_conf_tpl enable_bigquery_load", "neap runs no accounting database"},
+    {unsupported, "", "cloudsql enable_bigquery_load", "neap runs no accounting database"},
+    {unsupported, "", "slurmdbd_conf_tpl", "neap runs no accounting database"},
     {unsupported, "", "cgroup_conf_tpl", "neap writes cgroup.conf itself"},
     {unsupported, "", "slurm_conf_template", "neap writes slurm.conf itself",
-     "use cloud_parameters, partition_conf and node_conf"},
+     "put its lines in a file for slurm_conf_tpl"},
     {unsupported, "", "backup_machine_type backup_zone controller_ha_type=zonal enable_backup_controller",
      "a cluster has one head node, which up rebuilds if it is lost"},
     {unsupported, "", "controller_network_attachment controller_project_id",
@@ -204,7 +207,11 @@ void report_gcp_fates(const ModuleType& type, const Fields& inputs, const Value:
           inputs.unsupported(name, "only old releases of the Toolkit have it there", row->instead);
         break;
       case unsupported:
-        if (!is_default(value, default_value)) inputs.unsupported(name, row->why, row->instead);
+        if (is_shipped_template(value.text(), "htc-slurmdbd.conf.tpl")) {
+          inputs.needless(name, "it only speeds up the Toolkit's accounting database, and neap runs none");
+        } else if (!is_default(value, default_value)) {
+          inputs.unsupported(name, row->why, row->instead);
+        }
         break;
     }
   }

@@ -34,6 +34,7 @@ void add_zones(const MachineSource& source, const GcpSite& site, GcpMachine& mac
 }
 
 void check_region(const MachineSource& source, const GcpMachine& machine) {
+  if (source.place.report().has_errors()) return;
   const std::string region = part_of(machine.interfaces[0].subnetwork, "regions");
   for (const std::string& zone : machine.zones) {
     if (zone.empty() || region.empty() || region_of(zone) == region) continue;
@@ -255,11 +256,17 @@ GcpMachine read_gcp_machine(const MachineSource& source, GcpSite& site) {
 void read_gcp_controller(const Fields& controller, GcpSite& site) {
   GcpSettings& settings = site.settings;
   settings.project = read_id(controller, "project_id");
+  if (settings.project != lower_case(settings.project) || settings.project.contains('_')) {
+    controller.refuse("project_id", "bad_name", "which cannot be a project's id",
+                      "write the id that gcloud projects list shows, of lower-case letters, digits and -");
+  }
   if (controller.has("zone")) site.zone = read_id(controller, "zone");
   settings.region = controller.has("region") ? read_id(controller, "region") : region_of(site.zone);
-  if (site.zone.empty() && !controller.report().has_errors()) {
-    controller.report().error(controller.position("zone"),
-                              {"missing_key", fmt::format("{} has no zone", controller.label()), "add one under vars"});
+  for (const auto& [key, value] : {std::pair{"project_id", settings.project}, std::pair{"zone", site.zone}}) {
+    if (!value.empty() || controller.report().has_errors()) continue;
+    controller.report().error(
+        controller.position(key),
+        {"missing_key", fmt::format("{} has no {}", controller.label(), key), "add one under vars"});
   }
   settings.store_key = read_key(controller, "slurm_bucket_kms_key");
   const Fields disk = controller.section("controller_state_disk");

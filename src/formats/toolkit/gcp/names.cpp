@@ -7,6 +7,12 @@
 #include "formats/spelling.h"
 
 namespace neap::formats::toolkit {
+namespace {
+
+// A missing project or region has its own finding, so the links that hold it stay well formed and get none.
+std::string_view or_unknown(std::string_view id) { return id.empty() ? "unknown" : id; }
+
+}  // namespace
 
 std::string legal_name(std::string_view wanted, std::size_t longest) {
   constexpr std::size_t digits = 8;
@@ -56,10 +62,12 @@ std::string read_link(const Fields& record, std::string_view key, const std::str
   return {};
 }
 
-std::string networks_in(std::string_view project) { return fmt::format("projects/{}/global/networks", project); }
+std::string networks_in(std::string_view project) {
+  return fmt::format("projects/{}/global/networks", or_unknown(project));
+}
 
 std::string subnetworks_in(std::string_view project, std::string_view region) {
-  return fmt::format("projects/{}/regions/{}/subnetworks", project, region);
+  return fmt::format("projects/{}/regions/{}/subnetworks", or_unknown(project), or_unknown(region));
 }
 
 }  // namespace neap::formats::toolkit

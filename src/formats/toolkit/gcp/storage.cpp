@@ -48,6 +48,15 @@ GcpStore filestore_of(const Fields& inputs, const GcpSite& site) {
       .connect_mode = inputs.choice("connect_mode", "DIRECT_PEERING PRIVATE_SERVICE_ACCESS").value_or("DIRECT_PEERING"),
       .protocol = inputs.choice("protocol", "NFS_V3 NFS_V4_1").value_or("NFS_V3"),
       .is_protected = protection.flag("enabled").value_or(false)};
+  const int least = tier == "HIGH_SCALE_SSD" ? 10240 : tier == "BASIC_SSD" || tier == "PREMIUM" ? 2560 : 1024;
+  if (store.size_gb < least) {
+    inputs.report().error(
+        inputs.position("size_gb"),
+        {"bad_value",
+         fmt::format("{} has {} GiB, too few for Filestore's tier {}", inputs.label(), store.size_gb, tier),
+         fmt::format("set size_gb to at least {}{}", least,
+                     store.size_gb >= 1024 ? ", or filestore_tier to BASIC_HDD" : "")});
+  }
   // Filestore finds a peering's range by itself.
   if (!is_range_of_peering(inputs.value()["reserved_ip_range"]))
     store.reserved_range = inputs.text("reserved_ip_range").value_or("");
