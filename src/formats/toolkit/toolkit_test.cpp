@@ -121,7 +121,8 @@ TEST(Blueprints, EachFaultGetsOneFindingAtItsLine) {
        "community/modules/compute/schedmd-slurm-gcp-v6-partition"},
       {{.vars = "project_id: YOUR_PROJECT"}, error, "placeholder", 2, "never filled in"},
       {{.vars = "project_id: My-Lab"}, error, "bad_name", 2, "gcloud projects list"},
-      {{.more = module("fs", "file-system/filestore", "use: [net], settings: {size_gb: 1024}")},
+      {{.more =
+            module("fs", "file-system/filestore", "use: [net], settings: {size_gb: 1024, filestore_tier: BASIC_SSD}")},
        error,
        "bad_value",
        11,

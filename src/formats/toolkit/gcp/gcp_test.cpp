@@ -56,6 +56,12 @@ TEST(BlueprintsOnGcp, HaveTheToolkitsDefaults) {
             std::tuple("pd-ssd", "MIGRATE", false));
 }
 
+TEST(BlueprintsOnGcp, GiveAFilestoreTheDefaultTierThatFitsItsSize) {
+  const Reading reading = on_gcp({.more = filestore("new", "/a") + filestore("old", "/b, size_gb: 1024")});
+  EXPECT_THAT(reading.spec.value().gcp.stores,
+              ElementsAre(Field(&GcpStore::tier, "BASIC_SSD"), Field(&GcpStore::tier, "BASIC_HDD")));
+}
+
 TEST(BlueprintsOnGcp, ReplaceARetiredFamilyWithOneWarning) {
   const Reading reading =
       on_gcp({.vars = "instance_image: {project: schedmd-slurm-public, family: slurm-gcp-5-7-ubuntu-2004-lts}"});

@@ -31,9 +31,13 @@ std::string own_name(const Fields& inputs) {
 }
 
 GcpStore filestore_of(const Fields& inputs, const GcpSite& site) {
+  constexpr int least_gb = 1024;
+  constexpr int least_ssd_gb = 2560;
+  const int size = inputs.integer("size_gb", 1).value_or(site.is_v5 ? least_gb : least_ssd_gb);
+  // A size that no SSD has was written for a release whose default was still HDD.
   const std::string tier =
       inputs.choice("filestore_tier", "BASIC_HDD BASIC_SSD HIGH_SCALE_SSD ZONAL ENTERPRISE REGIONAL STANDARD PREMIUM")
-          .value_or(site.is_v5 ? "BASIC_HDD" : "BASIC_SSD");
+          .value_or(site.is_v5 || size < least_ssd_gb ? "BASIC_HDD" : "BASIC_SSD");
   const Fields protection = inputs.section("deletion_protection");
   protection.expect_only({"enabled", "reason"});
   if (protection.has("reason")) protection.needless("reason", "neap gives its own when it keeps the storage");
@@ -43,19 +47,21 @@ GcpStore filestore_of(const Fields& inputs, const GcpSite& site) {
       .location = read_id(inputs, tier == "ENTERPRISE" || tier == "REGIONAL" ? "region" : "zone"),
       .network = network_of(inputs),
       .tier = tier,
-      .size_gb = inputs.integer("size_gb", 1).value_or(site.is_v5 ? 1024 : 2560),
+      .size_gb = size,
       .share = inputs.has("filestore_share_name") ? read_id(inputs, "filestore_share_name") : "nfsshare",
       .connect_mode = inputs.choice("connect_mode", "DIRECT_PEERING PRIVATE_SERVICE_ACCESS").value_or("DIRECT_PEERING"),
       .protocol = inputs.choice("protocol", "NFS_V3 NFS_V4_1").value_or("NFS_V3"),
       .is_protected = protection.flag("enabled").value_or(false)};
-  const int least = tier == "HIGH_SCALE_SSD" ? 10240 : tier == "BASIC_SSD" || tier == "PREMIUM" ? 2560 : 1024;
+  const int least = tier == "HIGH_SCALE_SSD"                   ? 10240
+                    : tier == "BASIC_SSD" || tier == "PREMIUM" ? least_ssd_gb
+                                                               : least_gb;
   if (store.size_gb < least) {
     inputs.report().error(
         inputs.position("size_gb"),
         {"bad_value",
          fmt::format("{} has {} GiB, too few for Filestore's tier {}", inputs.label(), store.size_gb, tier),
          fmt::format("set size_gb to at least {}{}", least,
-                     store.size_gb >= 1024 ? ", or filestore_tier to BASIC_HDD" : "")});
+                     size >= least_gb ? ", or filestore_tier to BASIC_HDD" : "")});
   }
   // Filestore finds a peering's range by itself.
   if (!is_range_of_peering(inputs.value()["reserved_ip_range"]))
