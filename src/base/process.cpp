@@ -108,8 +108,13 @@ bool drain(const Pipe& out, const Pipe& err, Output& output, Deadline deadline, 
   std::array<pollfd, 2> open{{{.fd = out.reader.get(), .events = POLLIN}, {.fd = err.reader.get(), .events = POLLIN}}};
   const std::array texts{&output.out, &output.err};
   std::array<char, 65536> buffer;
+  // A program writes 4 KB at a time, and a wake-up for each costs both sides more than the copy. So a pipe that has
+  // run dry is given a millisecond to fill, if it has room for that. Its closing ends the wait.
+  const bool gathers = consume && fcntl(open[0].fd, F_SETPIPE_SZ, 1 << 20) > 0;
+  bool is_dry = false;
   while (open[0].fd >= 0 || open[1].fd >= 0) {
     if (deadline.passed()) return false;
+    if (pollfd closing{.fd = open[0].fd}; gathers && std::exchange(is_dry, false)) poll(&closing, 1, 1);
     if (poll(open.data(), open.size(), static_cast<int>(std::min<Duration>(deadline.left(), 1h).count())) <= 0)
       continue;
     for (std::size_t i = 0; i < open.size(); ++i) {
@@ -117,6 +122,7 @@ bool drain(const Pipe& out, const Pipe& err, Output& output, Deadline deadline, 
       const auto got = TEMP_FAILURE_RETRY(read(open[i].fd, buffer.data(), buffer.size()));
       if (got > 0) texts[i]->append(buffer.data(), got);
       if (got <= 0) open[i].fd = -1;
+      if (i == 0) is_dry = got > 0 && got < std::ssize(buffer);
     }
     if (consume) consume(output.out);
   }

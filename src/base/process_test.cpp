@@ -19,6 +19,16 @@ TEST(Process, CarriesInputOutputAndStatus) {
   EXPECT_EQ(output->exit.status, 3);
 }
 
+TEST(Process, GivesEachLineOfMoreThanAPipeHolds) {
+  int lines = 0;
+  bool in_order = true;
+  const auto take = [&](std::string_view line) { in_order &= line == std::to_string(++lines); };
+  ASSERT_OK(for_each_line_of({.argv = {"sh", "-c", "seq 400000; echo noise >&2; printf 400001"}}, 60s, take));
+  EXPECT_TRUE(in_order);
+  EXPECT_EQ(lines, 400'001);
+  EXPECT_EQ(for_each_line_of({.argv = {"sh", "-c", "echo 1; sleep 600"}}, 50ms, take).error().code, "timeout");
+}
+
 TEST(Process, FailuresNameTheirCause) {
   EXPECT_EQ(run({.argv = {"no-such-program"}}, 60s).error().code, "missing_program");
   EXPECT_THAT(run({.argv = {"/etc/passwd"}}, 60s).error().cause, testing::HasSubstr("Permission denied"));

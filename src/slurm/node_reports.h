@@ -30,13 +30,17 @@ class NodeReports {
   std::size_t size() const { return entries_.size(); }
 
  private:
-  // The slot that has the name, or the free one that would.
-  std::size_t slot_of(const NodeName& name) const;
+  struct Slot {
+    std::uint32_t hash = 0;      // so that a search reads no entry but its own
+    std::uint32_t position = 0;  // in entries_, from 1; else the slot is free
+  };
+
+  // Of the slot that has the name, or of the free one that would.
+  std::size_t index_of(const NodeName& name, std::uint32_t hash) const;
   void grow();
 
   Entries entries_;
-  // Positions in entries_, from 1, by hash. Its size is a power of two, and at least half of it is free.
-  std::vector<std::uint32_t> slots_;
+  std::vector<Slot> slots_;  // its size is a power of two, and at least half of it is free
 };
 
 }  // namespace neap::slurm
