@@ -34,7 +34,13 @@ provider::Service slurm_daemon(const Boot& boot, const std::string& name, std::v
   return {.name = name, .argv = std::move(command.argv), .environment = std::move(command.environment)};
 }
 
-provider::Service slurmd_of(const Boot& boot) { return slurm_daemon(boot, "slurmd", {"-N", boot.node.text()}); }
+provider::Service slurmd_of(const Boot& boot) {
+  provider::Service service = slurm_daemon(boot, "slurmd", {"-N", boot.node.text()});
+  // hwloc's plugins look for devices, which a sandbox lacks. slurmd would load them, with X11 and ICU, several times
+  // at each start and reload, and all sandboxes share one machine's processors.
+  if (!boot.environment.traits().has_own_hardware) service.environment["HWLOC_PLUGINS_PATH"] = "";
+  return service;
+}
 
 bool slurmd_runs() { return path_exists(slurm::slurmd_pid_file); }
 
