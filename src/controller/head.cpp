@@ -3,15 +3,11 @@
 #include "base/digest.h"
 #include "base/hostlist.h"
 #include "base/log.h"
+#include "fleet/classify.h"
+#include "spec/layout.h"
 
 namespace neap::controller {
 namespace {
-
-// Slurm's clients would keep knocking for many seconds, and the pass would wait.
-Result<> check_listening() {
-  if (slurm::slurmctld_listens()) return {};
-  return fail("slurm_unreachable", "slurmctld is not running");
-}
 
 Result<> logged(Result<> outcome) {
   if (!outcome) log("{}", outcome.error().cause);
@@ -20,22 +16,38 @@ Result<> logged(Result<> outcome) {
 
 }  // namespace
 
+// A client that finds the port closed knocks again each second, and the pass would wait.
+Result<> Head::check_reachable() const {
+  if (!restart_.passed()) return fail("slurm_unreachable", "slurmctld is being restarted");
+  if (!slurm::slurmctld_listens()) return fail("slurm_unreachable", "slurmctld is not running");
+  return {};
+}
+
 std::string Head::new_token() { return random_hex(32); }
 
 fleet::World Head::recall() {
   disks_.look();
   fleet::World world = roster_.snapshot();
   world.full_disk = disks_.full();
+  const AgentState* agent = fleet::head_agent(world);
+  if (agent == nullptr || (agenda_ != nullptr && agent->layout == agenda_->layout)) restart_ = Deadline(0s);
   return world;
 }
 
+void Head::serve(std::shared_ptr<const fleet::Agenda> agenda) {
+  if (agenda_ != nullptr && uptake_of(agenda_->scheduling, agenda->scheduling) == Uptake::restart)
+    restart_ = Deadline(1s);
+  agenda_ = agenda;
+  roster_.serve(std::move(agenda));
+}
+
 Result<slurm::NodeReports> Head::read_nodes() {
-  NEAP_TRY(check_listening());
+  NEAP_TRY(check_reachable());
   return slurm::read_nodes(slurm_);
 }
 
 Result<std::vector<slurm::Job>> Head::read_jobs() {
-  NEAP_TRY(check_listening());
+  NEAP_TRY(check_reachable());
   return slurm::read_jobs(slurm_);
 }
 

@@ -16,7 +16,7 @@ class Head final : public fleet::Surroundings {
   std::string new_token() override;
   fleet::World recall() override;
   Result<> record(const fleet::Records& records) override { return roster_.record(records); }
-  void serve(std::shared_ptr<const fleet::Agenda> agenda) override { roster_.serve(std::move(agenda)); }
+  void serve(std::shared_ptr<const fleet::Agenda> agenda) override;
   Result<slurm::NodeReports> read_nodes() override;
   Result<std::vector<slurm::Job>> read_jobs() override;
   Result<> change_nodes(std::span<const NodeName> nodes, slurm::Transition transition,
@@ -27,10 +27,14 @@ class Head final : public fleet::Surroundings {
   const Disks& disks() const { return disks_; }
 
  private:
+  Result<> check_reachable() const;
+
   Roster& roster_;
   provider::Instances& instances_;
   const slurm::Installation slurm_;
   Disks disks_;
+  std::shared_ptr<const fleet::Agenda> agenda_;
+  Deadline restart_{0s};  // until then, the head's agent is about to stop slurmctld
 };
 
 }  // namespace neap::controller
