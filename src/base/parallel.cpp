@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -66,6 +67,20 @@ Result<> run_in_parallel(const std::vector<Task>& tasks) {
     while (workers.size() < std::min(tasks.size(), most_at_once)) workers.emplace_back([&] { run.work(); });
   }
   return run.outcome();
+}
+
+Result<> for_each_in_parallel(std::size_t count, const std::function<Result<>(std::size_t)>& call) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&]() -> Result<> {
+    for (std::size_t i = next++; i < count; i = next++) {
+      if (auto outcome = call(i); !outcome) {
+        next = count;
+        return outcome;
+      }
+    }
+    return {};
+  };
+  return run_in_parallel(std::vector(std::min(count, most_at_once), Task{.run = work}));
 }
 
 }  // namespace neap

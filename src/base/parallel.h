@@ -15,5 +15,7 @@ struct Task {
 // Starts each task as soon as those before it are done. After a failure it starts no more, and returns that failure
 // once the running ones have ended.
 Result<> run_in_parallel(const std::vector<Task>& tasks);
+// The same for `count` calls that do not depend on each other.
+Result<> for_each_in_parallel(std::size_t count, const std::function<Result<>(std::size_t)>& call);
 
 }  // namespace neap

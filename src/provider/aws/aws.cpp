@@ -1,6 +1,6 @@
 #include "provider/aws/aws.h"
 
-#include "provider/aws/access.h"
+#include "provider/aws/bucket_store.h"
 #include "provider/aws/instances.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/names.h"
@@ -8,6 +8,8 @@
 #include "provider/aws/resolve.h"
 #include "provider/aws/resources.h"
 #include "provider/aws/tunnel.h"
+#include "provider/cloud/relay.h"
+#include "provider/cloud/ssh_access.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -44,17 +46,26 @@ Result<std::vector<std::string>> list_stores(Api& api) {
   }
 }
 
+Result<std::vector<std::string>> tunnel_to(const Site& site, const InstanceId& head) {
+  std::vector<std::string> arguments{"aws-tunnel", site.api->region(), head.text()};
+  for (const Xml& instance : NEAP_TRY(describe_instances(site, {{"instance-id", {head.text()}}})))
+    arguments.insert(arguments.end(), {instance["ipAddress"].text, instance["privateIpAddress"].text});
+  return arguments;
+}
+
 }  // namespace
 
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name) {
   const Site site = NEAP_TRY(open_site(location, name));
-  return Cluster{.store = std::make_unique<BucketStore>(site),
-                 .instances = std::make_unique<Ec2Instances>(site),
-                 .resources = std::make_unique<AwsResources>(site),
-                 .catalogue = std::make_unique<Ec2Catalogue>(site),
-                 .access = std::make_unique<SshAccess>(site),
-                 .pace = pace,
-                 .location = {.provider = ProviderKind::aws, .home = location.home, .region = site.api->region()}};
+  return Cluster{
+      .store = std::make_unique<BucketStore>(site),
+      .instances = std::make_unique<Ec2Instances>(site),
+      .resources = std::make_unique<AwsResources>(site),
+      .catalogue = std::make_unique<Ec2Catalogue>(site),
+      .access = std::make_unique<SshAccess>(site.home, site.bucket(), std::make_unique<BucketStore>(site),
+                                            [site](const InstanceId& head) { return tunnel_to(site, head); }),
+      .pace = pace,
+      .location = {.provider = ProviderKind::aws, .home = location.home, .region = site.api->region()}};
 }
 
 Result<std::vector<ClusterName>> list_clusters(const Location& location) {
@@ -88,9 +99,7 @@ Result<HeadView> open_head_view(const BootData& boot) {
 
 std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments) {
   if (name != "aws-tunnel" || arguments.size() < 2) return std::nullopt;
-  const auto ran = run_tunnel(arguments[0], arguments[1], arguments.subspan(2));
-  if (!ran) fmt::print(stderr, "error: {}\n  fix: {}\n", ran.error().cause, ran.error().fix);
-  return ran ? 0 : 1;
+  return conclude(run_tunnel(arguments[0], arguments[1], arguments.subspan(2)));
 }
 
 }  // namespace neap::provider::aws

@@ -6,9 +6,9 @@
 #include "base/digest.h"
 #include "net/encoding.h"
 #include "provider/aws/bucket_store.h"
-#include "provider/aws/client/dates.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/node/user_data.h"
+#include "provider/cloud/dates.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -49,7 +49,7 @@ Instance to_instance(const Xml& item) {
           .group = GroupName(tags[mark::name]),
           .state = state_of(item),
           .address = Address(item["privateIpAddress"].text),
-          .launched = client::parse_timestamp(item["launchTime"].text).value_or(now()),
+          .launched = parse_timestamp(item["launchTime"].text).value_or(now()),
           .reason = item["stateReason"]["message"].text,
           .reclaimed = item["stateReason"]["code"].text.starts_with("Server.SpotInstance")};
 }

@@ -4,13 +4,13 @@
 
 #include "base/digest.h"
 #include "net/encoding.h"
-#include "provider/aws/access.h"
 #include "provider/aws/bucket_store.h"
 #include "provider/aws/instances.h"
 #include "provider/aws/kinds.h"
 #include "provider/aws/names.h"
 #include "provider/aws/node/user_data.h"
 #include "provider/aws/tagging.h"
+#include "provider/cloud/ssh_access.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -133,17 +133,6 @@ Result<std::vector<Found>> find_instances(const Site& site) {
   return all;
 }
 
-// What the head reads from the store at its first boot. Gives the program's digest.
-Result<std::string> stock_store(const Site& site) {
-  const std::string program = NEAP_TRY(read_file(own_program));
-  std::string digest = sha256_hex(program);
-  BucketStore store(site);
-  NEAP_TRY(store.put(store_key::program(digest), program));
-  // This only spares the first `exec` a wait, and that will say what is wrong.
-  std::ignore = offer_operator_key(site, store);
-  return digest;
-}
-
 // The instance that has the interface, unless it is on its way out.
 Result<std::string> live_holder_of(const Site& site, const std::string& interface) {
   const auto interfaces = NEAP_TRY(
@@ -160,9 +149,10 @@ Result<std::string> live_holder_of(const Site& site, const std::string& interfac
 Result<std::string> create_head(const Work& work) {
   const Site& site = work.site;
   const std::string& interface = work.id_of({kind::interface, "head"});
+  BucketStore store(site);
   const BootData boot{.provider = ProviderKind::aws,
                       .role = Role::head,
-                      .program = NEAP_TRY(stock_store(site)),
+                      .program = NEAP_TRY(stock_store(site.home, store)),
                       .cluster = site.cluster,
                       .volume = work.id_of(volume_resource)};
   const SpecGroup head{&work.spec(), head_of(work.spec())};

@@ -6,9 +6,6 @@
 namespace neap::provider::aws {
 namespace {
 
-constexpr Duration first_pause = 200ms;
-constexpr Duration longest_pause = 500ms;
-
 bool is_held(const Error& error) {
   return error.code == "DependencyViolation" || error.code == "DeleteConflict" || error.code == "BucketNotEmpty" ||
          error.code.ends_with("InUse") || error.code == "IncorrectState";
@@ -69,14 +66,6 @@ Result<> for_all_that_exist(const Site& site, std::string_view action, std::stri
   return {};
 }
 
-Result<Xml> persist(const std::function<Result<Xml>()>& call, const std::function<bool(const Error&)>& passing,
-                    Duration patience) {
-  Result<Xml> result;
-  wait_until([&] { return (result = call()) || !passing(result.error()); }, Deadline(patience), longest_pause,
-             first_pause);
-  return result;
-}
-
 Result<Xml> once_visible(const std::function<Result<Xml>()>& call) { return persist(call, is_missing, 1min); }
 
 Result<> once_released(const std::function<Result<Xml>()>& call) {
@@ -84,20 +73,6 @@ Result<> once_released(const std::function<Result<Xml>()>& call) {
   if (removed || !is_held(removed.error())) return removed;
   return fail("in_use", removed.error().cause,
               "something that neap did not make may use it: remove that, then run neap down again");
-}
-
-Failure held_by_nodes(std::string_view resource, std::string_view holder) {
-  return fail("in_use", fmt::format("{} is still used by {}", resource, holder),
-              "run neap up or neap down again once that node is gone");
-}
-
-Result<> await(std::string_view what, Duration patience, const std::function<Result<bool>()>& done) {
-  Result<bool> seen;
-  if (!wait_until([&] { return !(seen = done()) || *seen; }, Deadline(patience), longest_pause, first_pause)) {
-    return fail("timeout", fmt::format("waited {} for {}", format_duration(patience), what), "run the command again");
-  }
-  NEAP_TRY(seen);
-  return {};
 }
 
 }  // namespace neap::provider::aws

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <functional>
-#include <initializer_list>
 #include <span>
 
 #include "base/files.h"
 #include "provider/aws/client/api.h"
+#include "provider/cloud/calls.h"
 #include "spec/spec.h"
 
 namespace neap::provider::aws {
@@ -38,22 +36,9 @@ void add_members(Parameters& parameters, std::string_view prefix, const Paramete
 
 bool is_missing(const Error& error);
 
-template <class T>
-std::vector<std::vector<T>> batches_of(const std::vector<T>& all, std::size_t size) {
-  std::vector<std::vector<T>> batches;
-  for (std::size_t i = 0; i < all.size(); ++i)
-    (i % size == 0 ? batches.emplace_back() : batches.back()).push_back(all[i]);
-  return batches;
-}
-
 // An EC2 call on each of `ids`, which are its parameter `list`, in batches. It passes over those that are unknown.
 Result<> for_all_that_exist(const Site& site, std::string_view action, std::string_view list,
                             const std::vector<std::string>& ids, const Parameters& more = {});
-
-template <class T>
-bool failed_with(const Result<T>& result, std::initializer_list<std::string_view> codes) {
-  return !result && std::ranges::find(codes, result.error().code) != codes.end();
-}
 
 // Succeeds also if there was nothing to act on.
 template <class T>
@@ -62,16 +47,9 @@ Result<> or_missing(const Result<T>& result) {
   return Failure(result.error());
 }
 
-// Repeats a call while `passing` says that its error will pass.
-Result<Xml> persist(const std::function<Result<Xml>()>& call, const std::function<bool(const Error&)>& passing,
-                    Duration patience = 2min);
 // For a call on something that was just made, which AWS may not know of yet.
 Result<Xml> once_visible(const std::function<Result<Xml>()>& call);
 // For a delete. It gives "in_use" if something still holds the resource after a short while.
 Result<> once_released(const std::function<Result<Xml>()>& call);
-// The "in_use" of a resource that the cluster's own nodes hold.
-Failure held_by_nodes(std::string_view resource, std::string_view holder);
-// Asks `done` until it says yes or fails.
-Result<> await(std::string_view what, Duration patience, const std::function<Result<bool>()>& done);
 
 }  // namespace neap::provider::aws

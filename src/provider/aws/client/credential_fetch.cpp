@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "provider/aws/client/credential_plan.h"
-#include "provider/aws/client/dates.h"
-#include "provider/aws/client/link_local.h"
 #include "provider/aws/client/metadata.h"
 #include "provider/aws/client/protocols.h"
+#include "provider/cloud/dates.h"
+#include "provider/cloud/link_local.h"
 
 namespace neap::provider::aws::client {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "provider/aws/client/dates.h"
 #include "provider/aws/client/flat_json.h"
 #include "provider/aws/client/lookup.h"
+#include "provider/cloud/dates.h"
 
 namespace neap::provider::aws::client {
 namespace {

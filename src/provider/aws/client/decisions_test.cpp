@@ -4,11 +4,11 @@
 
 #include "base/testing.h"
 #include "provider/aws/client/credential_plan.h"
-#include "provider/aws/client/dates.h"
 #include "provider/aws/client/endpoints.h"
 #include "provider/aws/client/pace.h"
 #include "provider/aws/client/refusal.h"
 #include "provider/aws/client/retry.h"
+#include "provider/cloud/dates.h"
 
 namespace neap::provider::aws::client {
 namespace {

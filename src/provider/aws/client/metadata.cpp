@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "base/text.h"
-#include "provider/aws/client/link_local.h"
 #include "provider/aws/client/settings.h"
+#include "provider/cloud/link_local.h"
 
 namespace neap::provider::aws {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "base/log.h"
 #include "net/backoff.h"
-#include "provider/aws/client/dates.h"
 #include "provider/aws/client/endpoints.h"
 #include "provider/aws/client/lookup.h"
 #include "provider/aws/client/refusal.h"
 #include "provider/aws/client/retry.h"
+#include "provider/cloud/dates.h"
 
 namespace neap::provider::aws::client {
 namespace {

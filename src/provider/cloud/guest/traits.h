@@ -2,9 +2,9 @@
 
 #include "provider/node_environment.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 
 // What the system below `root` says of itself.
 Traits read_traits(const Path& root);
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

@@ -2,9 +2,9 @@
 
 #include "net/web_client.h"
 
-namespace neap::provider::aws::client {
+namespace neap::provider {
 
-// For the metadata service and the container endpoint. They answer at once or are not there, and no proxy can reach
+// For metadata services and the container endpoint. They answer at once or are not there, and no proxy can reach
 // them. For any number of threads.
 class LinkLocalClient {
  public:
@@ -15,4 +15,4 @@ class LinkLocalClient {
   net::WebClient web_{{.connecting = 1s, .silence = 2s}};
 };
 
-}  // namespace neap::provider::aws::client
+}  // namespace neap::provider

@@ -1,4 +1,4 @@
-#include "provider/aws/node/volume.h"
+#include "provider/cloud/guest/volume.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,17 +8,15 @@
 
 #include "base/accounts.h"
 #include "base/text.h"
-#include "provider/aws/names.h"
-#include "provider/aws/node/mount_table.h"
+#include "provider/cloud/guest/mount_table.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 namespace {
 
 constexpr Duration attach_timeout = 10min;
 constexpr int blkid_found_nothing = 2;
 
-Result<Path> await_device(std::string_view volume_id) {
-  const auto names = device_names(volume_id);
+Result<Path> await_device(std::string_view volume_id, const std::vector<Path>& names) {
   auto found = names.end();
   const auto attached = [&] {
     std::error_code unknown;
@@ -61,14 +59,6 @@ Result<> copy_home_once() {
 
 }  // namespace
 
-std::vector<Path> device_names(std::string_view volume_id) {
-  std::string serial(volume_id);
-  std::erase(serial, '-');
-  const auto letter = volume_device.substr(std::string_view("/dev/sd").size());
-  return {"/dev/disk/by-id/nvme-Amazon_Elastic_Block_Store_" + serial, volume_device,
-          fmt::format("/dev/xvd{}", letter)};
-}
-
 Result<VolumeContent> content_from_probe(const Output& probe, const Path& device) {
   const auto facts = lines_of(probe.out);
   if (probe.exit.succeeded() && std::ranges::find(facts, "TYPE=ext4") != facts.end()) return VolumeContent::ext4;
@@ -83,10 +73,10 @@ Result<VolumeContent> content_from_probe(const Output& probe, const Path& device
       "repair the volume on another instance, or delete it to start with an empty one");
 }
 
-Result<> mount_state_volume(std::string_view volume_id) {
+Result<> mount_state_volume(std::string_view volume_id, const std::vector<Path>& device_names) {
   if (!NEAP_TRY(type_mounted_at(layout::volume))) {
     const Account slurm = NEAP_TRY(find_account("slurm"));
-    const Path device = NEAP_TRY(await_device(volume_id));
+    const Path device = NEAP_TRY(await_device(volume_id, device_names));
     NEAP_TRY(format_if_blank(device));
     NEAP_TRY(make_directory(layout::volume));
     // With the reserved blocks, Slurm can still save its state when users have filled /home.
@@ -96,4 +86,4 @@ Result<> mount_state_volume(std::string_view volume_id) {
   return copy_home_once();
 }
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

@@ -5,12 +5,12 @@
 #include "base/error.h"
 #include "spec/nodes.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 
-// Stops what the image does by itself and would get in neap's way, and applies the file's limits on users.
+// Stops what the image does by itself and would get in neap's way.
 Result<> take_over_image(const NodeConfig& config);
 
 // Restarts the image's own sshd with only these keys. Sessions go on.
 Result<> take_over_host_keys(const std::map<std::string, std::string>& files);
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

@@ -4,7 +4,7 @@
 
 #include "provider/node_environment.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 
 std::string unit_name(std::string_view service);
 std::string agent_unit();
@@ -19,4 +19,4 @@ inline constexpr auto exit_properties = "--property=SubState,ExecMainCode,ExecMa
 // From what `systemctl show` says of those. None while it runs.
 std::optional<Exit> exit_in(std::string_view properties);
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

@@ -1,33 +1,41 @@
-#include "provider/aws/access.h"
+#include "provider/cloud/ssh_access.h"
 
 #include "base/digest.h"
 #include "base/text.h"
-#include "provider/aws/instances.h"
+#include "provider/cloud/calls.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 namespace {
 
-Path folder_of(const Site& site) { return site.home / "ssh"; }
-Path key_of(const Site& site) { return folder_of(site) / "key/id_ed25519"; }
+Path folder_of(const Path& home) { return home / "ssh"; }
+Path key_of(const Path& home) { return folder_of(home) / "key/id_ed25519"; }
 
 // Both halves appear at once, whoever else is making them.
-Result<> make_key(const Site& site) {
-  NEAP_TRY(make_directory(folder_of(site), 0700));
-  const Path draft = folder_of(site) / random_hex(12);
+Result<> make_key(const Path& home) {
+  NEAP_TRY(make_directory(folder_of(home), 0700));
+  const Path draft = folder_of(home) / random_hex(12);
   NEAP_TRY(make_directory(draft, 0700));
   auto made = output_of({.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "neap-operator", "-f",
-                                  draft / key_of(site).filename()}},
+                                  draft / key_of(home).filename()}},
                         30s);
-  if (made) std::ignore = rename_path(draft, key_of(site).parent_path());
+  if (made) std::ignore = rename_path(draft, key_of(home).parent_path());
   NEAP_TRY(remove_tree(draft));
   NEAP_TRY(made);
   return {};
 }
 
+// Gives its key in the store.
+Result<std::string> offer_operator_key(const Path& home, ObjectStore& store) {
+  if (!path_exists(key_of(home))) NEAP_TRY(make_key(home));
+  const std::string key = NEAP_TRY(read_file(key_of(home).native() + ".pub"));
+  std::string name = fmt::format("{}/{}", store_key::operator_keys, short_digest(key));
+  if (!NEAP_TRY(store.get(name))) NEAP_TRY(store.put(name, key));
+  return name;
+}
+
 // The status of a head that admits this operator.
-Result<Status> await_admission(const Site& site, const InstanceId& head) {
-  BucketStore store(site);
-  const std::string key = NEAP_TRY(offer_operator_key(site, store));
+Result<Status> await_admission(const Path& home, ObjectStore& store, const InstanceId& head) {
+  const std::string key = NEAP_TRY(offer_operator_key(home, store));
   Status status;
   NEAP_TRY(await("the head node to admit this machine's SSH key", 90s, [&]() -> Result<bool> {
     status = decode<Status>(NEAP_TRY(store.get(store_key::status)).value_or(Object{}).content).value_or(Status{});
@@ -39,30 +47,21 @@ Result<Status> await_admission(const Site& site, const InstanceId& head) {
 // ssh expands % in these values.
 std::string for_ssh(std::string_view text) { return fmt::format("{}", fmt::join(split(text, '%'), "%%")); }
 
-Result<std::string> tunnel_to(const Site& site, const InstanceId& head) {
-  std::error_code unknown;
-  std::vector<std::string> argv{read_symlink(Path(own_program), unknown), "internal", "aws-tunnel", site.api->region(),
-                                head.text()};
-  for (const Xml& instance : NEAP_TRY(describe_instances(site, {{"instance-id", {head.text()}}}))) {
-    argv.insert(argv.end(), {instance["ipAddress"].text, instance["privateIpAddress"].text});
-  }
-  return for_ssh(shell_command(argv));
-}
-
 }  // namespace
 
-Result<std::string> offer_operator_key(const Site& site, BucketStore& store) {
-  if (!path_exists(key_of(site))) NEAP_TRY(make_key(site));
-  const std::string key = NEAP_TRY(read_file(key_of(site).native() + ".pub"));
-  std::string name = fmt::format("{}/{}", store_key::operator_keys, short_digest(key));
-  if (!NEAP_TRY(store.get(name))) NEAP_TRY(store.put(name, key));
-  return name;
+Result<std::string> stock_store(const Path& home, ObjectStore& store) {
+  const std::string program = NEAP_TRY(read_file(own_program));
+  std::string digest = sha256_hex(program);
+  NEAP_TRY(store.put(store_key::program(digest), program));
+  // This only spares the first `exec` a wait, and that will say what is wrong.
+  std::ignore = offer_operator_key(home, store);
+  return digest;
 }
 
 Result<Command> SshAccess::run_on(const Visit& visit, std::string command_line) {
-  const Status status = NEAP_TRY(await_admission(site_, visit.head));
+  const Status status = NEAP_TRY(await_admission(home_, *store_, visit.head));
   // The store vouches for the head's keys, so a rebuilt head raises no question and an impostor fails.
-  const Path known_hosts = folder_of(site_) / (site_.bucket() + ".known_hosts");
+  const Path known_hosts = folder_of(home_) / (place_ + ".known_hosts");
   std::string known;
   for (const auto& key : status.host_keys) known += fmt::format("{} {}\n", head_node, key);
   NEAP_TRY(write_atomically(known_hosts, known));
@@ -75,14 +74,16 @@ Result<Command> SshAccess::run_on(const Visit& visit, std::string command_line) 
   }
   Command command{.argv = {"ssh", terminal, "-l", visit.user}};
   for (const std::string& option : std::vector<std::string>{
-           fmt::format("IdentityFile=\"{}\"", for_ssh(key_of(site_).native())), "IdentitiesOnly=yes", "BatchMode=yes",
+           fmt::format("IdentityFile=\"{}\"", for_ssh(key_of(home_).native())), "IdentitiesOnly=yes", "BatchMode=yes",
            fmt::format("UserKnownHostsFile=\"{}\"", for_ssh(known_hosts.native())), "HostKeyAlias=" + head_node.text(),
            "StrictHostKeyChecking=yes", "CheckHostIP=no", "UpdateHostKeys=no", "LogLevel=ERROR",
            "ServerAliveInterval=30"}) {
     command.argv.insert(command.argv.end(), {"-o", option});
   }
-  const std::string tunnel = NEAP_TRY(tunnel_to(site_, visit.head));
-  command.argv.insert(command.argv.end(), {"-o", "ProxyCommand=" + tunnel, visit.head.text()});
+  std::error_code unknown;
+  std::vector<std::string> tunnel = NEAP_TRY(tunnel_(visit.head));
+  tunnel.insert(tunnel.begin(), {read_symlink(Path(own_program), unknown), "internal"});
+  command.argv.insert(command.argv.end(), {"-o", "ProxyCommand=" + for_ssh(shell_command(tunnel)), visit.head.text()});
   if (!command_line.empty()) command.argv.insert(command.argv.end(), {"--", command_line});
   return command;
 }
@@ -98,4 +99,4 @@ Result<Command> SshAccess::ssh(const Visit& visit) {
   return run_on(visit, fmt::format("{}", fmt::join(visit.argv, " ")));
 }
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

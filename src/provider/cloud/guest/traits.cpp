@@ -1,10 +1,10 @@
-#include "provider/aws/node/traits.h"
+#include "provider/cloud/guest/traits.h"
 
 #include <algorithm>
 
 #include "base/text.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 namespace {
 
 // Version 2 lists its controllers; version 1 mounts each in a directory of its own.
@@ -24,4 +24,4 @@ Traits read_traits(const Path& root) {
           .has_own_boot_time = !container};
 }
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

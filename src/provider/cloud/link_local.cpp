@@ -1,12 +1,12 @@
-#include "provider/aws/client/link_local.h"
+#include "provider/cloud/link_local.h"
 
 #include "net/backoff.h"
 
-namespace neap::provider::aws::client {
+namespace neap::provider {
 namespace {
 
 constexpr int most_attempts = 6;
-// Off EC2 every command that lacks credentials waits for these.
+// Outside a cloud every command that lacks credentials waits for these.
 constexpr int most_unanswered = 2;
 
 }  // namespace
@@ -20,4 +20,4 @@ Result<net::Response> LinkLocalClient::send(const net::Url& server, const net::R
   }
 }
 
-}  // namespace neap::provider::aws::client
+}  // namespace neap::provider

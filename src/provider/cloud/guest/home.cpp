@@ -1,12 +1,12 @@
-#include "provider/aws/node/home.h"
+#include "provider/cloud/guest/home.h"
 
 #include "base/accounts.h"
 #include "base/text.h"
-#include "provider/aws/node/mount_table.h"
-#include "provider/aws/node/systemd.h"
-#include "provider/aws/node/volume.h"
+#include "provider/cloud/guest/mount_table.h"
+#include "provider/cloud/guest/systemd.h"
+#include "provider/cloud/guest/volume.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 namespace {
 
 constexpr auto home = "/home";
@@ -58,7 +58,7 @@ Result<> export_home(std::span<const std::string_view> networks) {
   return {};
 }
 
-Result<> mount_home(const Address& head, Duration patience) {
+Result<> mount_home(const Address& head, Duration patience, std::string_view barriers) {
   NEAP_TRY(require_program("mount.nfs4"));
   if (NEAP_TRY(type_mounted_at(home)).value_or("").starts_with("nfs")) return {};
   // Hard, so that jobs wait for a head that is being rebuilt rather than lose their writes.
@@ -68,8 +68,7 @@ Result<> mount_home(const Address& head, Duration patience) {
   const auto attempt = [&] { return (mounted = output_of(mount, std::min<Duration>(patience, 30s))).has_value(); };
   if (wait_until(attempt, Deadline(patience), 3s)) return {};
   return fail("boot_failed", fmt::format("cannot mount /home from the head at {}: {}", head, mounted.error().cause),
-              "let the node reach the head on TCP port 2049 (check security groups and network ACLs), from an address "
-              "of the head's VPC");
+              fmt::format("let the node reach the head on TCP port 2049, from the head's network: check {}", barriers));
 }
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

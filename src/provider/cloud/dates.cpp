@@ -1,9 +1,9 @@
-#include "provider/aws/client/dates.h"
+#include "provider/cloud/dates.h"
 
 #include <cstring>
 #include <ctime>
 
-namespace neap::provider::aws::client {
+namespace neap::provider {
 namespace {
 
 Time time_of(std::tm fields) {
@@ -31,4 +31,4 @@ std::optional<Time> parse_http_date(const std::string& text) {
   return time_of(fields);
 }
 
-}  // namespace neap::provider::aws::client
+}  // namespace neap::provider

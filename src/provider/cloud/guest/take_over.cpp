@@ -1,20 +1,20 @@
-#include "provider/aws/node/take_over.h"
+#include "provider/cloud/guest/take_over.h"
 
 #include <algorithm>
 #include <array>
 
-#include "provider/aws/node/metadata_guard.h"
-#include "provider/aws/node/systemd.h"
+#include "provider/cloud/guest/systemd.h"
 #include "provider/host_keys.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 namespace {
 
 // Upgrades restart daemons under running jobs. Only their timers are here: one that has begun had better finish.
 constexpr std::array rival_units{
-    "munge.service",       "slurmctld.service",           "slurmd.service",  "slurmdbd.service",
-    "slurmrestd.service",  "supervisord.service",         "apt-daily.timer", "apt-daily-upgrade.timer",
-    "dnf-automatic.timer", "dnf-automatic-install.timer", "yum-cron.service"};
+    "munge.service",       "slurmctld.service",           "slurmd.service",   "slurmdbd.service",
+    "slurmrestd.service",  "supervisord.service",         "apt-daily.timer",  "apt-daily-upgrade.timer",
+    "dnf-automatic.timer", "dnf-automatic-install.timer", "yum-cron.service", "slurmcmd.timer",
+    "slurm_load_bq.timer", "slurmeventd.service"};
 
 Result<> retire_rivals() {
   std::vector<std::string> present;
@@ -38,7 +38,6 @@ Result<> restrain_cloud_init() {
 }  // namespace
 
 Result<> take_over_image(const NodeConfig& config) {
-  if (config.metadata_secured) NEAP_TRY(limit_metadata_to(std::array<std::string, 3>{"root", "slurm", config.user}));
   if (!config.user_has_sudo) NEAP_TRY(remove_tree("/etc/sudoers.d/90-cloud-init-users"));
   NEAP_TRY(restrain_cloud_init());
   return retire_rivals();
@@ -54,4 +53,4 @@ Result<> take_over_host_keys(const std::map<std::string, std::string>& files) {
   return {};
 }
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

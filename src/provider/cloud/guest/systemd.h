@@ -2,7 +2,7 @@
 
 #include "provider/node_environment.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 
 Result<std::string> systemctl(std::vector<std::string> arguments);
 // Whether the image has a unit file of that name.
@@ -20,4 +20,4 @@ class Units {
   Deadline next_question_{0ms};
 };
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

@@ -6,7 +6,7 @@
 
 #include "protocol/node_messages.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 
 std::string render_exports(std::span<const std::string_view> networks);
 
@@ -15,7 +15,7 @@ Result<> bind_home(const std::string& user, const InstanceId& instance);
 // `networks` are CIDR blocks.
 Result<> export_home(std::span<const std::string_view> networks);
 
-// On the other nodes.
-Result<> mount_home(const Address& head, Duration patience);
+// On the other nodes. `barriers` are what may keep them from the head: "firewall rules".
+Result<> mount_home(const Address& head, Duration patience, std::string_view barriers);
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

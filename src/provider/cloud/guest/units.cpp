@@ -1,11 +1,11 @@
-#include "provider/aws/node/units.h"
+#include "provider/cloud/guest/units.h"
 
 #include <csignal>
 
 #include "base/text.h"
 #include "protocol/layout.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 namespace {
 
 // StartLimitInterval has a newer name and section, but only this spelling is read by every version.
@@ -63,4 +63,4 @@ std::optional<Exit> exit_in(std::string_view properties) {
   return Exit{.status = how == CLD_EXITED ? status : 128 + status};
 }
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

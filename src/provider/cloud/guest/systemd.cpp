@@ -1,4 +1,4 @@
-#include "provider/aws/node/systemd.h"
+#include "provider/cloud/guest/systemd.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -7,9 +7,9 @@
 #include <array>
 
 #include "base/accounts.h"
-#include "provider/aws/node/units.h"
+#include "provider/cloud/guest/units.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 namespace {
 
 // Well under the units' RestartSec, so that no exit is missed.
@@ -70,4 +70,4 @@ std::optional<Exit> Units::exit_of(const std::string& name) {
   return exit_in(properties.value_or(""));
 }
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider

@@ -1,8 +1,8 @@
-#include "provider/aws/node/mount_table.h"
+#include "provider/cloud/guest/mount_table.h"
 
 #include "base/text.h"
 
-namespace neap::provider::aws {
+namespace neap::provider {
 
 std::optional<std::string> type_mounted_at(std::string_view table, const Path& path) {
   std::optional<std::string> type;
@@ -16,4 +16,4 @@ Result<std::optional<std::string>> type_mounted_at(const Path& path) {
   return type_mounted_at(NEAP_TRY(read_file("/proc/self/mounts")), path);
 }
 
-}  // namespace neap::provider::aws
+}  // namespace neap::provider
