@@ -129,7 +129,7 @@ class Upkeep {
 
   // A real machine has to ask its provider, which can take back only a Spot instance.
   void look_for_a_notice() {
-    const bool is_spot = boot_.config().machine.aws.spot;
+    const bool is_spot = boot_.config().machine.aws.spot || boot_.config().machine.gcp.market != GcpMarket::standard;
     if (boot_.config().role != Role::compute || journal_.state().reclaimed || !next_notice_.passed() ||
         (is_real_ && !is_spot))
       return;

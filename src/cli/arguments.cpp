@@ -39,8 +39,9 @@ class Grammar {
     CLI::App& command = *app.add_subcommand(name, does)->group("Verbs")->footer("Examples:\n" + examples);
     command.preparse_callback([this, verb](std::size_t) { arguments_.verb = verb; });
     add_common(command);
-    command.add_option("--provider", raw_.provider, "local or aws")->type_name("NAME");
+    command.add_option("--provider", raw_.provider, "local, aws or gcp")->type_name("NAME");
     command.add_option("--region", arguments_.region, "An AWS region")->type_name("NAME");
+    command.add_option("--project", arguments_.project, "A Google Cloud project")->type_name("ID");
     return command;
   }
 
@@ -80,8 +81,10 @@ class Grammar {
     init.add_option("--max-nodes", answers.max_nodes, "Nodes in all (default: 8)")->type_name("N");
     init.add_option("--login-nodes", answers.login_nodes, "Login nodes (default: 0)")->type_name("N");
 
-    with_file(add_verb(Verb::check, "check", "Validate a file; it calls no network",
-                       "  neap check cluster.yaml\n  neap check cluster.yaml --provider local --json"));
+    with_file(add_verb(Verb::check, "check", "Validate a file; it calls no network without --online",
+                       "  neap check cluster.yaml\n  neap check cluster.yaml --provider local --json\n"
+                       "  neap check blueprint.yaml --project my-project --online"))
+        .add_flag("--online", arguments_.online, "Also ask the cloud what would stop or limit the cluster");
     with_file(add_verb(Verb::plan, "plan", "Show what up would do; it changes nothing", "  neap plan cluster.yaml"));
     CLI::App& up =
         with_file(add_verb(Verb::up, "up", "Create a cluster, or bring it in line with its file",
@@ -98,6 +101,12 @@ class Grammar {
     with_name(add_verb(Verb::down, "down", "Delete a cluster and print a receipt",
                        "  neap down hello\n  neap down hello --delete-data --yes"))
         .add_flag("--delete-data", arguments_.delete_data, "Delete its shared storage too");
+    CLI::App& leftovers = add_verb(
+        Verb::leftovers, "leftovers", "List what clusters that no longer exist have left, the Toolkit's too",
+        "  neap leftovers --project my-project\n  neap leftovers --project my-project --delete old-deployment");
+    CLI::Option* doomed =
+        leftovers.add_option("--delete", arguments_.name, "Delete what this one has left")->type_name("DEPLOYMENT");
+    leftovers.add_flag("--delete-data", arguments_.delete_data, "Delete its shared storage too")->needs(doomed);
     add_verb(Verb::list, "list", "List the clusters", "  neap list\n  neap list --json");
     with_name(add_verb(Verb::status, "status", "Show a cluster's nodes, capacity and problems",
                        "  neap status hello\n  neap status hello --json"));
@@ -173,6 +182,8 @@ Result<> convert(const Raw& raw, const CLI::App& app, Arguments& arguments) {
   }
   if (!arguments.region.empty() && arguments.provider == ProviderKind::local)
     return misuse("a local cluster has no --region", app);
+  if (!arguments.project.empty() && arguments.provider.value_or(ProviderKind::gcp) != ProviderKind::gcp)
+    return misuse("only a cluster on Google Cloud has a --project", app);
   for (const auto& map : raw.maps) {
     const auto equals = map.find('=');
     if (equals == std::string::npos || equals + 1 == map.size() || !map.substr(0, equals).contains("://")) {

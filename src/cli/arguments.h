@@ -25,7 +25,8 @@ enum class Verb {
   events,
   stop,
   start,
-  inject
+  inject,
+  leftovers
 };
 
 // Where scripts whose address starts with `prefix` are on this machine.
@@ -49,12 +50,14 @@ struct Arguments {
   bool yes = false;
   std::optional<ProviderKind> provider;
   std::string region;
+  std::string project;
 
   std::string file;
   std::string name;
   std::vector<ScriptMap> maps;
   std::vector<std::string> vars;  // each --vars as it was typed
   std::string deployment_file;
+  bool online = false;
   bool skip_scripts = false;
   bool allow_unsupported = false;
   bool skip_canaries = false;

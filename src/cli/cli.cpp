@@ -54,6 +54,7 @@ Result<Outcome> run_verb(const Arguments& arguments) {
     case Verb::stop:
     case Verb::start: return stop_or_start(arguments);
     case Verb::inject: return inject(arguments);
+    case Verb::leftovers: return leftovers(arguments);
   }
   std::unreachable();
 }

@@ -63,23 +63,37 @@ void check_instance_types(const Spec& spec, formats::Reading& reading) {
 
 void warn_of_shared_identity(Spec& spec, formats::Reading& reading) {
   const AwsIdentity& head = spec.head.aws.identity;
+  const std::string& account = spec.head.gcp.account;
   const auto shares = [&](const Machine* other) {
     const AwsIdentity& theirs = other->aws.identity;
-    return other != &spec.head && ((!head.role.empty() && theirs.role == head.role) ||
-                                   (!head.profile.empty() && theirs.profile == head.profile));
+    return other != &spec.head &&
+           ((!account.empty() && other->gcp.account == account) || (!head.role.empty() && theirs.role == head.role) ||
+            (!head.profile.empty() && theirs.profile == head.profile));
   };
   if (std::ranges::none_of(machines_in(spec), shares)) return;
+  const auto* const noun = account.empty() ? "role" : "service account";
   reading.findings.push_back(
       {.code = "shared_identity",
        .severity = Severity::warning,
-       .message = "other nodes have the head node's role, so any job can launch and terminate instances",
-       .fix = "give the head node a role of its own"});
+       .message =
+           fmt::format("other nodes have the head node's {}, so any job can launch and terminate instances", noun),
+       .fix = fmt::format("give the head node a {} of its own", noun)});
+}
+
+void check_place_flags(const Arguments& arguments, const Spec& spec, formats::Reading& reading) {
+  if (spec.provider != ProviderKind::gcp || arguments.region.empty() || arguments.region == spec.gcp.region) return;
+  reading.findings.push_back(
+      {.code = "wrong_region",
+       .message = fmt::format("the blueprint's cluster is in {}, not in {}", spec.gcp.region, arguments.region),
+       .fix = "leave --region out, and move it with --vars region=...,zone=..."});
 }
 
 Result<formats::Extras> extras_for(const Arguments& arguments, const Path& folder) {
   const std::string& deployment = arguments.deployment_file;
+  std::vector<std::string> vars = arguments.vars;
+  if (!arguments.project.empty()) vars.push_back("project_id=" + arguments.project);
   return formats::Extras{
-      .vars = arguments.vars,
+      .vars = std::move(vars),
       .deployment_path = deployment,
       .deployment = deployment.empty() ? "" : NEAP_TRY(read_file(deployment, largest_file)),
       .skip_scripts = arguments.skip_scripts,
@@ -146,9 +160,7 @@ ClusterFile interpret(const Arguments& arguments, std::string_view content) {
     check_instance_types(order.spec, reading);
     warn_of_shared_identity(order.spec, reading);
     gather_scripts(order, sources, reading);
-    if (const auto available = provider::check_available(order.spec.provider); !available) {
-      reading.findings.emplace_back(to_finding(available.error())).severity = Severity::warning;
-    }
+    check_place_flags(arguments, order.spec, reading);
   }
   file.findings = std::move(reading.findings);
   if (arguments.verb != Verb::check) require_completeness(file.findings);

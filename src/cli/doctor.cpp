@@ -105,7 +105,7 @@ Result<Outcome> audit_and_cure(const Arguments& arguments, const slurm::Installa
 
 // Slurm's own account, so that it holds even if the controller does not; and with it what only the controller knows.
 Result<Outcome> audit_cluster(const Arguments& arguments) {
-  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   const Status& status = health.status;
   const auto slurm = slurm_of(cluster, health);

@@ -11,7 +11,10 @@ namespace {
 
 bool is_volume(const provider::Found& found) { return found.key == provider::volume_resource; }
 
-std::string describe(const ClusterName& name, const provider::Location& location, const deploy::Teardown& teardown) {
+}  // namespace
+
+std::string describe_teardown(const ClusterName& name, const provider::Location& location,
+                              const deploy::Teardown& teardown) {
   std::string text = fmt::format("Plan for {} {}:\n", name, place_of(location));
   int nodes = 0;
   for (const auto& found : teardown.removed) {
@@ -29,10 +32,8 @@ std::string describe(const ClusterName& name, const provider::Location& location
   return text;
 }
 
-}  // namespace
-
 Result<Outcome> down(const Arguments& arguments) {
-  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const auto teardown = deploy::teardown_of(NEAP_TRY(cluster.resources->find()), arguments.delete_data);
   if (teardown.removed.empty()) {
     NEAP_TRY(forget(name, cluster.location));
@@ -42,7 +43,7 @@ Result<Outcome> down(const Arguments& arguments) {
     nothing.findings[0].severity = Severity::note;
     return nothing;
   }
-  tell(describe(name, cluster.location, teardown));
+  tell(describe_teardown(name, cluster.location, teardown));
   const bool has_volume = std::ranges::any_of(teardown.removed, is_volume);
   const std::string question =
       fmt::format("Delete {}{}?", name, has_volume ? ", and its head's volume with /home" : "");

@@ -42,7 +42,7 @@ Result<InstanceId> instance_named(const std::string& name, const deploy::Health&
 }  // namespace
 
 Result<Outcome> stop_or_start(const Arguments& arguments) {
-  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  auto [name, cluster] = NEAP_TRY(open_named(arguments));
   NEAP_TRY(examine_or_explain(cluster, name));
   const bool stops = arguments.verb == Verb::stop;
   const Desired desired = NEAP_TRY(deploy::amend(cluster, [&](Desired& wishes) {
@@ -54,17 +54,16 @@ Result<Outcome> stop_or_start(const Arguments& arguments) {
     return arguments.no_wait || status.settled || has_errors(status.findings);
   };
   const Status status = NEAP_TRY(deploy::await_status(cluster, desired, is_done, terminal.for_deployer()));
-  return Outcome{
-      .ok = !has_errors(status.findings),
-      .findings = status.findings,
-      .view = ClusterView{.name = name, .provider = provider, .region = cluster.location.region, .status = status}};
+  return Outcome{.ok = !has_errors(status.findings),
+                 .findings = status.findings,
+                 .view = ClusterView{.name = name, .location = cluster.location, .status = status}};
 }
 
 Result<Outcome> inject(const Arguments& arguments) {
   const Fault fault = NEAP_TRY(fault_named(arguments.fault));
   if (fault == Fault::clear && arguments.target != "all")
     return fail("usage", "clear ends every fault at once", "write: clear all");
-  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   if (!cluster.faults)
     return fail("unsupported", fmt::format("{} is in a cloud, and faults are injected only into local clusters", name),

@@ -77,7 +77,8 @@ std::string compose(const InitAnswers& given, const Interview& interview) {
 }  // namespace
 
 Result<Outcome> init(const Arguments& arguments) {
-  if (arguments.provider.value_or(ProviderKind::local) != ProviderKind::local || !arguments.region.empty()) {
+  if (arguments.provider.value_or(ProviderKind::local) != ProviderKind::local || !arguments.region.empty() ||
+      !arguments.project.empty()) {
     return fail("unsupported", "init writes only files for a local cluster", "for AWS, start from examples/aws.yaml");
   }
   const std::string path = arguments.file.empty() ? "cluster.yaml" : arguments.file;

@@ -45,10 +45,9 @@ Result<> add_clusters(const provider::Location& location, ListView& view, std::v
     provider::Cluster cluster = NEAP_TRY(provider::open_cluster(location, name));
     const auto health = deploy::examine(cluster, name);
     if (health) {
-      view.clusters.push_back(
-          {.name = name, .provider = location.provider, .region = cluster.location.region, .status = health->status});
+      view.clusters.push_back({.name = name, .location = cluster.location, .status = health->status});
     } else if (health.error().code != "no_such_cluster") {
-      view.clusters.push_back({.name = name, .provider = location.provider, .status = {.state = ClusterState::failed}});
+      view.clusters.push_back({.name = name, .location = location, .status = {.state = ClusterState::failed}});
       findings.push_back({.code = health.error().code,
                           .severity = Severity::warning,
                           .message = fmt::format("{}: {}", name, health.error().cause),
@@ -75,16 +74,15 @@ Result<Outcome> list(const Arguments& arguments) {
 }
 
 Result<Outcome> status(const Arguments& arguments) {
-  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const Status status = NEAP_TRY(examine_or_explain(cluster, name)).status;
-  return Outcome{
-      .ok = !has_errors(status.findings),
-      .findings = status.findings,
-      .view = ClusterView{.name = name, .provider = provider, .region = cluster.location.region, .status = status}};
+  return Outcome{.ok = !has_errors(status.findings),
+                 .findings = status.findings,
+                 .view = ClusterView{.name = name, .location = cluster.location, .status = status}};
 }
 
 Result<Outcome> logs(const Arguments& arguments) {
-  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   constexpr std::size_t renamed_tail = std::string_view("-old-1a2b").size();
   // A canary, or a node that an update has removed, is known by its log alone.
@@ -112,7 +110,7 @@ Result<Outcome> logs(const Arguments& arguments) {
 }
 
 Result<Outcome> visit(const Arguments& arguments) {
-  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   const auto picked = pick_login_node(arguments, health.status);
   const NodeName node =

@@ -113,8 +113,9 @@ Document describe_resource(const provider::Found& found) { return {{"kind", foun
 
 Document describe_cluster(const ClusterView& cluster) {
   return {{"name", cluster.name.text()},
-          {"provider", name_of(cluster.provider)},
-          {"region", cluster.region},
+          {"provider", name_of(cluster.location.provider)},
+          {"region", cluster.location.region},
+          {"project", cluster.location.project},
           {"state", name_of(cluster.status.state)},
           {"capacity", describe_capacity(cluster.status.capacity)}};
 }
@@ -153,10 +154,24 @@ Document fields(const ListView& list) { return {{"clusters", array_of(list.clust
 
 Document fields(const ReceiptView& view) {
   Document kept = array_of(view.receipt.kept, describe_resource);
-  for (auto& each : kept) each["reason"] = reason_for_keeping;
+  for (auto& each : kept) each["reason"] = view.why_kept;
   return {{"deleted", array_of(view.receipt.deleted, describe_resource)},
           {"kept", kept},
           {"remaining", array_of(view.receipt.remaining, describe_resource)}};
+}
+
+Document fields(const LeftoversView& view) {
+  Document all = Document::array();
+  for (const auto& [location, remains] : view.remains) {
+    for (const auto& found : remains.found) {
+      all.push_back({{"deployment", remains.deployment},
+                     {"made_by", remains.maker},
+                     {"kind", found.key.kind},
+                     {"id", found.id},
+                     {"data", found.nature == provider::Nature::data}});
+    }
+  }
+  return {{"leftovers", all}};
 }
 
 Document fields(AnswerView) { return Document::object(); }

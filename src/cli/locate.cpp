@@ -14,13 +14,15 @@ std::optional<Path> neap_home() {
 
 }  // namespace
 
-Result<provider::Location> location_of(ProviderKind provider, const std::string& region) {
+Result<provider::Location> location_of(ProviderKind provider, const std::string& region, const std::string& project) {
   const auto home = neap_home();
   if (!home)
     return fail("no_home", "none of NEAP_HOME, XDG_STATE_HOME and HOME is set", "set NEAP_HOME to a directory");
   std::error_code error;
   const Path whole = absolute(*home, error).lexically_normal();
   if (error) return system_failure(fmt::format("find {}", *home), error.value());
+  // On Google Cloud a name is taken in the whole project.
+  if (provider == ProviderKind::gcp) return provider::Location{.provider = provider, .home = whole, .project = project};
   return provider::Location{
       .provider = provider, .home = whole, .region = provider == ProviderKind::local ? "" : region};
 }
@@ -41,7 +43,7 @@ Result<ClusterName> to_cluster_name(const std::string& text) {
 
 namespace {
 
-// Only a shortcut: --provider and --region find a cloud's cluster without it.
+// Only a shortcut: --region or --project finds a cloud's cluster without it.
 Path note_of(const Path& home, const ClusterName& name) { return home / "clusters" / (name.text() + ".json"); }
 
 Result<std::optional<provider::Location>> remembered(provider::Location location, const ClusterName& name) {
@@ -49,10 +51,12 @@ Result<std::optional<provider::Location>> remembered(provider::Location location
   if (!note) return std::nullopt;
   location.provider = note->provider;
   location.region = note->region;
+  location.project = note->project;
   return location;
 }
 
 std::optional<ProviderKind> provider_named_by(const Arguments& arguments) {
+  if (!arguments.project.empty()) return ProviderKind::gcp;
   if (arguments.provider || arguments.region.empty()) return arguments.provider;
   return ProviderKind::aws;
 }
@@ -60,27 +64,34 @@ std::optional<ProviderKind> provider_named_by(const Arguments& arguments) {
 }  // namespace
 
 std::string place_of(const provider::Location& location) {
+  if (!location.project.empty()) return "in the project " + location.project;
   return location.region.empty() ? "on this machine" : "in " + location.region;
+}
+
+std::string flag_for(const provider::Location& location) {
+  if (!location.project.empty()) return " --project " + location.project;
+  return location.region.empty() ? "" : " --region " + location.region;
 }
 
 Error absence_of(const ClusterName& name, const provider::Location& location) {
   return {"no_such_cluster", fmt::format("there is no cluster named {} {}", name, place_of(location)),
-          "see the clusters with neap list; for one on AWS, name its region with --region"};
+          "see the clusters with neap list; for one in a cloud, name its --region or --project"};
 }
 
 Result<> check_name_is_free(const ClusterName& name, const provider::Location& location) {
   const auto known = NEAP_TRY(remembered(location, name));
   if (!known || known == location || location.provider == ProviderKind::local) return {};
-  return fail("name_taken", fmt::format("you have a cluster named {} {} already", name, place_of(*known)),
-              fmt::format("choose another name with --name, or remove that one with neap down {} --region {}", name,
-                          known->region));
+  return fail(
+      "name_taken", fmt::format("you have a cluster named {} {} already", name, place_of(*known)),
+      fmt::format("choose another name with --name, or remove that one with neap down {}{}", name, flag_for(*known)));
 }
 
 Result<> remember(const ClusterName& name, const provider::Location& location) {
   if (location.provider == ProviderKind::local) return {};
   const Path note = note_of(location.home, name);
   NEAP_TRY(make_directory(note.parent_path()));
-  return write_atomically(note, encode(Whereabouts{.provider = location.provider, .region = location.region}));
+  return write_atomically(
+      note, encode(Whereabouts{.provider = location.provider, .region = location.region, .project = location.project}));
 }
 
 Result<> forget(const ClusterName& name, const provider::Location& location) {
@@ -88,22 +99,28 @@ Result<> forget(const ClusterName& name, const provider::Location& location) {
   return remove_tree(note_of(location.home, name));
 }
 
-Result<NamedCluster> open_named(const Arguments& arguments) {
+Result<provider::Location> location_named(const Arguments& arguments) {
   const ClusterName name = NEAP_TRY(to_cluster_name(arguments.name));
   const auto named = provider_named_by(arguments);
-  auto location = NEAP_TRY(location_of(named.value_or(ProviderKind::local), arguments.region));
+  auto location = NEAP_TRY(location_of(named.value_or(ProviderKind::local), arguments.region, arguments.project));
   const bool is_local = !named && std::ranges::count(NEAP_TRY(provider::list_clusters(location)), name) > 0;
-  if (const auto known = NEAP_TRY(remembered(location, name));
-      known && !is_local && arguments.region.empty() && named.value_or(known->provider) == known->provider) {
+  if (const auto known = NEAP_TRY(remembered(location, name)); known && !is_local && location.region.empty() &&
+                                                               location.project.empty() &&
+                                                               named.value_or(known->provider) == known->provider) {
     location = *known;
   }
-  return NamedCluster{
-      .name = name, .provider = location.provider, .cluster = NEAP_TRY(provider::open_cluster(location, name))};
+  return location;
+}
+
+Result<NamedCluster> open_named(const Arguments& arguments) {
+  const ClusterName name = NEAP_TRY(to_cluster_name(arguments.name));
+  return NamedCluster{name, NEAP_TRY(provider::open_cluster(NEAP_TRY(location_named(arguments)), name))};
 }
 
 Result<std::vector<provider::Location>> locations_to_list(const Arguments& arguments) {
   const auto named = provider_named_by(arguments);
-  std::vector locations{NEAP_TRY(location_of(named.value_or(ProviderKind::local), arguments.region))};
+  std::vector locations{
+      NEAP_TRY(location_of(named.value_or(ProviderKind::local), arguments.region, arguments.project))};
   if (named) return locations;
   for (const Path file : NEAP_TRY(list_directory(locations[0].home / "clusters"))) {
     if (file.extension() != ".json") continue;

@@ -6,17 +6,18 @@
 namespace neap::cli {
 
 // With NEAP_HOME made absolute.
-Result<provider::Location> location_of(ProviderKind provider, const std::string& region);
+Result<provider::Location> location_of(ProviderKind provider, const std::string& region, const std::string& project);
 Result<ClusterName> to_cluster_name(const std::string& text);
 
 struct NamedCluster {
   ClusterName name;
-  ProviderKind provider = ProviderKind::local;
   provider::Cluster cluster;
 };
 
-// "on this machine", "in eu-west-1".
+// "on this machine", "in eu-west-1", "in the project hpc-lab".
 std::string place_of(const provider::Location& location);
+// The flag that names it, if any: " --region eu-west-1".
+std::string flag_for(const provider::Location& location);
 // Says where neap looked, since the cluster may well be running somewhere else.
 Error absence_of(const ClusterName& name, const provider::Location& location);
 
@@ -29,6 +30,8 @@ Result<> forget(const ClusterName& name, const provider::Location& location);
 // The one that the flags name, or else this machine and wherever NEAP_HOME remembers a cluster.
 Result<std::vector<provider::Location>> locations_to_list(const Arguments& arguments);
 
+// Where the flags or NEAP_HOME say that the cluster `arguments.name` is.
+Result<provider::Location> location_named(const Arguments& arguments);
 // For the verbs that take a NAME. It calls a cloud only if a flag names one, or NEAP_HOME remembers the cluster there.
 Result<NamedCluster> open_named(const Arguments& arguments);
 

@@ -22,7 +22,7 @@ struct WrittenView {
 
 struct PlanView {
   ClusterName name;
-  std::string region;
+  provider::Location location;
   std::vector<deploy::Step> steps;
   std::vector<provider::Endpoint> endpoints;
   std::vector<fleet::Change> changes;  // to a cluster that runs
@@ -31,8 +31,7 @@ struct PlanView {
 
 struct ClusterView {
   ClusterName name;
-  ProviderKind provider = ProviderKind::local;
-  std::string region;
+  provider::Location location;
   Status status;
   std::optional<std::vector<deploy::Step>> steps;  // what `up` has just done
   std::vector<fleet::Change> changes;
@@ -42,9 +41,17 @@ struct ListView {
   std::vector<ClusterView> clusters;
 };
 
+inline constexpr std::string_view reason_for_keeping =
+    "shared storage is kept; the next up adopts it, and down --delete-data deletes it";
+
 struct ReceiptView {
   ClusterName name;
   deploy::Receipt receipt;
+  std::string_view why_kept = reason_for_keeping;
+};
+
+struct LeftoversView {
+  std::vector<std::pair<provider::Location, provider::Remains>> remains;
 };
 
 struct LogView {
@@ -76,13 +83,10 @@ struct Outcome {
   bool ok = true;
   std::vector<Finding> findings;
   std::variant<std::monostate, FileView, WrittenView, PlanView, ClusterView, ListView, ReceiptView, LogView,
-               CommandView, AnswerView, AuditView, EventsView, MessageView>
+               CommandView, AnswerView, AuditView, EventsView, MessageView, LeftoversView>
       view;
 };
 
 inline Outcome failed(std::vector<Finding> findings) { return {.ok = false, .findings = std::move(findings)}; }
-
-inline constexpr std::string_view reason_for_keeping =
-    "shared storage is kept; the next up adopts it, and down --delete-data deletes it";
 
 }  // namespace neap::cli

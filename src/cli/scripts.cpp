@@ -34,6 +34,11 @@ std::expected<std::optional<std::string>, Finding> obtain(const std::string& sou
     return std::unexpected(
         Finding{"unsupported", Severity::warning, source + " cannot be fetched on AWS", "move it to S3, or add --map"});
   }
+  if (map == nullptr && source.contains("://") && provider == ProviderKind::gcp) {
+    if (source.starts_with("gs://") || source.starts_with("https://")) return std::nullopt;
+    return std::unexpected(Finding{"unsupported", Severity::warning, source + " cannot be fetched on Google Cloud",
+                                   "move it to Cloud Storage, or add --map"});
+  }
   if (map == nullptr && source.contains("://")) {
     const std::string flag = fmt::format("--map {}=DIR", source.substr(0, source.find('/', source.find("://") + 3)));
     return std::unexpected(

@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "cli/locate.h"
 #include "cli/output.h"
 
 namespace neap::cli {
@@ -25,7 +26,8 @@ std::string table(const std::vector<Row>& rows, std::string_view indent = "") {
 }
 
 std::string whereabouts_of(const ClusterView& cluster) {
-  return std::string(trim(fmt::format("{} {}", name_of(cluster.provider), cluster.region)));
+  return std::string(trim(
+      fmt::format("{} {}", name_of(cluster.location.provider), cluster.location.region + cluster.location.project)));
 }
 
 std::string show(std::monostate) { return {}; }
@@ -103,9 +105,22 @@ std::string section(std::string_view title, const std::vector<provider::Found>& 
 std::string show(const ReceiptView& view) {
   const deploy::Receipt& receipt = view.receipt;
   const std::string text =
-      section("Deleted", receipt.deleted) + section(fmt::format("Kept ({})", reason_for_keeping), receipt.kept);
+      section("Deleted", receipt.deleted) + section(fmt::format("Kept ({})", view.why_kept), receipt.kept);
   if (!receipt.remaining.empty() || receipt.deleted.empty()) return text + section("Remaining", receipt.remaining);
   return fmt::format("{}Nothing {}of {} remains.\n", text, receipt.kept.empty() ? "" : "else ", view.name);
+}
+
+std::string show(const LeftoversView& view) {
+  std::string text;
+  for (const auto& [location, remains] : view.remains) {
+    std::vector<Row> rows;
+    for (const auto& found : remains.found)
+      rows.push_back({found.key.kind, found.id, found.nature == provider::Nature::data ? "(data)" : ""});
+    text += fmt::format("{} ({}) has left {}:\n{}Remove with: neap leftovers{} --delete {}\n", remains.deployment,
+                        remains.maker, place_of(location), table(rows, "  "), flag_for(location),
+                        shell_quote(remains.deployment));
+  }
+  return text.empty() ? "No leftovers.\n" : text;
 }
 
 std::string show(AnswerView) { return {}; }
@@ -172,8 +187,9 @@ std::string to_text(const PlanView& plan) {
                     step.action == deploy::Action::create ? "" : fmt::format("({})", step.reason)});
   }
   add_changes(rows, plan.changes);
-  std::string text =
-      fmt::format("Plan for {}{}:\n{}", plan.name, plan.region.empty() ? "" : " in " + plan.region, table(rows, "  "));
+  std::string text = fmt::format("Plan for {}{}:\n{}", plan.name,
+                                 plan.location.provider == ProviderKind::local ? "" : " " + place_of(plan.location),
+                                 table(rows, "  "));
   rows.clear();
   for (const auto& endpoint : plan.endpoints) rows.push_back({endpoint.url, endpoint.purpose});
   return rows.empty() ? text : fmt::format("{}Its nodes must reach:\n{}", text, table(rows, "  "));

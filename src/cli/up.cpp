@@ -21,16 +21,30 @@ struct Prepared {
   Forecast forecast;
 };
 
-Result<Prepared> prepare(const Arguments& arguments, deploy::Order order) {
-  Spec& spec = order.spec;
+// Gives the spec its name.
+Result<provider::Cluster> open_for(const Arguments& arguments, Spec& spec) {
   const std::string own_name = spec.name.empty() ? Path(arguments.file).stem().native() : spec.name.text();
   spec.name = NEAP_TRY(to_cluster_name(arguments.name.empty() ? own_name : arguments.name));
-  provider::Cluster cluster =
-      NEAP_TRY(provider::open_cluster(NEAP_TRY(location_of(spec.provider, spec.aws.region)), spec.name));
+  return provider::open_cluster(NEAP_TRY(location_of(spec.provider, spec.aws.region, spec.gcp.project)), spec.name);
+}
+
+Result<> check_online(const Arguments& arguments, Spec spec, std::vector<Finding>& findings) {
+  provider::Cluster cluster = NEAP_TRY(open_for(arguments, spec));
+  std::ranges::move(NEAP_TRY(cluster.resources->inspect(spec)), std::back_inserter(findings));
+  const auto proposal = deploy::propose(cluster, spec);
+  const auto checked = proposal ? cluster.resources->preflight(proposal->desired) : Failure(proposal.error());
+  const bool is_known =
+      !checked && has_errors(findings) && (checked.error().code == "api_disabled" || checked.error().code == "denied");
+  return is_known ? Result<>{} : checked;
+}
+
+Result<Prepared> prepare(const Arguments& arguments, deploy::Order order) {
+  Spec& spec = order.spec;
+  provider::Cluster cluster = NEAP_TRY(open_for(arguments, spec));
   NEAP_TRY(check_name_is_free(spec.name, cluster.location));
   deploy::Proposal proposal = NEAP_TRY(deploy::propose(cluster, spec));
   PlanView plan{.name = spec.name,
-                .region = cluster.location.region,
+                .location = cluster.location,
                 .steps = proposal.steps,
                 .endpoints = cluster.resources->endpoints(proposal.desired.spec)};
   Forecast forecast;
@@ -66,8 +80,7 @@ Result<Outcome> bring_up(const Arguments& arguments, deploy::Order order) {
   return Outcome{.ok = !has_errors(status.findings),
                  .findings = status.findings,
                  .view = ClusterView{.name = spec.name,
-                                     .provider = spec.provider,
-                                     .region = cluster.location.region,
+                                     .location = cluster.location,
                                      .status = status,
                                      .steps = plan.steps,
                                      .changes = plan.changes}};
@@ -83,8 +96,12 @@ Outcome with_findings(std::vector<Finding> findings, const Result<Outcome>& resu
 
 Result<Outcome> check(const Arguments& arguments) {
   if (!arguments.name.empty()) NEAP_TRY(to_cluster_name(arguments.name));
-  const ClusterFile file = NEAP_TRY(load_cluster_file(arguments));
-  if (!file.order) return failed(file.findings);
+  ClusterFile file = NEAP_TRY(load_cluster_file(arguments));
+  if (file.order && arguments.online) {
+    if (const auto checked = check_online(arguments, file.order->spec, file.findings); !checked)
+      file.findings.push_back(to_finding(checked.error()));
+  }
+  if (!file.order || has_errors(file.findings)) return failed(file.findings);
   return Outcome{.findings = file.findings,
                  .view = FileView{.path = arguments.file, .format = file.format, .spec = file.order->spec}};
 }
@@ -104,7 +121,6 @@ Result<Outcome> plan(const Arguments& arguments) {
 Result<Outcome> up(const Arguments& arguments) {
   ClusterFile file = NEAP_TRY(load_cluster_file(arguments));
   if (!file.order) return failed(file.findings);
-  NEAP_TRY(provider::check_available(file.order->spec.provider));
   if (!arguments.allow_unsupported && std::ranges::count(file.findings, "unsupported", &Finding::code) > 0) {
     return with_findings(file.findings, fail("unsupported", "the file has settings that cannot be honoured",
                                              "remove them, or go on without them with --allow-unsupported"));

@@ -18,7 +18,11 @@ Result<Outcome> events(const Arguments& arguments);
 Result<Outcome> doctor(const Arguments& arguments);
 Result<Outcome> stop_or_start(const Arguments& arguments);
 Result<Outcome> inject(const Arguments& arguments);
+Result<Outcome> leftovers(const Arguments& arguments);
 // exec and ssh. Without --json the process becomes the command.
 Result<Outcome> visit(const Arguments& arguments);
+
+std::string describe_teardown(const ClusterName& name, const provider::Location& location,
+                              const deploy::Teardown& teardown);
 
 }  // namespace neap::cli

@@ -35,7 +35,7 @@ Result<slurm::Job> job_named(provider::Cluster& cluster, const deploy::Health& h
 }  // namespace
 
 Result<Outcome> why(const Arguments& arguments) {
-  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   const auto past = NEAP_TRY(events_of(cluster));
   const fleet::Evidence evidence{health.desired.spec, health.status, past};
@@ -52,7 +52,7 @@ Result<Outcome> why(const Arguments& arguments) {
 }
 
 Result<Outcome> events(const Arguments& arguments) {
-  auto [name, provider, cluster] = NEAP_TRY(open_named(arguments));
+  auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   EventsView view{NEAP_TRY(events_of(cluster))};
   if (arguments.node.empty()) return Outcome{.view = view};

@@ -3,15 +3,11 @@
 #include "protocol/layout.h"
 #include "provider/aws/aws.h"
 #include "provider/aws/node/node.h"
+#include "provider/gcp/gcp.h"
+#include "provider/gcp/node/node.h"
 #include "provider/local/local.h"
 
 namespace neap::provider {
-
-Result<> check_available(ProviderKind provider) {
-  if (provider != ProviderKind::gcp) return {};
-  return fail("unsupported", fmt::format("this release of neap cannot run clusters on {}", name_of(provider)),
-              "add --provider local to run the cluster on this machine");
-}
 
 std::string_view name_of(InstanceState state) {
   switch (state) {
@@ -41,31 +37,37 @@ std::string head_digest(const Spec& spec) {
 Path log_of(const Service& service) { return Path(layout::logs) / (service.name + ".log"); }
 
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name) {
-  NEAP_TRY(check_available(location.provider));
   if (location.provider == ProviderKind::aws) return aws::open_cluster(location, name);
+  if (location.provider == ProviderKind::gcp) return gcp::open_cluster(location, name);
   return local::open_cluster(location.home, name);
 }
 
 Result<std::vector<ClusterName>> list_clusters(const Location& location) {
-  NEAP_TRY(check_available(location.provider));
   if (location.provider == ProviderKind::aws) return aws::list_clusters(location);
+  if (location.provider == ProviderKind::gcp) return gcp::list_clusters(location);
   return local::list_clusters(location.home);
 }
 
+Result<std::unique_ptr<Leftovers>> open_leftovers(const Location& location) {
+  if (location.provider == ProviderKind::gcp) return gcp::open_leftovers(location);
+  return nullptr;
+}
+
 Result<HeadView> open_head_view(const BootData& boot) {
-  NEAP_TRY(check_available(boot.provider));
   if (boot.provider == ProviderKind::aws) return aws::open_head_view(boot);
+  if (boot.provider == ProviderKind::gcp) return gcp::open_head_view(boot);
   return local::open_head_view();
 }
 
 Result<std::unique_ptr<NodeEnvironment>> open_node_environment(const BootData& boot) {
-  NEAP_TRY(check_available(boot.provider));
   if (boot.provider == ProviderKind::aws) return aws::open_node_environment(boot);
+  if (boot.provider == ProviderKind::gcp) return gcp::open_node_environment(boot);
   return local::open_node_environment();
 }
 
 std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments) {
   if (const auto status = aws::run_helper(name, arguments)) return status;
+  if (const auto status = gcp::run_helper(name, arguments)) return status;
   return local::run_helper(name, arguments);
 }
 

@@ -6,6 +6,7 @@
 #include "provider/faults.h"
 #include "provider/instances.h"
 #include "provider/known_shapes.h"
+#include "provider/leftovers.h"
 #include "provider/node_environment.h"
 #include "provider/object_store.h"
 #include "provider/resources.h"
@@ -63,7 +64,7 @@ struct Cluster {
   std::unique_ptr<Access> access;
   std::unique_ptr<Faults> faults;  // none in a cloud
   Pace pace;
-  Location location;  // with its region
+  Location location;  // with its region or project
 };
 
 // The same from its head node, with the controller's rights.
@@ -74,10 +75,11 @@ struct HeadView {
 };
 
 // The only functions that ask which provider it is.
-Result<> check_available(ProviderKind provider);
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name);
 // Every name that has anything there, if only kept data.
 Result<std::vector<ClusterName>> list_clusters(const Location& location);
+// None where neap recognises no other tool's.
+Result<std::unique_ptr<Leftovers>> open_leftovers(const Location& location);
 Result<HeadView> open_head_view(const BootData& boot);
 Result<std::unique_ptr<NodeEnvironment>> open_node_environment(const BootData& boot);
 

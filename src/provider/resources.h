@@ -92,6 +92,8 @@ class Resources {
   virtual Result<std::vector<Found>> find() = 0;
   // Whatever can be known to fail, before anything is made.
   virtual Result<> preflight(const Desired& desired) = 0;
+  // What would stop or limit the cluster later, such as rights and quotas. `spec` need not be resolved.
+  virtual Result<std::vector<Finding>> inspect(const Spec& /*spec*/) { return std::vector<Finding>{}; }
 
   // Each is safe to repeat, and returns once its work has taken hold. `made` holds all that the resource needs.
   virtual Result<Found> create(const Resource& resource, const Desired& desired, const Inventory& made) = 0;

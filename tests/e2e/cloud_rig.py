@@ -4,6 +4,7 @@ import ctypes
 import http.client
 import json
 import os
+import shutil
 import socket
 import subprocess
 from typing import Any
@@ -75,6 +76,18 @@ class Fake:
 
     def calls(self, **wanted: object) -> list[Document]:
         return [call for call in self.control("GET", "calls") if wanted.items() <= call.items()]
+
+    def killed_after(self, nth: int, *arguments: object) -> bool:
+        """Runs neap until its nth mutating call has taken effect, unanswered. False if it makes fewer."""
+        self.fault("hold", after=nth)
+        with self.operator.start(*arguments, "--yes") as process:
+            while not (held := self.control("GET", "held?timeout=0.1")["held"]) and process.poll() is None:
+                pass
+            process.kill()
+            assert held or process.wait() == 0, process.communicate()
+        self.control("DELETE", "faults")
+        shutil.rmtree(self.operator.home, ignore_errors=True)
+        return bool(held)
 
     def close(self) -> None:
         self.process.terminate()

@@ -50,6 +50,46 @@ def gcloud_environment(port: int) -> dict[str, str]:
     }
 
 
+def module(name: str, source: str, /, *use: str, **settings: object) -> Document:
+    return {"id": name, "source": source, "use": list(use), "settings": settings}
+
+
+def blueprint(
+    nodeset: Document | None = None,
+    controller: Document | None = None,
+    *,
+    name: str = "test",
+    storage: Document | None = None,
+    more: tuple[Document, ...] = (),
+) -> Document:
+    """A small cluster in its own network, with the partition q and its nodeset c. `storage` is a module to mount."""
+    compute, scheduler = (
+        "community/modules/compute/schedmd-slurm-gcp-v6",
+        "community/modules/scheduler/schedmd-slurm-gcp-v6",
+    )
+    nodes = {"machine_type": "n2-standard-2", "node_count_dynamic_max": 4, "enable_placement": False} | (nodeset or {})
+    mounted = [storage] if storage else []
+    modules = [
+        module("network", "modules/network/vpc"),
+        *more,
+        *mounted,
+        module("c", f"{compute}-nodeset", "network", **nodes),
+        module("q", f"{compute}-partition", "c", partition_name="q", is_default=True, exclusive=False),
+        module(
+            "head", f"{scheduler}-controller", "network", "q", *(each["id"] for each in mounted), **controller or {}
+        ),
+    ]
+    return {
+        "blueprint_name": "small",
+        "vars": {"project_id": PROJECT, "deployment_name": name, "region": REGION, "zone": ZONE},
+        "deployment_groups": [{"group": "primary", "modules": modules}],
+    }
+
+
+def filestore(path: str = "/home", **settings: object) -> Document:
+    return module("files", "modules/file-system/filestore", "network", local_mount=path, **settings)
+
+
 class GoogleCloud(Fake):
     def __init__(self, boot: bool) -> None:
         super().__init__(boot)

@@ -60,19 +60,6 @@ def test_a_cluster_is_never_lost_from_sight(paper_cloud):
     assert [each["region"] for each in cloud.operator.ask("list")["clusters"]] == [REGION]
 
 
-def killed_after(cloud, nth, *arguments):
-    """Runs neap until its nth mutating call has taken effect, unanswered. False if it makes fewer."""
-    cloud.fault("hold", after=nth)
-    with cloud.operator.start(*arguments, "--yes") as process:
-        while not (held := cloud.control("GET", "held?timeout=0.1")["held"]) and process.poll() is None:
-            pass
-        process.kill()
-        assert held or process.wait() == 0, process.communicate()
-    cloud.control("DELETE", "faults")
-    shutil.rmtree(cloud.operator.home, ignore_errors=True)
-    return held
-
-
 SHARES = 4
 
 
@@ -88,7 +75,7 @@ def test_killed_after_each_mutating_call_and_finished_by_either_verb(paper_cloud
     while True:
         if verb == "down":
             up(cloud)
-        if not killed_after(cloud, nth, *command):
+        if not cloud.killed_after(nth, *command):
             break
         up(cloud)
         assert kinds(cloud) == whole + whole, nth
@@ -99,7 +86,7 @@ def test_killed_after_each_mutating_call_and_finished_by_either_verb(paper_cloud
         assert sum(len(iam.list_attached_role_policies(RoleName=role)["AttachedPolicies"]) for role in roles) == 2, nth
         if verb == "up":
             down(cloud)
-        killed_after(cloud, nth, *command)
+        cloud.killed_after(nth, *command)
         down(cloud)
         assert cloud.resources() == other, nth
         nth += SHARES

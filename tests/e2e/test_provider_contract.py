@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from cloud_rig import REGION, aws_file
+from gcp_rig import PROJECT, blueprint
 from rig import PROGRAM, ROOT, cluster_file, eventually, resources
 
 PROBE = ROOT / "build/release/contract-probe"
@@ -20,7 +21,9 @@ def assert_passed(output):
 def probe(operator, provider, suite, **variables):
     """Runs it in neap's place, so as the same user."""
     argv = [*operator.argv[:-1], shutil.copy(PROBE, operator.folder), f"--gtest_filter={suite}.*"]
-    environment = operator.environment | {"PROVIDER": provider, "AWS_REGION": REGION} | variables
+    environment = (
+        operator.environment | {"PROVIDER": provider, "AWS_REGION": REGION, "GOOGLE_CLOUD_PROJECT": PROJECT} | variables
+    )
     done = subprocess.run(argv, env=environment, cwd=operator.folder, capture_output=True, text=True)
     assert_passed(done.stdout + done.stderr)
 
@@ -43,6 +46,21 @@ def test_aws(paper_cloud):
     paper_cloud.operator.ask("up", paper_cloud.prepare(aws_file()), "--no-wait")
     paper_cloud.configure(page_size=2)
     probe(paper_cloud.operator, "aws", "Contract")
+
+
+def test_google(paper_google):
+    paper_google.operator.ask("up", *paper_google.prepare(blueprint()), "--no-wait")
+    paper_google.configure(page_size=2)
+    probe(paper_google.operator, "gcp", "Contract")
+
+
+@pytest.mark.parametrize("is_compact", [False, True])
+def test_what_only_google_has(paper_google, is_compact):
+    file = blueprint({"zones": ["us-central1-b"], "enable_placement": is_compact})
+    paper_google.operator.ask("up", *paper_google.prepare(file), "--no-wait")
+    paper_google.fault("shortage", zone="us-central1-a")
+    paper_google.fault("shortage", zone="us-central1-b", capacity=2)
+    probe(paper_google.operator, "gcp", "Google")
 
 
 def test_what_only_aws_has(paper_cloud, aws):
@@ -93,3 +111,14 @@ def test_an_aws_node_and_its_spot_notice(cloud):
     assert_passed(probe_on(cluster, "Node.Knows*", node, f"{fake} RECLAIMED=1"))
     cloud.control("POST", "interrupt", {"id": instance["id"], "seconds": 0.1})
     eventually("it is gone", lambda: instance["id"] not in [each["id"] for each in cloud.instances()])
+
+
+def test_a_google_node_and_its_spot_notice(google):
+    cluster = google.up(blueprint({"enable_spot_vm": True, "node_count_static": 1}))
+    node, (instance,) = "test-c-0", google.instances(slurm_instance_role="compute")
+    install_probe(cluster, node)
+    fake = " ".join(cluster.sh("systemctl show-environment | grep -E 'GCP|GCE'", node=node, root=True).split())
+    assert "GCE_METADATA_HOST=" in fake and "NEAP_GCP_ENDPOINT_URL=" in fake
+    assert_passed(probe_on(cluster, "Node.*", node, fake))
+    google.control("POST", "interrupt", {"id": instance["id"], "seconds": 600})
+    eventually("the agent passes the notice on", lambda: cluster.events("reclaim_notice"))

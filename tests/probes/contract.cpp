@@ -1,5 +1,5 @@
-// What providers promise. Every suite needs a cluster named test with the nodeset q/c. Contract, Aws and Local run on
-// the operator's machine, for the provider that PROVIDER names. Node runs as root on one of the cluster's nodes.
+// What providers promise. Every suite needs a cluster named test with the nodeset q/c. Contract, Aws, Google and Local
+// run on the operator's machine, for the provider that PROVIDER names. Node runs as root on one of the cluster's nodes.
 
 #include <gmock/gmock.h>
 
@@ -163,9 +163,12 @@ TEST(Contract, WhatIsFoundIsTheGraph) {
 
 TEST(Contract, TheCatalogueKnowsShapes) {
   const Cluster cluster = open();
-  EXPECT_EQ(cluster.catalogue->shapes_of({"g4dn.xlarge", "c5.large"}).value().at("g4dn.xlarge"),
-            (Shape{4, 2, 16384, 1, "t4"}));
-  EXPECT_FALSE(cluster.catalogue->shapes_of({"c5.large", "nonsense"}));
+  const bool is_google = location().provider == ProviderKind::gcp;
+  const std::string with_gpu = is_google ? "g2-standard-4" : "g4dn.xlarge";
+  const std::string plain = is_google ? "n2-standard-2" : "c5.large";
+  EXPECT_EQ(cluster.catalogue->shapes_of({with_gpu, plain}).value().at(with_gpu),
+            (Shape{4, 2, 16384, 1, is_google ? "l4" : "t4"}));
+  EXPECT_FALSE(cluster.catalogue->shapes_of({plain, "nonsense"}));
 }
 
 TEST(Contract, BothSpecsLaunchAndNothingIsTakenFromUnderANode) {
@@ -176,6 +179,7 @@ TEST(Contract, BothSpecsLaunchAndNothingIsTakenFromUnderANode) {
   next.login_pools.push_back({.name = "in", .count = 1, .machine = next.scheduling.partitions[0].nodesets[0].machine});
   next.login_pools[0].machine.aws.ssh_from = "192.0.2.0/24";
   next.scheduling.partitions[0].nodesets[0].machine.aws.root.size_gib += 1;
+  next.scheduling.partitions[0].nodesets[0].machine.gcp.boot.size_gb += 1;
   const std::string head = inventory_of(cluster).at(head_resource).id;
 
   EXPECT_THAT(converge_in_place(cluster, trying), IsEmpty());
@@ -188,6 +192,9 @@ TEST(Contract, BothSpecsLaunchAndNothingIsTakenFromUnderANode) {
   EXPECT_FALSE(at_once.passed());
   if (location().provider == ProviderKind::aws) {
     EXPECT_THAT(held, ElementsAre("instance-profile", "role", "security-group"));
+  }
+  if (location().provider == ProviderKind::gcp) {
+    EXPECT_THAT(held, ElementsAre("service-account"));
   }
   for (const auto& id : ids) EXPECT_EQ(listed(cluster, ids).at(id).state, InstanceState::running);
   ASSERT_OK(cluster.instances->terminate(ids));
@@ -243,6 +250,24 @@ TEST(Aws, ALaunchThatComesTooSoonAfterAChangeIsRepeatedAndLaunchesOnce) {
   const auto launched = launch_patiently(cluster);
   EXPECT_EQ(launched.size(), 1U);
   EXPECT_EQ(launch_patiently(open()), launched);
+}
+
+// The nodeset may use the zones a and b. There is room for two more VMs, in b.
+TEST(Google, ABatchMovesToAZoneWithRoomAndTooFewAreNone) {
+  const Cluster cluster = open();
+  LaunchRequest request = request_for(nodeset, 4);
+  request.least = 3;
+  const LaunchOutcome refused = cluster.instances->launch(request).value();
+  EXPECT_THAT(refused.launched, IsEmpty());
+  EXPECT_EQ(refused.refusal.value().code, "no_capacity");
+  EXPECT_THAT(refused.refusal.value().cause, HasSubstr("ZONE_RESOURCE_POOL_EXHAUSTED"));
+  request = request_for(nodeset, 4);
+  request.least = 2;
+  const LaunchOutcome partial = cluster.instances->launch(request).value();
+  ASSERT_EQ(partial.launched.size(), 2U);
+  EXPECT_THAT(partial.launched[0].text(), testing::EndsWith(".us-central1-b"));
+  EXPECT_EQ(partial.refusal.value().code, "no_capacity");
+  EXPECT_EQ(open().instances->launch(request).value(), partial);
 }
 
 // What the script printed, or why it failed.

@@ -1,0 +1,59 @@
+#include "provider/gcp/leftovers.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "provider/gcp/removal.h"
+
+namespace neap::provider::gcp {
+namespace {
+
+Result<Value> read_metadata(const Site& site) {
+  return NEAP_TRY(site.api->get("projects/" + site.project))["commonInstanceMetadata"];
+}
+
+// Google takes only the whole list. The fingerprint makes it refuse if anyone has changed that since it was read.
+Result<> remove_keys(const Site& site, const std::set<std::string>& keys) {
+  const auto attempt = [&]() -> Result<> {
+    const Value metadata = NEAP_TRY(read_metadata(site));
+    Value::List items = metadata["items"].items();
+    if (std::erase_if(items, [&](const Value& item) { return keys.contains(item["key"].text()); }) == 0) return {};
+    NEAP_TRY(site.api->change({.method = "POST",
+                               .path = site.link("setCommonInstanceMetadata"),
+                               .body = object({{"fingerprint", metadata["fingerprint"]}, {"items", items}})}));
+    return {};
+  };
+  return persist(attempt, [](const Error& error) { return error.code == "stale"; });
+}
+
+}  // namespace
+
+Result<Project> ToolkitLeftovers::look() {
+  survey_ = NEAP_TRY(survey_project(site_, ""));
+  Project project{.items = survey_.items};
+  const Value metadata = NEAP_TRY(read_metadata(site_));
+  for (const Value& item : metadata["items"].items()) project.metadata_keys.push_back(item["key"].text());
+  return project;
+}
+
+Result<std::vector<Remains>> ToolkitLeftovers::find_all() { return all_remains(NEAP_TRY(look())); }
+
+Result<std::vector<Found>> ToolkitLeftovers::find(const std::string& deployment) {
+  std::vector<Found> found = NEAP_TRY(remains_of(deployment, NEAP_TRY(look())));
+  doomed_.clear();
+  for (const Found& each : found) doomed_.insert(each.id);
+  return found;
+}
+
+Result<> ToolkitLeftovers::remove(std::span<const Found> found) {
+  std::set<std::string> keys;
+  for (const Found& each : found) {
+    if (each.key.kind == metadata_kind) keys.insert(each.id);
+  }
+  if (!keys.empty()) NEAP_TRY(remove_keys(site_, keys));
+  return for_each_in_parallel(found.size(), [&](std::size_t i) {
+    return found[i].key.kind == metadata_kind ? Result<>{} : remove_found(site_, found[i], survey_, doomed_);
+  });
+}
+
+}  // namespace neap::provider::gcp

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/process.h"
+#include "spec/spec.h"
+
+namespace neap::provider::gcp {
+
+// Pure. `share.server` is filled in.
+Command mount_command(const GcpShare& share, const Path& path);
+
+// Leaves it alone if such a file system is mounted there.
+Result<> mount_share(const ClusterName& cluster, GcpShare share, const Path& path, Duration patience);
+
+}  // namespace neap::provider::gcp

@@ -1,0 +1,90 @@
+#include "provider/gcp/resources.h"
+
+#include <algorithm>
+
+#include "provider/gcp/bucket_store.h"
+#include "provider/gcp/inspection.h"
+#include "provider/gcp/inventory.h"
+#include "provider/gcp/making.h"
+#include "provider/gcp/removal.h"
+#include "provider/gcp/resolve.h"
+
+namespace neap::provider::gcp {
+namespace {
+
+Work work_on(const Site& site, const Resource& resource, const Desired& desired, const Inventory& made,
+             std::string id) {
+  const std::vector<Part> parts = parts_of(desired);
+  return {site,
+          desired,
+          *std::ranges::find(parts, resource.key, &Part::key),
+          {site.cluster, resource.key.name, resource.marks},
+          made,
+          std::move(id)};
+}
+
+Result<std::string> make(const Work& work) {
+  const std::string& kind = work.part.key.kind;
+  if (work.part.service == Service::storage) return make_bucket(work);
+  if (kind == kind::account) return make_account(work);
+  if (kind == kind::peering) return make_peering(work);
+  if (kind == kind::filestore || kind == kind::lustre) return make_file_system(work);
+  return kind == kind::instance || kind == kind::nfs_server ? make_server(work) : make_plain(work);
+}
+
+}  // namespace
+
+Result<Spec> GoogleResources::resolve(Spec spec, const std::optional<Spec>& before) {
+  return resolve_spec(site_, std::move(spec), before);
+}
+
+std::vector<Endpoint> GoogleResources::endpoints(const Spec& /*spec*/) const {
+  return {{"https://" + api_of(Service::compute), "the head launches nodes"},
+          {"https://" + api_of(Service::storage), "every node reads the cluster's store"}};
+}
+
+std::vector<Resource> GoogleResources::graph(const Desired& desired) const {
+  std::vector<Resource> all;
+  for (const Part& part : parts_of(desired)) all.push_back(resource_of(part, desired.incarnation));
+  return all;
+}
+
+Result<std::vector<Found>> GoogleResources::find() {
+  return found_in(survey_.emplace(NEAP_TRY(survey_cluster(site_))), site_.cluster);
+}
+
+Result<> GoogleResources::preflight(const Desired& desired) {
+  const Survey survey = survey_ ? *survey_ : NEAP_TRY(survey_cluster(site_));
+  const std::vector<Part> parts = parts_of(desired);
+  NEAP_TRY(check_parts(parts, survey, desired));
+  for (const Part& part : parts) {
+    if (part.key.kind == kind::bucket && std::ranges::count(survey.items, part.link(), &Item::link) == 0)
+      NEAP_TRY(or_missing(describe_bucket(site_, part.name)));
+  }
+  return {};
+}
+
+Result<std::vector<Finding>> GoogleResources::inspect(const Spec& spec) { return inspect_project(site_, spec); }
+
+Result<Found> GoogleResources::create(const Resource& resource, const Desired& desired, const Inventory& made) {
+  if (resource.key != store_resource) return update(resource, {}, desired, made);
+  return Found{.key = resource.key, .id = NEAP_TRY(start_bucket(work_on(site_, resource, desired, made, "")))};
+}
+
+Result<Found> GoogleResources::update(const Resource& resource, const Found& found, const Desired& desired,
+                                      const Inventory& made) {
+  return Found{.key = resource.key,
+               .id = NEAP_TRY(make(work_on(site_, resource, desired, made, found.id))),
+               .marks = resource.marks};
+}
+
+Result<> GoogleResources::remove(const Found& found) {
+  const Survey survey = survey_ ? *survey_ : NEAP_TRY(survey_cluster(site_));
+  std::set<std::string> own;
+  for (const Item& item : survey.items) {
+    if (site_.owns(item.body)) own.insert(item.link);
+  }
+  return remove_found(site_, found, survey, own);
+}
+
+}  // namespace neap::provider::gcp
