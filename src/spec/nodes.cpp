@@ -77,6 +77,12 @@ Scheduling without_machines(Scheduling scheduling) {
   return scheduling;
 }
 
+GcpMachine without_labels(GcpMachine machine) {
+  machine.labels = machine.boot.labels = {};
+  for (GcpDisk& disk : machine.disks) disk.labels.clear();
+  return machine;
+}
+
 NodeConfig fixed_part_of(NodeConfig config) {
   config.user_has_sudo = true;
   config.boot_timeout = {};
@@ -93,7 +99,7 @@ NodeConfig fixed_part_of(NodeConfig config) {
   aws.spot_price.clear();
   aws.allocation.clear();
   GcpMachine& gcp = config.machine.gcp;
-  gcp.labels.clear();
+  gcp = without_labels(std::move(gcp));
   gcp.target_shape.clear();
   if (config.role == Role::head) aws.own_groups = aws.extra_groups = {};
   if (config.role == Role::compute) return config;

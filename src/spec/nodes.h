@@ -54,6 +54,7 @@ std::vector<Group> groups_of(const Spec& spec);
 // Without `scheduling`, which is the same for all nodes and can be large.
 NodeConfig config_of(const Spec& spec, const Group& group);
 Scheduling without_machines(Scheduling scheduling);
+GcpMachine without_labels(GcpMachine machine);
 // The part of it that a running node cannot take on: if this changes, the node is replaced.
 NodeConfig fixed_part_of(NodeConfig config);
 // The part of it that can fail a boot wherever it runs, and so is tried on a canary first.

@@ -66,7 +66,7 @@ def test_a_private_cluster_with_every_kind_of_storage_is_reached_through_iap(goo
     ]
     more = (
         module("psa", "modules/network/private-service-access", "network"),
-        module("fast", "modules/file-system/managed-lustre", "network", "psa", local_mount="/fast"),
+        module("fast", "modules/file-system/managed-lustre", "network", "psa", local_mount="/fast", name="fast", remote_mount="fast"),
         module("objects", "modules/file-system/cloud-storage-bucket", local_mount="/objects"),
         module(
             "theirs",
@@ -120,7 +120,8 @@ def test_a_refused_launch_and_a_failed_script_keep_their_causes(google):
 
 def test_a_node_can_neither_launch_nor_read_or_write_the_clusters_documents(google):
     cluster = google.up(blueprint({"node_count_static": 1}))
-    host = cluster.sh("systemctl show-environment | sed -n s/GCE_METADATA_HOST=//p", node="test-c-0")
+    host = cluster.sh("systemctl show-environment | sed -n s/GCE_METADATA_HOST=//p", node="test-c-0", root=True)
+    assert host
     ask = f"curl -s -H Metadata-Flavor:Google http://{host}/computeMetadata/v1/instance/service-accounts/default/token"
     token = cluster.sh(
         f"{ask} | python3 -c 'import json,sys; print(json.load(sys.stdin)[\"access_token\"])'", node="test-c-0"

@@ -79,7 +79,9 @@ void add_nfs_server(Graph& graph, const Desired& desired, const Spec& spec, cons
   Part server =
       server_part(desired, {kind::nfs_server, name}, store.server, store.server_type, store.server.account, disk);
   server.body = server.body.with(object({{"metadata", metadata_of(store.server, nfs_server_script(store.exports))}}));
-  server.fixed = server.body;
+  const Value unlabelled =
+      properties_of(desired, without_labels(store.server), store.server_type, store.server.account);
+  server.fixed = Value::List{unlabelled, server.body["metadata"]};
   server.needs.push_back(address.key);
   graph.add(std::move(server));
 }

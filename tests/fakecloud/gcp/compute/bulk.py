@@ -128,6 +128,7 @@ class Batch:
         self._made: list[tuple[Vm, Json]] = []
         self._failed: list[tuple[str, Json, OperationError]] = []
         self._targets: Counter[str] = Counter()
+        self._stocks: list[Stock] = []  # one for each VM that was made
         self._unfinished = 1
 
     def add(self, site: Site, name: str, own: Json) -> None:
@@ -143,6 +144,7 @@ class Batch:
         operation["operationGroupId"] = self.operation["operationGroupId"]
         if isinstance(outcome, Vm):
             self._made.append((outcome, operation))
+            self._stocks.append(site.stock)
         else:
             self._failed.append((scope, operation, outcome))
 
@@ -174,6 +176,8 @@ class Batch:
             for vm, operation in self._made:
                 lifecycle.remove(call.world, vm)
                 operations.end(call.core, operation)
+            for stock in self._stocks:
+                stock.give_back()
             message = f"Requested minimum count of {self._least} VMs could not be created."
             errors = [OperationError("VM_MIN_COUNT_NOT_REACHED", message), *(error for *_, error in self._failed[:1])]
         self._show("DONE", rolled_back=bool(errors))

@@ -31,6 +31,10 @@ class Stock:
         for fault in self._faults:
             fault.capacity -= 1
 
+    def give_back(self) -> None:
+        for fault in self._faults:
+            fault.capacity += 1
+
     def refusal(self) -> OperationError:
         """Counts once for the call, however many of its VMs fail."""
         if not self._refusal:
