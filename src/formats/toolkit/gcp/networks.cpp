@@ -220,7 +220,7 @@ Value::Map add_rdma_vpc(const Fields& inputs, GcpSite& site) {
   for (int index = 0; index < count; ++index) {
     network.subnets.push_back({.name = legal_name(fmt::format("{}-{}", prefix, index)),
                                .region = read_id(pattern.has("region") ? pattern : inputs, "region"),
-                               .range = cut(cutter, std::bit_width(count - 1U), pattern, "ip_range"),
+                               .range = cut(cutter, static_cast<int>(std::bit_width(count - 1U)), pattern, "ip_range"),
                                .private_access = false});
     interfaces.push_back(
         interface_on(link_to(network.subnets.back(), inputs), text(inputs.text("nic_type").value_or("MRDMA"))));
