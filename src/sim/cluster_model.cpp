@@ -132,8 +132,10 @@ void ClusterModel::check_harmless(const NodeName& node, std::string_view action)
   const ModelInstance* instance = instance_of(node);
   const fleet::Binding* binding = fleet::find_in(ledger_.bindings, node);
   const bool is_asked_for = forgives_harm || agenda_->stopped || agenda_->update_strategy == UpdateStrategy::terminate;
-  if (instance != nullptr && instance->is_healthy() && binding != nullptr && !binding->released &&
-      seen_busy_.contains(node) && slurm.runs_a_job(node) && !is_asked_for)
+  // A slurmctld that has crashed may remember a job of the node's last instance, which one that is booting never had.
+  const bool works = instance != nullptr && instance->is_healthy() && instance->has_registered;
+  if (works && binding != nullptr && !binding->released && seen_busy_.contains(node) && slurm.runs_a_job(node) &&
+      !is_asked_for)
     violate(fmt::format("the healthy busy node {} was {}", node, action));
 }
 

@@ -29,6 +29,8 @@ TEST(Histories, RecoverFromACleanUpThatHangsOnlyAfterAnother) {
   EXPECT_GT(ending.recovery, 10min) << "the seed no longer meets the case";
 }
 
+TEST(Histories, GiveUpAFailedBootUnderAJobThatOnlySlurmRemembers) { EXPECT_EQ(history_of_faults(93602).violation, ""); }
+
 TEST(Histories, ReplayFromTheirSeed) {
   const auto lines_of = [](std::uint64_t seed) {
     std::vector<std::string> lines;
