@@ -133,7 +133,7 @@ class Upkeep {
     if (boot_.config().role != Role::compute || journal_.state().reclaimed || !next_notice_.passed() ||
         (is_real_ && !is_spot))
       return;
-    next_notice_ = Deadline(is_real_ ? 4s : 0s);
+    next_notice_ = Deadline(is_real_ ? 2s : 0s);
     if (!boot_.environment.is_being_reclaimed()) return;
     journal_.say("the provider is taking this instance back");
     amend([](AgentState& state) { state.reclaimed = true; });

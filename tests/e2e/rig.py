@@ -28,6 +28,7 @@ shift; exec setpriv --reuid {TEST_UID} --regid {TEST_UID} --clear-groups "$@"
 
 
 UNTIL_GO = "until [ -e go ]; do sleep 0.1; done"
+SAVES_ITS_WORK = f"trap 'echo saved >> notes; exit 0' TERM; echo started >> notes; {UNTIL_GO}"
 # The pattern does not match the shell that holds it.
 CONTROLLER = "-f 'internal controlle[r]'"
 

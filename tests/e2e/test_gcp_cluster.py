@@ -4,22 +4,22 @@ import os
 
 import pytest
 from gcp_rig import ZONE, blueprint, module
-from rig import eventually
+from rig import SAVES_ITS_WORK, eventually
 
 
 def compute_vms(google):
     return google.instances(slurm_instance_role="compute")
 
 
-def await_spot_job_on_a_new_vm(google, cluster, flags=""):
-    job = cluster.start_job(flags)
-    host = cluster.sh(f"squeue -h -j {job} -o %N")
-    victim = cluster.instances()[host].partition(".")[0]
+def preempt_a_job(google, cluster):
+    job = cluster.start_job(script=SAVES_ITS_WORK)
+    eventually("it has its trap", lambda: cluster.sh("cat notes", status=None) == "started")
+    victim = cluster.instances()[cluster.sh(f"squeue -h -j {job} -o %N")].partition(".")[0]
     google.control("POST", "interrupt", {"id": victim, "seconds": 0})
-    eventually("the job runs again", lambda: cluster.restarts(job) == 1 and cluster.job_state(job) == "RUNNING")
+    eventually("it runs again", lambda: cluster.sh("cat notes").split() == ["started", "saved", "started"])
     cluster.finish(job)
-    assert cluster.events("node_reclaimed")
-    eventually("the stopped VM is deleted", lambda: victim not in [each["name"] for each in google.instances()])
+    eventually("the cause is on record", lambda: cluster.events("node_reclaimed"))
+    eventually("the VM is deleted", lambda: victim not in [each["name"] for each in google.instances()])
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_toolkit_blueprint_from_up_to_down(google, shared, path, name, node):
 
     google.up(file, labels="{team: physics}", enable_spot_vm="true", zones="[us-central1-f]")
     eventually("the old nodes have gone", lambda: all(each["market"] == "spot" for each in compute_vms(google)))
-    await_spot_job_on_a_new_vm(google, cluster)
+    preempt_a_job(google, cluster)
 
     usual = head["head"].partition(".")[2]
     google.fault("shortage", zone=usual)
@@ -64,9 +64,18 @@ def test_a_private_cluster_with_every_kind_of_storage_is_reached_through_iap(goo
         {"type": "shell", "destination": "greet.sh", "content": "#!/bin/sh\ncp /etc/site.txt /tmp/greeting"},
         "$(late.mount_runner)",
     ]
+    lustre = {"local_mount": "/fast", "name": "fast", "remote_mount": "fast"}
     more = (
         module("psa", "modules/network/private-service-access", "network"),
-        module("fast", "modules/file-system/managed-lustre", "network", "psa", local_mount="/fast", name="fast", remote_mount="fast"),
+        module(
+            "fast",
+            "modules/file-system/managed-lustre",
+            "network",
+            "psa",
+            local_mount="/fast",
+            name="fast",
+            remote_mount="fast",
+        ),
         module("objects", "modules/file-system/cloud-storage-bucket", local_mount="/objects"),
         module(
             "theirs",
@@ -136,3 +145,13 @@ def test_a_node_can_neither_launch_nor_read_or_write_the_clusters_documents(goog
     google.api(
         "DELETE", f"compute/v1/projects/test-project/zones/{ZONE}/instances/{vm['name']}", token=token, status=403
     )
+
+
+def test_a_preemption_that_the_agent_misses_is_still_named(google):
+    cluster = google.up(blueprint({"enable_spot_vm": True, "node_count_static": 1, "node_count_dynamic_max": 0}))
+    job, (vm,) = cluster.start_job(), compute_vms(google)
+    cluster.sh("systemctl stop neap-preemption neap-agent", node="test-c-0", root=True)
+    google.control("POST", "interrupt", {"id": vm["name"], "seconds": 0})
+    eventually("the job runs again", lambda: cluster.restarts(job) == 1 and cluster.job_state(job) == "RUNNING")
+    cluster.finish(job)
+    eventually("the cause is on record", lambda: cluster.events("node_reclaimed"))

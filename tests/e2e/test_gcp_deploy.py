@@ -12,9 +12,18 @@ PEERING = module("psa", "modules/network/private-service-access", "network")
 
 def whole(name="test"):
     """One resource of every kind, and one of each call that makes them."""
+    lustre = {"local_mount": "/scratch", "name": f"{name}-scratch", "remote_mount": "scratch"}
     more = (
         PEERING,
-        module("scratch", "modules/file-system/managed-lustre", "network", "psa", local_mount="/scratch", name=f"{name}-scratch", remote_mount="scratch"),
+        module(
+            "scratch",
+            "modules/file-system/managed-lustre",
+            "network",
+            "psa",
+            local_mount="/scratch",
+            name=f"{name}-scratch",
+            remote_mount="scratch",
+        ),
         module("objects", "modules/file-system/cloud-storage-bucket", local_mount="/objects"),
         module("nfs", "community/modules/file-system/nfs-server", "network", local_mounts=["/apps"]),
         module("robot", "modules/project/service-account", name="robot", project_roles=["storage.objectViewer"]),

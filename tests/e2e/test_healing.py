@@ -6,11 +6,10 @@ import subprocess
 
 import pytest
 from cloud_rig import SUBNETS, aws_file
-from rig import CONTROLLER, UNTIL_GO, Cluster, cluster_file, configured_by, eventually, resources
+from rig import CONTROLLER, SAVES_ITS_WORK, UNTIL_GO, Cluster, cluster_file, configured_by, eventually, resources
 
 CLONE_NEWNS = 0x20000
 CLEAN = {"idle", "cloud", "powered_down"}
-SAVES_ITS_WORK = f"trap 'echo saved >> notes; exit 0' TERM; echo started >> notes; {UNTIL_GO}"
 
 # The routes of Slurm's own making, each on a node of its own.
 LATCHES = """

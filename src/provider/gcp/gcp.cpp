@@ -9,6 +9,7 @@
 #include "provider/gcp/leftovers.h"
 #include "provider/gcp/node/mounts.h"
 #include "provider/gcp/node/node.h"
+#include "provider/gcp/node/preemption.h"
 #include "provider/gcp/resources.h"
 #include "provider/gcp/tunnel.h"
 
@@ -116,6 +117,7 @@ Result<HeadView> open_head_view(const BootData& boot) {
 std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments) {
   if (name == "gcp-tunnel" && arguments.size() == 4)
     return conclude(run_tunnel(arguments[0], InstanceId(arguments[1]), arguments[2], arguments[3]));
+  if (name == "gcp-delay") return delay_if_preempted();
   if (name == "gcp-mount" && arguments.size() == 6) return conclude(run_mount(arguments));
   return std::nullopt;
 }

@@ -13,7 +13,7 @@ namespace neap::provider::gcp {
 namespace {
 
 constexpr Duration longest_deletion = 10min;
-constexpr Duration longest_lag = 2min;
+constexpr Duration longest_lag = 1min;
 // Calls about single VMs, in one listing.
 constexpr std::size_t most_at_a_time = 64;
 // A whole VM, with its startup script, is twenty times the size.

@@ -19,15 +19,8 @@ ResourceKey key_of(const Item& item, const Stamp& stamp) {
   if (item.kind == kind::disk && stamp.name == volume_resource.name) return volume_resource;
   if (item.kind == kind::disk && stamp.name == extra_disk) return {item.kind, name};
   if (item.kind == kind::instance && stamp.name.starts_with(nfs_prefix)) return {kind::nfs_server, stamp.name};
-  if (item.body["purpose"].text() == "VPC_PEERING") return {kind::peering, stamp.name};
+  if (is_peering_range(item)) return {kind::peering, stamp.name};
   return {item.kind, stamp.name};
-}
-
-bool is_connected(const Survey& survey, const Item& range) {
-  const auto network = std::ranges::find(survey.items, link_of(range.body["network"].text()), &Item::link);
-  return network == survey.items.end() || std::ranges::any_of(network->body["peerings"].items(), [](const Value& each) {
-           return each["name"].text().starts_with("servicenetworking");
-         });
 }
 
 void add_fault(const Survey& survey, const Item& item, const ClusterName& cluster, Found& found) {
@@ -42,7 +35,7 @@ void add_fault(const Survey& survey, const Item& item, const ClusterName& cluste
   });
   if (has_store && mount_address(item.kind, item.body) != item.published) mendable("the nodes do not know its address");
   if (!state.empty() && state != "READY" && state != "ACTIVE") mendable("it is " + lower_case(state));
-  if (found.key.kind == kind::peering && !is_connected(survey, item)) mendable("it was left unfinished");
+  if (found.key.kind == kind::peering && !item.is_connected) mendable("it was left unfinished");
   if (has_store && names_deleted_account(item.policy, "")) mendable("an account in its policy was deleted");
   if (item.kind != kind::instance) return;
   if (!is_running(item.body["status"].text())) mendable("it is stopped");

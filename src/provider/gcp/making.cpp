@@ -1,15 +1,10 @@
 #include "provider/gcp/making.h"
 
+#include "provider/gcp/connection.h"
 #include "provider/gcp/inventory.h"
 #include "provider/gcp/policies.h"
 
 namespace neap::provider::gcp {
-namespace {
-
-constexpr auto connections = "services/servicenetworking.googleapis.com/connections";
-constexpr auto peering_name = "servicenetworking-googleapis-com";
-
-}  // namespace
 
 Value Work::marked_body() const {
   const Value labels = part.labels ? Value(stamped_labels(*part.labels, stamp)) : Value();
@@ -61,33 +56,6 @@ Result<std::string> make_plain(const Work& work) {
   return part.link();
 }
 
-Connection::Connection(const Site& site, std::string_view network_link)
-    : api(*site.api),
-      network(fmt::format("projects/{}/global/networks/{}", site.project_number, last_part(network_link))) {}
-
-Result<std::vector<std::string>> Connection::ranges() const {
-  const Value listed = NEAP_TRY(
-      api.call({.path = connections, .service = Service::service_networking, .query = {{"network", network}}}));
-  return listed["connections"].first()["reservedPeeringRanges"].texts();
-}
-
-Result<> Connection::change(const std::vector<std::string>& from, const std::vector<std::string>& to) const {
-  if (from == to) return {};
-  Call call{.method = "POST",
-            .path = connections,
-            .service = Service::service_networking,
-            .body = object({{"network", network}, {"reservedPeeringRanges", to}})};
-  if (!from.empty()) call.path += fmt::format("/{}", peering_name);
-  if (to.empty()) {
-    call.body = object({{"consumerNetwork", network}});
-  } else if (!from.empty()) {
-    call.method = "PATCH";
-    call.query = {{"force", "true"}, {"updateMask", "reservedPeeringRanges"}};
-  }
-  NEAP_TRY(api.change(call));
-  return {};
-}
-
 // A network has one connection, which may hold other people's ranges too.
 Result<std::string> make_peering(const Work& work) {
   NEAP_TRY(make_plain(work));
@@ -97,6 +65,13 @@ Result<std::string> make_peering(const Work& work) {
   if (std::ranges::count(wanted, work.part.name) == 0) wanted.push_back(work.part.name);
   NEAP_TRY(connection.change(present, wanted));
   return work.part.link();
+}
+
+Result<Value> patch_account(Api& api, const std::string& link, const Value& account, const char* members) {
+  return api.call({.method = "PATCH",
+                   .path = link,
+                   .service = Service::iam,
+                   .body = object({{"serviceAccount", account}, {"updateMask", members}})});
 }
 
 // Its digest is written last, so one that lacks its roles shows as unfinished.
@@ -123,12 +98,8 @@ Result<std::string> make_account(const Work& work) {
   if (part.bindings.exists())
     NEAP_TRY(edit_policy(api, Service::iam, part.link(),
                          [&](const Value& policy) { return with_bindings(policy, part.bindings); }));
-  const Call stamping{
-      .method = "PATCH",
-      .path = part.link(),
-      .service = Service::iam,
-      .body = object({{"serviceAccount", work.marked_body()}, {"updateMask", "displayName,description"}})};
-  NEAP_TRY(persist([&] { return api.call(stamping); }, [](const Error& error) { return error.code == "not_found"; }));
+  const auto stamp = [&] { return patch_account(api, part.link(), work.marked_body(), "displayName,description"); };
+  NEAP_TRY(persist(stamp, [](const Error& error) { return error.code == "not_found"; }));
   return part.link();
 }
 

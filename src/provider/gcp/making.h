@@ -39,15 +39,6 @@ Result<std::string> make_server(const Work& work);
 // The user's labels and neap's are replaced; Google's own stay.
 Labels keeping_googles(Labels wanted, const Value& present);
 
-// The connection of a network's private service access, as Service Networking wants it named.
-struct Connection {
-  Api& api;
-  std::string network;  // with the project's number
-
-  Connection(const Site& site, std::string_view network_link);
-  Result<std::vector<std::string>> ranges() const;
-  // With none, the connection is deleted.
-  Result<> change(const std::vector<std::string>& from, const std::vector<std::string>& to) const;
-};
+Result<Value> patch_account(Api& api, const std::string& link, const Value& account, const char* members);
 
 }  // namespace neap::provider::gcp

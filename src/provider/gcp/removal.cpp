@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "provider/gcp/bucket_store.h"
+#include "provider/gcp/connection.h"
 #include "provider/gcp/making.h"
 #include "provider/gcp/policies.h"
 
@@ -33,6 +34,10 @@ Result<> remove_account(const Site& site, const Found& found) {
        NEAP_TRY(site.api->list_everywhere(site.project, "instances", {{"filter", cluster_filter(site.cluster)}}))) {
     if (vm["serviceAccounts"].first()["email"].text() == email) return held_by_nodes(email, vm["name"].text());
   }
+  // If this run ends here, the next `up` must see that the account is not whole.
+  const Stamp bare{site.cluster, found.key.name, {found.marks.incarnation, found.marks.deletion}};
+  NEAP_TRY(
+      or_missing(patch_account(*site.api, found.id, object({{"description", description_of(bare)}}), "description")));
   NEAP_TRY(drop_from_project(site, [&](const std::string& member) { return member == "serviceAccount:" + email; }));
   return or_missing(site.api->call({.method = "DELETE", .path = found.id, .service = Service::iam}));
 }
@@ -71,8 +76,7 @@ Result<> remove_network(const Site& site, const Found& found) {
   if (!network) return or_missing(network);
   for (const Value& peering : (*network)["peerings"].items()) {
     const std::string& name = peering["name"].text();
-    if (!name.starts_with("filestore-peer-") && !name.starts_with("servicenetworking"))
-      return held(found, "the peering " + name);
+    if (!name.starts_with("filestore-peer-") && name != connection_name) return held(found, "the peering " + name);
     NEAP_TRY(or_missing(
         site.api->change({.method = "POST", .path = found.id + "/removePeering", .body = object({{"name", name}})})));
   }
@@ -90,9 +94,8 @@ Result<> remove_peering(const Site& site, const Found& found, const std::set<std
   std::erase(others, last_part(found.id));
   const auto changed = connection.change(*present, others);
   if (failed_with(changed, {"refused"}) && doomed.contains(network)) {
-    NEAP_TRY(site.api->change({.method = "POST",
-                               .path = network + "/removePeering",
-                               .body = object({{"name", "servicenetworking-googleapis-com"}})}));
+    NEAP_TRY(site.api->change(
+        {.method = "POST", .path = network + "/removePeering", .body = object({{"name", connection_name}})}));
   } else {
     NEAP_TRY(or_missing(changed));
   }

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "provider/gcp/bucket_store.h"
+#include "provider/gcp/connection.h"
 #include "provider/gcp/policies.h"
 
 namespace neap::provider::gcp {
@@ -85,6 +86,12 @@ Result<> add_details(const Site& site, Item& item) {
     item.policy = policy.value_or(Value());
     return or_missing(policy);
   }
+  if (is_peering_range(item)) {
+    const auto ranges = Connection(site, item.body["network"].text()).ranges();
+    if (failed_with(ranges, {"api_disabled"})) return {};
+    item.is_connected = std::ranges::count(NEAP_TRY(ranges), item.body["name"].text()) > 0;
+    return {};
+  }
   const std::string name = stamp_on(item.body).value_or(Stamp{}).name;
   const std::string storage = name.starts_with(nfs_prefix) ? name.substr(nfs_prefix.size()) : name;
   item.published = NEAP_TRY(BucketStore(site).get(address_key(storage))).value_or(Object{}).content;
@@ -138,7 +145,8 @@ Result<Survey> survey_cluster(const Site& site) {
   std::vector<Item*> detailed;
   for (Item& item : survey.items) {
     const bool has_policy = item.kind == kind::bucket || item.kind == kind::account;
-    if (site.owns(item.body) && (has_policy || !mount_address(item.kind, item.body).empty())) detailed.push_back(&item);
+    if (site.owns(item.body) && (has_policy || is_peering_range(item) || !mount_address(item.kind, item.body).empty()))
+      detailed.push_back(&item);
   }
   NEAP_TRY(for_each_in_parallel(detailed.size(), [&](std::size_t i) { return add_details(site, *detailed[i]); }));
   return survey;

@@ -12,8 +12,9 @@ struct Item {
   std::string link;
   Value body;
   // Only of the surveyed cluster's own:
-  Value policy;           // a bucket's or an account's
-  std::string published;  // the address that nodes are given for this storage
+  Value policy;               // a bucket's or an account's
+  std::string published;      // the address that nodes are given for this storage
+  bool is_connected = false;  // a range of private service access
 };
 
 struct Survey {
@@ -23,6 +24,7 @@ struct Survey {
 };
 
 Service service_of(std::string_view kind);
+inline bool is_peering_range(const Item& item) { return item.body["purpose"].text() == "VPC_PEERING"; }
 
 // Of VMs and disks, only those that pass `filter`. All of it or an error.
 Result<Survey> survey_project(const Site& site, const std::string& filter);

@@ -121,7 +121,7 @@ class Deployment {
     std::vector<Found> all;
     for (const Item& item : project_.items) {
       if (!owns(item) || is_held(item)) continue;
-      const bool is_peering = item.body["purpose"].text() == "VPC_PEERING";
+      const bool is_peering = is_peering_range(item);
       Found& found = all.emplace_back(
           Found{.key = {is_peering ? kind::peering : item.kind, last_part(item.link)}, .id = id_of(item)});
       found.stage = stage_of(found.key.kind);

@@ -36,23 +36,27 @@ bool has_unit(std::string_view name) {
   return std::ranges::any_of(directories, [&](const Path& path) { return is_regular_file(path / name, unknown); });
 }
 
+Result<> start_unit(const std::string& name, const std::string& unit) {
+  const Path file = Path("/run/systemd/system") / name;
+  const auto earlier = NEAP_TRY(read_file_if_present(file));
+  if (earlier != unit) NEAP_TRY(write_atomically(file, unit));
+  // systemd finds a new unit by itself, and a reload is slow.
+  if (earlier && earlier != unit) NEAP_TRY(systemctl({"daemon-reload"}));
+  if (!systemctl({"start", name})) {
+    // Some versions miss a file that is written within the same tick as their last look at the directory.
+    NEAP_TRY(systemctl({"daemon-reload"}));
+    NEAP_TRY(systemctl({"start", name}));
+  }
+  return {};
+}
+
 Result<> Units::start(const Service& service) {
   const Owner owner = service.user.empty() ? Owner{} : NEAP_TRY(find_account(service.user)).ids;
   NEAP_TRY(make_log(log_of(service), owner));
   NEAP_TRY(make_directory(launcher_of(service).parent_path()));
   NEAP_TRY(write_atomically(launcher_of(service), launcher(service), {.mode = 0400, .owner = owner}));
 
-  const Path file = Path("/run/systemd/system") / unit_name(service.name);
-  const std::string unit = service_unit(service);
-  const auto earlier = NEAP_TRY(read_file_if_present(file));
-  if (earlier != unit) NEAP_TRY(write_atomically(file, unit));
-  // systemd finds a new unit by itself, and a reload is slow.
-  if (earlier && earlier != unit) NEAP_TRY(systemctl({"daemon-reload"}));
-  if (!systemctl({"start", file.filename()})) {
-    // Some versions miss a file that is written within the same tick as their last look at the directory.
-    NEAP_TRY(systemctl({"daemon-reload"}));
-    NEAP_TRY(systemctl({"start", file.filename()}));
-  }
+  NEAP_TRY(start_unit(unit_name(service.name), service_unit(service)));
   next_question_ = Deadline(question_period);
   return {};
 }

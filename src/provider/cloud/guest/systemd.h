@@ -7,6 +7,8 @@ namespace neap::provider {
 Result<std::string> systemctl(std::vector<std::string> arguments);
 // Whether the image has a unit file of that name.
 bool has_unit(std::string_view name);
+// Until the next boot. `unit` is the text of its file.
+Result<> start_unit(const std::string& name, const std::string& unit);
 
 // Runs services as units below /run, so a reboot forgets them and the agent decides again when each starts.
 class Units {

@@ -1,5 +1,6 @@
 #include "provider/gcp/node/mounts.h"
 
+#include "base/log.h"
 #include "provider/cloud/guest/mount_table.h"
 #include "provider/gcp/bucket_store.h"
 #include "provider/gcp/node/node.h"
@@ -39,7 +40,13 @@ Result<> mount_share(const ClusterName& cluster, GcpShare share, const Path& pat
     return {};
   };
   Result<> mounted;
-  if (wait_until([&] { return (mounted = attempt()).has_value(); }, Deadline(patience), 3s, 200ms)) return {};
+  const auto try_and_tell = [&] {
+    const bool is_first = mounted.has_value();
+    mounted = attempt();
+    if (is_first && !mounted) log("cannot mount {} yet: {}", path, mounted.error().cause);
+    return mounted.has_value();
+  };
+  if (wait_until(try_and_tell, Deadline(patience), 3s, 200ms)) return {};
   return fail("boot_failed", fmt::format("cannot mount {}: {}", path, mounted.error().cause),
               share.fs_type == "gcsfuse"
                   ? "check the bucket's name, and that the node's service account may use it"

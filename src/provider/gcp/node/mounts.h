@@ -5,6 +5,9 @@
 
 namespace neap::provider::gcp {
 
+// `up` has waited for the storage that it makes, so a mount that fails for this long has a cause.
+inline constexpr Duration longest_mount = 90s;
+
 // Pure. `share.server` is filled in.
 Command mount_command(const GcpShare& share, const Path& path);
 

@@ -13,6 +13,7 @@
 #include "provider/gcp/bucket_store.h"
 #include "provider/gcp/graph.h"
 #include "provider/gcp/node/mounts.h"
+#include "provider/gcp/node/preemption.h"
 
 namespace neap::provider::gcp {
 namespace {
@@ -67,17 +68,19 @@ class GoogleNode final : public Guest {
   Result<> take_over(const NodeConfig& config) override {
     for (const char* hook : host_name_hooks) NEAP_TRY(remove_tree(hook));
     NEAP_TRY(add_user(config.user));
+    if (config.role == Role::compute && config.machine.gcp.market != GcpMarket::standard)
+      NEAP_TRY(arm_preemption_delay());
     return take_over_image(config);
   }
 
-  bool is_being_reclaimed() override { return metadata_.get("instance/preempted").value_or("") == "TRUE"; }
+  bool is_being_reclaimed() override { return is_preempted(metadata_); }
 
   Result<> mount_volume() override {
     return mount_state_volume(boot_.volume, {fmt::format("/dev/disk/by-id/google-{}", state_device)});
   }
 
   Result<> mount_shared(const NodeConfig& config) override {
-    const Duration patience = mount_patience(config);
+    const Duration patience = std::min<Duration>(mount_patience(config), longest_mount);
     if (std::ranges::count(config.mounts, "/home", &Mount::path) == 0)
       NEAP_TRY(config.role == Role::head ? serve_home(config.user)
                                          : mount_home(boot_.controller, patience, "firewall rules"));
