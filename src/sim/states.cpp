@@ -112,7 +112,11 @@ std::string_view neglect_of(fleet::World& world, const fleet::Agenda& agenda) {
       const fleet::Spell spell{.condition = condition, .since = start};
       later.spell = &spell;
       later.now += 24h;
-      return is_failing(classify(later)) ? "" : "it is passing, and has no deadline";
+      // A boot that is overdue is no reason to end a job that runs.
+      const Condition end = classify(later);
+      return is_failing(end) || (condition == Condition::booting && end == Condition::busy)
+                 ? ""
+                 : "it is passing, and has no deadline";
     }
     case Keeping::operators:
     case Keeping::unknown:
