@@ -64,7 +64,6 @@ def test_a_private_cluster_with_every_kind_of_storage_is_reached_through_iap(goo
         {"type": "shell", "destination": "greet.sh", "content": "#!/bin/sh\ncp /etc/site.txt /tmp/greeting"},
         "$(late.mount_runner)",
     ]
-    lustre = {"local_mount": "/fast", "name": "fast", "remote_mount": "fast"}
     more = (
         module("psa", "modules/network/private-service-access", "network"),
         module(

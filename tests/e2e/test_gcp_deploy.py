@@ -12,7 +12,6 @@ PEERING = module("psa", "modules/network/private-service-access", "network")
 
 def whole(name="test"):
     """One resource of every kind, and one of each call that makes them."""
-    lustre = {"local_mount": "/scratch", "name": f"{name}-scratch", "remote_mount": "scratch"}
     more = (
         PEERING,
         module(

@@ -72,11 +72,13 @@ Result<std::vector<std::string>> tunnel_to(const Site& site, const InstanceId& h
 
 // FS_TYPE STORE SERVER REMOTE PATH OPTIONS, from a file system's mount_runner.
 Result<> run_mount(std::span<const std::string> words) {
+  // A runner's proxy is for the internet. The agent reaches the store without it, and so must this.
+  for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"}) unsetenv(name);
   const BootData boot = NEAP_TRY(decode<BootData>(NEAP_TRY(read_file(layout::boot_data))));
   return mount_share(
       boot.cluster,
       {.fs_type = words[0], .store = words[1], .server = words[2], .remote = words[3], .options = words[5]}, words[4],
-      2min);
+      longest_mount);
 }
 
 }  // namespace

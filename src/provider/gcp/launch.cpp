@@ -37,7 +37,9 @@ Call single_request(const Batch& batch, const std::string& zone) {
 }
 
 Error as_refusal(Error error) {
-  if (error.code == "denied") error.fix = "grant that permission to the head node's service account";
+  if (error.code == "denied")
+    error.fix =
+        "grant that permission to the head node's service account; in a Shared VPC it needs roles/compute.networkUser";
   if (error.code == "not_found") error.fix = "run neap up again";
   if (error.code != "no_capacity" && error.code != "quota" && error.code != "denied") error.code = "launch_refused";
   return error;
