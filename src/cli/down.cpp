@@ -11,18 +11,27 @@ namespace {
 
 bool is_volume(const provider::Found& found) { return found.key == provider::volume_resource; }
 
+// Also if that cannot be told.
+bool has_home_on_volume(provider::Cluster& cluster) {
+  const auto stored = cluster.store->get(store_key::desired).value_or(std::nullopt);
+  const auto desired = decode<Desired>(stored ? stored->content : "");
+  return !desired ||
+         std::ranges::count(config_of(desired->spec, {.name = head_group}).mounts, "/home", &Mount::path) == 0;
+}
+
 }  // namespace
 
 std::string describe_teardown(const ClusterName& name, const provider::Location& location,
-                              const deploy::Teardown& teardown) {
+                              const deploy::Teardown& teardown, bool loses_home) {
   std::string text = fmt::format("Plan for {} {}:\n", name, place_of(location));
+  const char* on_volume = loses_home ? "  (the queue and /home are on it)" : "  (the queue is on it)";
   int nodes = 0;
   for (const auto& found : teardown.removed) {
     if (found.nature == provider::Nature::node) {
       ++nodes;
       continue;
     }
-    const char* warning = is_volume(found)                         ? "  (the queue and /home are on it)"
+    const char* warning = is_volume(found)                         ? on_volume
                           : found.nature == provider::Nature::data ? "  (with all its data)"
                                                                    : "";
     text += fmt::format("  delete  {}{}\n", label_of(found.key), warning);
@@ -36,22 +45,23 @@ Result<Outcome> down(const Arguments& arguments) {
   auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const auto teardown = deploy::teardown_of(NEAP_TRY(cluster.resources->find()), arguments.delete_data);
   if (teardown.removed.empty()) {
-    NEAP_TRY(forget(name, cluster.location));
+    if (teardown.kept.empty()) NEAP_TRY(forget(name, cluster.location));
     // No failure: this is also how a `down` that was interrupted at its very end finishes.
     Outcome nothing{.findings = {to_finding(absence_of(name, cluster.location))},
                     .view = ReceiptView{.name = name, .receipt = {.kept = teardown.kept}}};
     nothing.findings[0].severity = Severity::note;
     return nothing;
   }
-  tell(describe_teardown(name, cluster.location, teardown));
-  const bool has_volume = std::ranges::any_of(teardown.removed, is_volume);
+  const bool loses_home = std::ranges::any_of(teardown.removed, is_volume) && has_home_on_volume(cluster);
+  tell(describe_teardown(name, cluster.location, teardown, loses_home));
   const std::string question =
-      fmt::format("Delete {}{}?", name, has_volume ? ", and its head's volume with /home" : "");
+      fmt::format("Delete {}{}?", name, loses_home ? ", and its head's volume with /home" : "");
   NEAP_TRY(confirm(arguments, question));
   Progress progress;
   const deploy::Receipt receipt = NEAP_TRY(deploy::tear_down(cluster, arguments.delete_data, progress.for_deployer()));
   Outcome outcome{.ok = receipt.remaining.empty(), .view = ReceiptView{.name = name, .receipt = receipt}};
-  if (outcome.ok) NEAP_TRY(forget(name, cluster.location));
+  // Kept data must stay within reach of the name alone.
+  if (outcome.ok && receipt.kept.empty()) NEAP_TRY(forget(name, cluster.location));
   if (!outcome.ok) {
     outcome.findings.push_back(to_finding(receipt.failure.value_or(
         Error{"remaining", "some resources are still listed after they were deleted", "run neap down again"})));

@@ -27,17 +27,18 @@ std::optional<NodeName> pick_login_node(const Arguments& arguments, const Status
   return ready[std::random_device()() % ready.size()];
 }
 
-Finding remains_of(const ClusterName& name, std::span<const provider::Found> found) {
+Finding remains_of(const ClusterName& name, const provider::Location& location,
+                   std::span<const provider::Found> found) {
   if (deploy::teardown_of(found, false).removed.empty()) {
     return {.code = "kept_data",
             .severity = Severity::note,
             .message = fmt::format("{} is gone, but its shared storage was kept", name),
-            .fix = fmt::format("neap up adopts it; neap down {} --delete-data deletes it", name)};
+            .fix = fmt::format("neap up adopts it; neap down {}{} --delete-data deletes it", name, flag_for(location))};
   }
   return {.code = "interrupted",
           .severity = Severity::warning,
           .message = fmt::format("an interrupted up or down has left parts of {}", name),
-          .fix = fmt::format("run neap up again, or neap down {}", name)};
+          .fix = fmt::format("run neap up again, or neap down {}{}", name, flag_for(location))};
 }
 
 Result<> add_clusters(const provider::Location& location, ListView& view, std::vector<Finding>& findings) {
@@ -53,7 +54,7 @@ Result<> add_clusters(const provider::Location& location, ListView& view, std::v
                           .message = fmt::format("{}: {}", name, health.error().cause),
                           .fix = health.error().fix});
     } else if (const auto found = NEAP_TRY(cluster.resources->find()); !found.empty()) {
-      findings.push_back(remains_of(name, found));
+      findings.push_back(remains_of(name, cluster.location, found));
     }
   }
   return {};

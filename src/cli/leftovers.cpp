@@ -29,6 +29,7 @@ Result<std::optional<std::vector<Found>>> remains_of_own(const provider::Locatio
 }
 
 Result<> add_remains(const provider::Location& location, LeftoversView& view) {
+  view.places.push_back(place_of(location));
   for (const auto& name : NEAP_TRY(provider::list_clusters(location))) {
     if (auto found = NEAP_TRY(remains_of_own(location, name)); found && !found->empty())
       view.remains.emplace_back(location, provider::Remains{name.text(), "neap", *std::move(found)});
@@ -62,7 +63,8 @@ Result<Outcome> delete_others(const Arguments& arguments, const provider::Locati
   NEAP_TRY(confirm(arguments, fmt::format("Delete what the Toolkit's deployment {} has left?", name)));
   deploy::Receipt receipt;
   const auto swept = sweep(others, arguments, receipt);
-  Outcome outcome{.ok = swept && receipt.remaining.empty(), .view = ReceiptView{name, receipt, why_kept}};
+  Outcome outcome{.ok = swept && receipt.remaining.empty(),
+                  .view = ReceiptView{ClusterName("the Toolkit's " + name.text()), receipt, why_kept}};
   if (outcome.ok) return outcome;
   outcome.findings.push_back(to_finding(
       swept ? Error{"remaining", "some resources are still listed after they were deleted", "run the command again"}
@@ -82,11 +84,19 @@ Result<Outcome> delete_remains(const Arguments& arguments, const provider::Locat
     if (!own)
       return fail("live", fmt::format("the cluster {} exists", *name),
                   fmt::format("remove it with neap down {}", *name));
+    if (!arguments.delete_data && std::ranges::count(*own, provider::volume_resource, &Found::key) > 0) {
+      return fail(
+          "has_data",
+          fmt::format("{} has lost its head node, but not the head's volume with the queue and any /home", *name),
+          "run neap up, which rebuilds the head; or give the volume up with neap down, or with --delete-data");
+    }
     if (!own->empty()) return down(arguments);
   }
   return Outcome{.findings = {{"no_leftovers", Severity::note,
-                               fmt::format("{} has left nothing to delete {}", arguments.name, place_of(location)),
-                               "see what there is with neap leftovers"}},
+                               fmt::format("{} has left {} {}", arguments.name,
+                                           teardown.kept.empty() ? "nothing" : "only data", place_of(location)),
+                               teardown.kept.empty() ? "see what there is with neap leftovers"
+                                                     : "add --delete-data to delete it"}},
                  .view = ReceiptView{ClusterName(arguments.name), {.kept = teardown.kept}, why_kept}};
 }
 

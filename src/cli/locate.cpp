@@ -82,7 +82,7 @@ Result<> check_name_is_free(const ClusterName& name, const provider::Location& l
   const auto known = NEAP_TRY(remembered(location, name));
   if (!known || known == location || location.provider == ProviderKind::local) return {};
   return fail(
-      "name_taken", fmt::format("you have a cluster named {} {} already", name, place_of(*known)),
+      "name_taken", fmt::format("you have a cluster named {}, or its kept data, {} already", name, place_of(*known)),
       fmt::format("choose another name with --name, or remove that one with neap down {}{}", name, flag_for(*known)));
 }
 

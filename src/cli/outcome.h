@@ -51,6 +51,7 @@ struct ReceiptView {
 };
 
 struct LeftoversView {
+  std::vector<std::string> places;  // where it looked
   std::vector<std::pair<provider::Location, provider::Remains>> remains;
 };
 

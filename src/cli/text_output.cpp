@@ -89,7 +89,7 @@ std::string show(const ListView& list) {
   for (const auto& cluster : list.clusters) {
     const Status& status = cluster.status;
     rows.push_back({cluster.name.text(), whereabouts_of(cluster), std::string(name_of(status.state)),
-                    std::to_string(status.nodes.size()),
+                    status.nodes.empty() ? "-" : std::to_string(status.nodes.size()),
                     fmt::format("{}/{}", status.capacity.usable, status.capacity.configured)});
   }
   return table(rows);
@@ -110,17 +110,27 @@ std::string show(const ReceiptView& view) {
   return fmt::format("{}Nothing {}of {} remains.\n", text, receipt.kept.empty() ? "" : "else ", view.name);
 }
 
+std::string advice_on(const provider::Location& location, const provider::Remains& remains) {
+  const std::string command =
+      fmt::format("neap leftovers{} --delete {}", flag_for(location), shell_quote(remains.deployment));
+  if (std::ranges::count(remains.found, provider::volume_resource, &provider::Found::key) > 0)
+    return fmt::format("neap up rebuilds its head node. To delete all of it instead: {} --delete-data", command);
+  const bool is_only_data = deploy::teardown_of(remains.found, false).removed.empty();
+  return is_only_data ? fmt::format("To delete this data: {} --delete-data", command)
+                      : "To delete all but data: " + command;
+}
+
 std::string show(const LeftoversView& view) {
   std::string text;
   for (const auto& [location, remains] : view.remains) {
     std::vector<Row> rows;
+    rows.reserve(remains.found.size());
     for (const auto& found : remains.found)
       rows.push_back({found.key.kind, found.id, found.nature == provider::Nature::data ? "(data)" : ""});
-    text += fmt::format("{} ({}) has left {}:\n{}Remove with: neap leftovers{} --delete {}\n", remains.deployment,
-                        remains.maker, place_of(location), table(rows, "  "), flag_for(location),
-                        shell_quote(remains.deployment));
+    text += fmt::format("{} ({}) has left {}:\n{}{}\n", remains.deployment, remains.maker, place_of(location),
+                        table(rows, "  "), advice_on(location, remains));
   }
-  return text.empty() ? "No leftovers.\n" : text;
+  return text.empty() ? fmt::format("No leftovers {}.\n", fmt::join(view.places, ", or ")) : text;
 }
 
 std::string show(AnswerView) { return {}; }

@@ -23,6 +23,6 @@ Result<Outcome> leftovers(const Arguments& arguments);
 Result<Outcome> visit(const Arguments& arguments);
 
 std::string describe_teardown(const ClusterName& name, const provider::Location& location,
-                              const deploy::Teardown& teardown);
+                              const deploy::Teardown& teardown, bool loses_home = false);
 
 }  // namespace neap::cli

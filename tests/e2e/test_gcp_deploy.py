@@ -92,6 +92,10 @@ def test_lost_state_and_instances_deleted_by_hand_cause_no_conflict(paper_google
     before = kinds(google)
     shutil.rmtree(google.operator.home)
     delete_by_hand(google, google.instances())
+    assert (
+        google.operator.ask("leftovers", "--project", PROJECT, "--delete", "test", status=1)["findings"][0]["code"]
+        == "has_data"
+    )
     assert steps_of(up(google, file)) == {("create", "instance")} and kinds(google) == before
     shutil.rmtree(google.operator.home)
     down(google, "--delete-data")
@@ -115,6 +119,18 @@ def test_filestore_and_its_network_are_kept_listed_and_adopted(paper_google, is_
     down(google)
     google.operator.ask("leftovers", "--project", PROJECT, "--delete", "test", "--delete-data")
     assert google.resources() == []
+
+
+@pytest.mark.parametrize(
+    ("path", "warning"), [("/home", "the queue is on it"), ("/data", "the queue and /home are on it")]
+)
+def test_down_says_where_home_is_and_keeps_its_data_in_reach(paper_google, path, warning):
+    operator = paper_google.operator
+    up(paper_google, blueprint(storage=filestore(path)))
+    assert warning in operator.run("down", "test", "--yes").stderr
+    assert f"--project {PROJECT} --delete-data" in operator.ask("list")["findings"][0]["fix"]
+    operator.ask("down", "test", "--delete-data")
+    assert paper_google.resources() == [] and list(operator.home.glob("clusters/*")) == []
 
 
 SHARES = 3
@@ -194,6 +210,8 @@ def test_an_unmarked_resource_with_a_needed_name_stops_up_before_it_makes_anythi
     finding = refusal(google, blueprint())
     assert finding["code"] == "name_taken" and "test-net" in finding["message"]
     assert f"neap leftovers --project {PROJECT} --delete test" in finding["fix"]
+    renamed = google.operator.ask("plan", *google.prepare(blueprint()), "--name", "second", status=1)
+    assert renamed["findings"][-1]["fix"] == finding["fix"]
     down(google)
     assert google.planted() == planted
     google.operator.ask("leftovers", "--project", PROJECT, "--delete", "test")
@@ -246,6 +264,7 @@ def test_changes_in_place_and_changes_that_cannot_be(paper_google):
         ({"quotas": {"N2_CPUS": 3}}, blueprint({"node_count_static": 2}), "quota", "N2_CPUS in us-central1 leaves 3"),
         ({"zone_lacks": {ZONE: ["n2-*"]}}, blueprint(), "unknown_instance_type", f"n2-standard-2 in {ZONE}"),
         ({}, blueprint({"instance_image": {"family": "nowhere", "project": PROJECT}}), "not_found", "family/nowhere"),
+        ({}, blueprint({"zone": "europe-west4-a"}), "wrong_region", "europe-west4-a"),
         ({"absent_projects": [PROJECT]}, blueprint(), "no_project", PROJECT),
     ],
 )

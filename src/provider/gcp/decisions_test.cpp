@@ -52,8 +52,9 @@ TEST(GoogleNames, AreLegalAndNeverSharedWhateverTheClusterIsCalled) {
     for (auto left = random() % 35; left > 0; --left) name += "aA0-_"[random() % 5];
     const Desired desired = cluster(name);
     const Group group = groups_of(desired.spec).back();
-    const Batch batch{
-        .request = {.count = 2, .token = name}, .spec = desired.spec, .group = {.name = GroupName(name + "/" + name)}};
+    const Batch batch{.request = {.count = 2, .token = name},
+                      .spec = desired.spec,
+                      .group = {.name = GroupName(fmt::format("{0}/{0}", name))}};
     for (const auto& each : {template_of(desired, desired.spec, group).name, names_in(batch).back() + "999",
                              physical_name(desired.spec.name, name)})
       EXPECT_TRUE(std::regex_match(each, legal)) << each;

@@ -56,12 +56,22 @@ Nature nature_of(const Found& found, const Item& item, const std::set<std::strin
 
 std::string_view fixed_part(std::string_view digest) { return digest.substr(0, digest.find('.')); }
 
+std::string fixed_settings_of(std::string_view kind) {
+  if (kind == kind::filestore) return "tier, protocol, share name or network";
+  if (kind == kind::lustre) return "file system name, throughput or network";
+  if (kind == kind::bucket) return "location or namespace";
+  if (kind == kind::network) return "MTU, routing mode or profile";
+  return kind == kind::volume || kind == kind::disk ? "type, size or key" : "range, network or option";
+}
+
 Failure unchangeable(const Part& part, const Found& found, const ClusterName& cluster) {
+  const std::string difference =
+      found.id == part.link() ? "with another " + fixed_settings_of(part.key.kind) : "as " + found.id;
   const bool holds_data = found.nature != Nature::fixture && found.key != volume_resource;
   return fail("cannot_change",
-              fmt::format("the {} {} exists with other settings, which Google cannot change in place", part.key.kind,
-                          part.name),
-              fmt::format("change them back; or copy off what you need, run neap down {}{}, and then neap up", cluster,
+              fmt::format("the {} {} exists {}, and neap cannot change that in place", part.key.kind, part.key.name,
+                          difference),
+              fmt::format("change it back; or copy off what you need, run neap down {}{}, and then neap up", cluster,
                           holds_data ? " --delete-data" : ""));
 }
 
@@ -122,10 +132,13 @@ Failure name_taken(const Part& part, const Value& holder, const Spec& spec) {
     return fail("name_taken", fmt::format("{}, and belongs to the cluster {}", what, stamp->cluster),
                 "give it another name in the blueprint, or choose another deployment_name");
   }
+  // The Toolkit names a network, and all in it, after the deployment.
+  const std::string network = spec.gcp.networks.empty() ? "" : spec.gcp.networks[0].name;
+  const std::string deployment = network.ends_with("-net") ? network.substr(0, network.size() - 4) : spec.name.text();
   return fail("name_taken", what + ", and neap did not make it",
-              fmt::format("if a Toolkit deployment left it, run neap leftovers --project {} --delete {}; else give it "
-                          "another name in the blueprint, or name it in a pre-existing module",
-                          spec.gcp.project, spec.name));
+              fmt::format("if it is in use, choose another deployment_name or name it in a pre-existing module; if a "
+                          "dead Toolkit deployment left it, run neap leftovers --project {} --delete {}",
+                          spec.gcp.project, deployment));
 }
 
 Result<> check_parts(const std::vector<Part>& parts, const Survey& survey, const Desired& desired) {

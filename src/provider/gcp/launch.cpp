@@ -120,6 +120,7 @@ std::vector<std::string> names_in(const Batch& batch) {
                                        sha256_hex(batch.request.token).substr(0, 12));
   const int count = std::min(batch.request.count, has_own_address(batch) ? 1 : most_in_one_call);
   std::vector<std::string> names;
+  names.reserve(count);
   for (int i = 0; i < count; ++i) names.push_back(fmt::format("{}-{}", stem, i));
   return names;
 }

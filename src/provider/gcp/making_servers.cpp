@@ -60,7 +60,9 @@ Result<std::string> create_server(const Work& work) {
       name = std::move(holder);
       return {};
     }
-    return Failure(made.error());
+    if (made.error().code != "no_capacity") return Failure(made.error());
+    return fail("no_capacity", made.error().cause,
+                "run neap up again later, or with another machine type; for another zone, run neap down first");
   };
   // The last server may still be leaving, and a new account is not yet known everywhere.
   NEAP_TRY(persist(attempt, [](const Error& error) {
@@ -87,7 +89,7 @@ Result<bool> revive(const Work& work) {
 }  // namespace
 
 Result<std::string> make_server(const Work& work) {
-  const std::string id = !work.id.empty() && NEAP_TRY(revive(work)) ? work.id : NEAP_TRY(create_server(work));
+  std::string id = !work.id.empty() && NEAP_TRY(revive(work)) ? work.id : NEAP_TRY(create_server(work));
   if (is_head(work)) return id;
   const std::string storage = work.part.key.name.substr(nfs_prefix.size());
   NEAP_TRY(BucketStore(work.site).put(address_key(storage), NEAP_TRY(reserved_address(work))));

@@ -154,8 +154,21 @@ Result<> check_head_stays(const Spec& spec, const Spec& before) {
                            : head.private_address != earlier.private_address                         ? "address"
                                                                                                      : nullptr;
   if (what == nullptr) return {};
-  return fail("cannot_change", fmt::format("the head node's {} cannot change while the cluster exists", what),
-              "change it back; or copy /home off, run neap down, and then neap up");
+  return fail("cannot_change",
+              fmt::format("the head node's {} cannot change, as its disk and address have been made", what),
+              "change it back; or copy off any /home that is on the head, run neap down, and then neap up");
+}
+
+Result<> check_regions(Spec& spec) {
+  for (const GcpMachine* machine : gcp_machines_in(spec)) {
+    const std::string& subnet = machine->interfaces.at(0).subnetwork;
+    for (const auto& zone : machine->zones) {
+      if (subnet.contains(fmt::format("/regions/{}/", region_of(zone)))) continue;
+      return fail("wrong_region", fmt::format("a VM in {} cannot be in the subnetwork {}", zone, subnet),
+                  "make the blueprint's region and zone agree");
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -207,6 +220,7 @@ Result<Spec> resolve_spec(const Site& site, Spec spec, const std::optional<Spec>
     settings.state_disk.type = "hyperdisk-balanced";
   if (before) settings.images = before->gcp.images;
   NEAP_TRY(adopt_templates(site, spec));
+  NEAP_TRY(check_regions(spec));
   if (before) NEAP_TRY(check_head_stays(spec, *before));
 
   Lookups lookups;

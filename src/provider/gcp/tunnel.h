@@ -14,7 +14,7 @@ class IapStream {
  public:
   static constexpr std::size_t largest_data = 16384;
 
-  std::string to_message(std::string_view data);
+  std::string to_message(std::string_view bytes);
   // Takes the next bytes from the proxy, and gives the data in the messages that are now whole.
   Result<std::string> take(std::string_view bytes);
   // The message that is due, if any.

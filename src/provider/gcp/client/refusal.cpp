@@ -34,7 +34,8 @@ constexpr auto meanings = std::to_array<Meaning>({
     {"not_found", "notFound RESOURCE_NOT_FOUND NOT_FOUND", "check the name and the project"},
     {"denied", "forbidden insufficientPermissions PERMISSION_DENIED PERMISSIONS_ERROR",
      "grant that permission; neap check --online lists those that you lack"},
-    {"unauthenticated", "authError UNAUTHENTICATED", "log in again with gcloud auth application-default login"},
+    {"unauthenticated", "authError UNAUTHENTICATED",
+     "renew GOOGLE_OAUTH_ACCESS_TOKEN if you have set it; else run gcloud auth application-default login"},
     {"unknown_outcome", "backendError internalError UNAVAILABLE", "try again"},
     {"no_capacity", "VM_MIN_COUNT_NOT_REACHED", "wait, or allow more zones or another machine type"},
 });

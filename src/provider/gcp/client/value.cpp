@@ -119,6 +119,6 @@ Value object(std::initializer_list<std::pair<const char*, Value>> members) {
   return kept;
 }
 
-Value list_of(Value item) { return Value::List(1, std::move(item)); }
+Value list_of(const Value& item) { return Value::List(1, item); }
 
 }  // namespace neap::provider::gcp

@@ -63,7 +63,7 @@ class Value {
 
 // Leaves out the members that are null or empty, so that Google's defaults hold.
 Value object(std::initializer_list<std::pair<const char*, Value>> members);
-Value list_of(Value item);
+Value list_of(const Value& item);
 inline Value unless_zero(int number) { return number == 0 ? Value() : Value(number); }
 inline Value only_if(bool condition, Value value = true) { return condition ? std::move(value) : Value(); }
 // Compute's 64-bit numbers travel as strings.
