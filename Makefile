@@ -1,4 +1,5 @@
 PREFIX ?= /usr/local
+JOIN ?= ON
 JOBS ?= $(shell nproc)
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/neap-dev
 PYTHON := /usr/bin/python3
@@ -11,7 +12,7 @@ SCRIPTS = $(shell git grep -lE '^.!/(usr/bin/env |bin/)(ba)?sh' -- ':!*.py' ':!*
 
 all:
 	@scripts/install-packages.sh build
-	@test -e build/release/build.ninja || cmake -S . -B build/release -G Ninja --log-level=WARNING
+	@test -e build/release/build.ninja || cmake -S . -B build/release -G Ninja --log-level=WARNING -DNEAP_JOIN=$(JOIN)
 	@ninja -j $(JOBS) -C build/release
 	@ln -sf release/neap build/neap
 
@@ -28,7 +29,7 @@ test: unit-test e2e-test
 
 unit-test:
 	@scripts/install-packages.sh build test
-	@test -e build/test/build.ninja || cmake -S . -B build/test -G Ninja --log-level=WARNING -DNEAP_SANITIZE=ON
+	@test -e build/test/build.ninja || cmake -S . -B build/test -G Ninja --log-level=WARNING -DNEAP_JOIN=$(JOIN) -DNEAP_SANITIZE=ON
 	ninja -j $(JOBS) -C build/test
 	scripts/run-offline.sh ctest --test-dir build/test -j $(JOBS) --output-on-failure
 

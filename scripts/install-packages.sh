@@ -7,7 +7,7 @@ boost=libboost-dev
 
 declare -A packages=(
   [build]="g++ cmake ninja-build ccache $boost libssl-dev libyaml-dev libexpat1-dev nlohmann-json3-dev libfmt-dev
-           libcli11-dev libseccomp-dev"
+           libcli11-dev libseccomp-dev python3"
   [run]="slurmctld slurmd slurm-client munge openssh-server openssh-client iproute2 uidmap libpmix-dev"
   [fakecloud]="python3 python3-yaml systemd nftables curl sudo"
   [test]="libgtest-dev libgmock-dev openmpi-bin libopenmpi-dev debootstrap python3-pytest python3-pytest-xdist

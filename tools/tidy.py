@@ -11,42 +11,18 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from batches import Source, batches_of, read_source
+
 ROOT = Path(__file__).resolve().parents[1]
 TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", "--extra-arg=-Wno-unknown-warning-option"]
-BATCH = 16
 
 
-@dataclass(frozen=True)
-class Source:
-    path: Path
-    flags: tuple[str, ...]
-    text: str
-    namespace: str
-    words: frozenset[str]
-    private: frozenset[str]  # what it declares for itself alone, erring towards too much
-
-    def might_hide_a_name_of(self, other: "Source") -> bool:
-        return other.namespace.startswith(self.namespace) and not self.private.isdisjoint(other.words)
-
-
-def read_source(entry: dict[str, str]) -> Source:
-    path = Path(entry["file"])
-    text = path.read_text()
-    code = re.sub(r'//.*|"(?:\\.|[^"\\\n])*"', "", text)
-    unnamed = "".join(re.findall(r"^namespace \{$(.*?)^\}  // namespace$", text, re.M | re.S))
-    heads = re.findall(r"^(?!using \w+::|TEST|template)[A-Za-z].*", re.sub(r"//.*", "", unnamed), re.M)
-    private = {name for head in heads for name in re.findall(r"(\w+)(?:\[\])? ?[({=;]", head)[:1]}
-    private |= {
-        name for names in re.findall(r"^enum \w+ \{(.*?)\}", unnamed, re.M | re.S) for name in names.split(", ")
-    }
-    namespace = re.findall(r"^namespace ([\w:]+) \{", text, re.M)
+def source_in(entry: dict[str, str]) -> Source:
     flags = [flag for flag in shlex.split(entry["command"]) if re.match(r"-[DIW]|-std", flag)]
-    words = frozenset(re.findall(r"\w+", code))
-    return Source(path, tuple(flags), text, min(namespace, key=len, default=""), words, frozenset(private))
+    return read_source(Path(entry["file"]), tuple(flags))
 
 
 @cache
@@ -68,21 +44,6 @@ def fingerprint(source: Source) -> str:
         files += [header for header in dict.fromkeys(own_includes(each)) if header not in files]
     flags = " ".join(source.flags).replace(str(ROOT), "")
     return hashlib.sha256(b"\0".join([toolchain(), flags.encode(), *(each.read_bytes() for each in files)])).hexdigest()
-
-
-def batches_of(sources: list[Source]) -> list[list[Source]]:
-    def suits(source: Source, other: Source) -> bool:
-        clash = source.might_hide_a_name_of(other) or other.might_hide_a_name_of(source)
-        return source.flags == other.flags and not clash
-
-    batches: list[list[Source]] = []
-    for source in sources:
-        fitting = (batch for batch in batches if len(batch) < BATCH and all(suits(source, other) for other in batch))
-        if (batch := next(fitting, None)) is None:
-            batches.append([source])
-        else:
-            batch.append(source)
-    return batches
 
 
 def check(batch: list[Source], build: Path) -> list[Source]:
@@ -114,7 +75,7 @@ def check(batch: list[Source], build: Path) -> list[Source]:
 def main(build: Path, passed: Path) -> int:
     passed.mkdir(parents=True, exist_ok=True)
     database = json.loads((build / "compile_commands.json").read_text())
-    sources = [read_source(entry) for entry in database if not Path(entry["file"]).is_relative_to(ROOT / "build")]
+    sources = [source_in(entry) for entry in database if not Path(entry["file"]).is_relative_to(ROOT / "build")]
     marks = {source: passed / fingerprint(source) for source in sources}
 
     def check_and_mark(batch: list[Source]) -> None:
