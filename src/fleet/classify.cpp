@@ -92,7 +92,9 @@ Condition classify_running(const Node& node, const slurm::NodeState& state) {
   if (is_to_go && state.has_jobs()) return draining;
   if (is_to_go) return is_outdated ? unwanted : is_silent ? hung : faulted;
   if (node.is_withheld_by(Author::neap)) return state.base() == Base::down ? unwanted : reprieved;
-  if (state.has(Flag::power_down) || state.is_withheld()) return state.has_jobs() ? draining : awaiting_slurm;
+  if (state.is_withheld()) return state.has_jobs() ? draining : awaiting_slurm;
+  // PowerDownOnIdle sets this as the node gets a job.
+  if (state.has(Flag::power_down) && !state.has_jobs()) return awaiting_slurm;
   if (state.has(Flag::not_responding) || state.base() == Base::unheard) return unresponsive;
   // slurmd may register before the agent has done with it.
   if (!node.binding->joined && node.agent_is(Phase::booting))

@@ -110,6 +110,7 @@ void add_scheduling(std::vector<Change>& changes, const Scheduling& a, const Sch
                 Differences()
                     .in("CustomSlurmSettings", x.settings, y.settings)
                     .in("JobExclusiveAllocation", x.exclusive, y.exclusive)
+                    .in("when its nodes are released", x.powers_down_on_idle, y.powers_down_on_idle)
                     .in("whether it is the default", x.is_default, y.is_default)
                     .in("its shared nodes", x.borrowed, y.borrowed),
                 Takes::reload);

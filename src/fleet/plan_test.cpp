@@ -275,6 +275,18 @@ TEST(Plan, ANodeJoinsOnlyWhenItsAgentHasDoneWithSlurmd) {
   EXPECT_TRUE(scene.pass().world.ledger.bindings.at(node).joined);
 }
 
+TEST(Plan, ANodeThatIsToGoAfterItsFirstJobLetsThatJobStart) {
+  for (const auto& [state, reason] : {std::pair("ALLOCATED+CLOUD+POWER_DOWN", ""),
+                                      {"ALLOCATED+CLOUD+DRAIN", "bad disk"},
+                                      {"MIXED+CLOUD+DRAIN+POWER_DOWN", ""}}) {
+    Scene scene("");
+    scene.slurm(state, reason).booting().agent({.step = "slurmd"});
+    EXPECT_FALSE(scene.pass().world.ledger.bindings.at(node).joined) << state;
+    scene.agent({.phase = Phase::ready, .config = scene.agenda.goals[1].config});
+    EXPECT_TRUE(scene.pass().world.ledger.bindings.at(node).joined) << state;
+  }
+}
+
 TEST(Plan, AFreedNodeThatSlurmPowersDownIsNotResumedBeforeItsNewDefinition) {
   Scene scene("IDLE+CLOUD+POWERING_DOWN");
   scene.world.ledger.layout.freed = {node};

@@ -22,6 +22,12 @@ std::string reason_to_go(const Node& node) {
   return node.silence > suspect_silence ? "its agent has stopped answering" : "Slurm finds it faulty";
 }
 
+// One that was drained while it booted still has the job that it booted for, and that job's prolog waits for it.
+bool can_start_its_job(const Node& node) {
+  const slurm::NodeState& state = node.slurm->state;
+  return node.agent_is(Phase::ready) && state.has_jobs() && !state.has_any({Flag::powering_up, Flag::not_responding});
+}
+
 class Remedies {
  public:
   explicit Remedies(Draft& draft) : draft_(draft), records_(draft.plan.records) {
@@ -50,12 +56,12 @@ class Remedies {
         // Slurm may requeue them before neap does.
         if (node.slurm->state.has(Flag::not_responding)) draft_.spare_jobs(node);
         [[fallthrough]];
+      case held: return follow(node, can_start_its_job(node));
       case booting:
       case joining:
       case rebooting:
       case lingering:
       case awaiting_slurm:
-      case held:
       case unknown: return follow(node, false);
       case off:
       case wanted: return;  // launches are planned for whole groups

@@ -53,7 +53,7 @@ NEAP_MEMBERS(SlurmSetting, key, value)
 NEAP_MEMBERS(NodeRange, prefix, first, count, weight, features)
 NEAP_MEMBERS(Nodeset, name, machine, static_nodes, dynamic_nodes, multithreading, schedulable_memory_mib, settings,
              attached_gpus, attached_gpu_model, shape)
-NEAP_MEMBERS(Partition, name, is_default, exclusive, nodesets, settings, borrowed)
+NEAP_MEMBERS(Partition, name, is_default, exclusive, nodesets, settings, borrowed, powers_down_on_idle)
 NEAP_MEMBERS(IncludeFile, source, content)
 NEAP_MEMBERS(Scheduling, partitions, idle_time, boot_timeout, by_memory, fast_start, settings, included,
              controller_name)

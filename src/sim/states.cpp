@@ -83,7 +83,8 @@ fleet::World world_with(const fleet::Agenda& agenda, Machine machine, Agent agen
 
 bool can_run_a_job(const fleet::Node& node) {
   const slurm::NodeState& state = node.slurm->state;
-  if (state.is_withheld() || state.has_any({Flag::powering_down, Flag::power_down, Flag::not_responding})) return false;
+  if (state.is_withheld() || state.has_any({Flag::powering_down, Flag::not_responding})) return false;
+  if (state.has(Flag::power_down) && !state.has_jobs()) return false;
   if (node.binding == nullptr) return state.has(Flag::powered_down) && !node.is_static && !state.has(Flag::powering_up);
   return !state.has(Flag::powered_down) && !node.has_ended() && !node.agent_is(Phase::failed) &&
          !state.has(Flag::invalid_reg);

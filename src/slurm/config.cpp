@@ -146,7 +146,7 @@ std::string render_range(const Nodeset& nodeset, const NodeRange& range) {
   return render_line(settings, overrides);
 }
 
-std::string render_partition(const Partition& partition) {
+std::string render_partition(const Partition& partition, Version version) {
   std::string text = "\n";
   std::vector<std::string> lists = partition.borrowed;
   for (const auto& nodeset : partition.nodesets) {
@@ -165,6 +165,7 @@ std::string render_partition(const Partition& partition) {
   }
   if (partition.is_default) settings.push_back({"Default", "YES"});
   if (partition.exclusive) settings.push_back({"OverSubscribe", "EXCLUSIVE"});
+  if (partition.powers_down_on_idle && version >= Version{23, 2}) settings.push_back({"PowerDownOnIdle", "YES"});
   return text + render_line(settings, partition.settings);
 }
 
@@ -184,7 +185,7 @@ std::string render_slurm_conf(const ClusterName& cluster, const Scheduling& sche
   }
   std::string text(banner);
   for (const auto& setting : globals) text += render_line({setting});
-  for (const auto& partition : scheduling.partitions) text += render_partition(partition);
+  for (const auto& partition : scheduling.partitions) text += render_partition(partition, site.version);
   if (!scheduling.included.content.empty()) own_lines += fmt::format("Include {}\n", included_file);
   return fmt::format("{}\n{}Include {}\n", text, own_lines, layout::site_settings);
 }

@@ -105,6 +105,7 @@ struct Partition {
   std::vector<Nodeset> nodesets;
   SlurmSettings settings;
   std::vector<std::string> borrowed;  // hostlists of other partitions' nodes that are in this one too
+  bool powers_down_on_idle = false;   // after a job, without waiting for the idle time
   bool operator==(const Partition&) const = default;
 };
 

@@ -3,7 +3,7 @@
 import csv
 
 import pytest
-from rig import ROOT, Cluster
+from rig import ROOT, Cluster, eventually
 
 V6 = "community/modules/{}/schedmd-slurm-gcp-v6-{}"
 
@@ -54,6 +54,21 @@ def test_a_published_blueprint_runs_a_job_in_each_partition(operator, shared, fi
     [login] = cluster.nodes("login")
     assert login.startswith(f"{short}-") and login.endswith("-001")
     assert cluster.sh("srun hostname", node=login).startswith(prefix.format("debug"))
+
+
+def test_an_exclusive_node_goes_after_its_job_and_a_shared_one_stays(operator, debian_13):
+    modules = (nodeset("a"), nodeset("b"), partition("once", ["a"]), partition("often", ["b"], exclusive=False))
+    file = blueprint(*modules, use=["once-partition", "often-partition"])
+    file["Neap"]["Local"] = {"Image": str(debian_13)}
+    cluster = Cluster(operator, operator.ask("up", operator.write("lab.yaml", file))["name"])
+    cluster.job("true", "-p often")
+    job = cluster.start_job("-p once")
+    first = cluster.instances()["lab-a-0"]
+    cluster.finish(job)
+    eventually("only the shared node is left", lambda: list(cluster.nodes("compute")) == ["lab-b-0"])
+    cluster.await_whole()
+    cluster.start_job("-p once -w lab-a-0")
+    assert cluster.instances()["lab-a-0"] != first and cluster.status()["findings"] == []
 
 
 def test_the_example_takes_its_variables_from_the_command_line(operator):

@@ -115,6 +115,12 @@ def test_a_lost_head_comes_back_with_its_home_while_a_job_runs(google):
     cluster.finish(job)
     assert cluster.restarts(job) == 0
 
+    # The startup script runs again.
+    head = cluster.instances("head")["head"]
+    google.change("POST", f"compute/v1/projects/test-project/zones/{ZONE}/instances/{head.partition('.')[0]}/stop")
+    google.up(blueprint())
+    assert cluster.job("cat note") == "kept" and cluster.instances("head")["head"] == head
+
 
 def test_a_refused_launch_and_a_failed_script_keep_their_causes(google):
     google.configure(quotas={"N2_CPUS": 0})

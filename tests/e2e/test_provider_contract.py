@@ -63,6 +63,12 @@ def test_what_only_google_has(paper_google, is_compact):
     probe(paper_google.operator, "gcp", "Google")
 
 
+def test_a_google_listing_that_lags(paper_google):
+    paper_google.operator.ask("up", *paper_google.prepare(blueprint()), "--no-wait")
+    paper_google.configure(visibility_lag=1000)
+    probe(paper_google.operator, "gcp", "GoogleLag")
+
+
 def test_what_only_aws_has(paper_cloud, aws):
     cloud, ec2, s3 = paper_cloud, aws("ec2"), aws("s3")
     s3.create_bucket(Bucket="site", CreateBucketConfiguration={"LocationConstraint": REGION})

@@ -270,6 +270,16 @@ TEST(Google, ABatchMovesToAZoneWithRoomAndTooFewAreNone) {
   EXPECT_EQ(open().instances->launch(request).value(), partial);
 }
 
+// Listings show nothing new.
+TEST(GoogleLag, AVmThatNoListingShowsIsNotTakenForGone) {
+  Cluster cluster = open();
+  const std::vector ids{launch_one(cluster, nodeset)};
+  EXPECT_FALSE(listed(cluster, {}).contains(ids[0]));
+  EXPECT_EQ(listed(cluster, ids).at(ids[0]).state, InstanceState::running);
+  ASSERT_OK(open().instances->terminate(ids));
+  EXPECT_EQ(listed(cluster, ids).at(ids[0]).state, InstanceState::terminated);
+}
+
 // What the script printed, or why it failed.
 std::string run_on(const Cluster& cluster, const InstanceId& id, const std::string& script) {
   const auto has_booted = [&] { return cluster.instances->console_output(id).value().contains("booting"); };

@@ -300,6 +300,8 @@ class Builder {
                         .is_default = record.flag("is_default").value_or(false),
                         .exclusive = record.flag("exclusive").value_or(false)};
     const std::vector<Nodeset> nodesets = add_nodesets(record, partition);
+    const auto has_static_nodes = [](const Nodeset& each) { return each.static_nodes.count > 0; };
+    partition.powers_down_on_idle = partition.exclusive && std::ranges::none_of(nodesets, has_static_nodes);
     partition.settings = partition_settings(record, nodesets, report_);
     if (nodesets.empty()) {
       return report_.warning(record.value().position(),
