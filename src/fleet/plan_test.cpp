@@ -247,6 +247,7 @@ TEST(Plan, ASilentBootEndsWithItsLastStepOrItsConsole) {
   EXPECT_EQ(scene.booting(9min).planned(), Plan{});
   scene.booting(11min).world.consoles[instance] = "one\nno route to host\n";
   EXPECT_THAT(scene.planned().records.setbacks.at(0).cause.cause, HasSubstr("no route to host"));
+  EXPECT_THAT(scene.status().findings.at(0).message, HasSubstr("no route to host"));
   EXPECT_THAT(scene.agent({.step = "storage"}).planned().records.setbacks.at(0).cause.cause,
               HasSubstr("its last step was storage"));
 }

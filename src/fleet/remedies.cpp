@@ -184,7 +184,7 @@ class Remedies {
   void make_way(const Assessed& assessed) {
     const Node& node = assessed.node;
     const slurm::NodeState& state = node.slurm->state;
-    const Error cause = cause_of(assessed, "");
+    const Error cause = cause_of(assessed, draft_.world);
     if (!node.binding->joined) return give_up(assessed);
     if (!state.is_withheld())
       draft_.change(node, Transition::drain, slurm::own_reason(cause.cause),
@@ -211,9 +211,7 @@ class Remedies {
     const Node& node = assessed.node;
     // Only `up` can replace the head.
     if (node.role() == Role::head || draft_.world.full_disk) return;
-    const std::string* console =
-        node.binding != nullptr ? find_in(draft_.world.consoles, node.binding->instance) : nullptr;
-    const Error cause = cause_of(assessed, console != nullptr ? *console : "");
+    const Error cause = cause_of(assessed, draft_.world);
     draft_.mark_down(node, cause);
     draft_.record_failure(node, cause);
     // A request to power down can be lost in a state that Slurm never looks at again.

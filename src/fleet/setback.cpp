@@ -47,7 +47,10 @@ Error fault_of(const Node& node) {
 
 }  // namespace
 
-Error cause_of(const Assessed& failed, std::string_view console) {
+Error cause_of(const Assessed& failed, const World& world) {
+  const Binding* binding = failed.node.binding;
+  const std::string* read = binding != nullptr ? find_in(world.consoles, binding->instance) : nullptr;
+  const std::string console = read != nullptr ? *read : "";
   const auto& [node, condition] = failed;
   if ((node.agent != nullptr && node.agent->reclaimed) || (node.instance != nullptr && node.instance->reclaimed))
     return {"node_reclaimed", "the provider took its Spot instance back", replaced};

@@ -14,7 +14,7 @@ inline constexpr Duration setback_memory = 1h;
 inline constexpr Duration sound_lifetime = 10min;
 
 // Why a node in one of the failing conditions, or a reclaimed one, failed. `console` may be empty.
-Error cause_of(const Assessed& failed, std::string_view console);
+Error cause_of(const Assessed& failed, const World& world);
 // It had booted, or the provider took it: nothing is wrong with its configuration.
 bool is_a_loss(const Error& cause);
 bool is_a_failed_boot(const Error& cause);

@@ -40,10 +40,10 @@ Finding operators_choice(const Node& node) {
 }
 
 // Why it is out of service, if it is.
-std::optional<Finding> hindrance_of(const Assessed& assessed) {
+std::optional<Finding> hindrance_of(const Assessed& assessed, const World& world) {
   const auto& [node, condition] = assessed;
   const auto warning = [](const Error& error) { return finding_of(error, Severity::warning); };
-  if (is_failing(condition) || condition == reclaimed) return failure(cause_of(assessed, ""));
+  if (is_failing(condition) || condition == reclaimed) return failure(cause_of(assessed, world));
   if (condition == kept) {
     Finding finding = failure(node.setback->cause);
     finding.fix = fmt::format("look at it with neap exec --node until {}; neap start ends that. Then: {}",
@@ -212,7 +212,7 @@ Status summarise(const World& world, std::span<const Assessed> nodes, std::vecto
     // The verdict speaks for a canary.
     if (node.goal->purpose == Purpose::canary || (node.goal->purpose == Purpose::removed && node.binding == nullptr))
       continue;
-    const auto hindrance = hindrance_of(assessed);
+    const auto hindrance = hindrance_of(assessed, world);
     if (const auto finding = hindrance ? hindrance : remark_on(assessed))
       causes.try_emplace({finding->severity, finding->message}, *finding, std::vector<NodeName>())
           .first->second.second.push_back(node.name);

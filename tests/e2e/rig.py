@@ -176,15 +176,21 @@ class Cluster:
 
     def await_job(self, job: str, state: str = "COMPLETED") -> None:
         ends = {state, "COMPLETED", "FAILED", "CANCELLED", "NODE_FAIL"}
+
+        def end() -> str | None:
+            # slurmctld drops a call that meets a reload, and then squeue has no answer.
+            answer = self.sh(f"squeue -h -t all -j {job} -o %T", status=None)
+            return answer if answer in ends else None
+
         try:
-            eventually(f"job {job} is {state}", lambda: self.job_state(job) in ends, timeout=100)
+            ended = eventually(f"job {job} is {state}", end, timeout=100)
         except AssertionError as overdue:
             logs = "/var/log/slurmctld.log /var/log/neap/controller.log"
             overdue.add_note(
                 self.sh(f"squeue; sinfo; tail -n 30 {logs} /home/*/slurm-{job}.out", root=True, status=None)
             )
             raise
-        assert self.job_state(job) == state, self.sh(f"cat slurm-{job}.out", status=None)
+        assert ended == state, self.sh(f"cat slurm-{job}.out", status=None)
 
     def job(self, script: str, flags: str = "") -> str:
         """Runs a batch job to its end, and gives what it printed."""

@@ -113,6 +113,8 @@ def test_an_aws_node_and_its_spot_notice(cloud):
     fake = " ".join(cluster.sh("systemctl show-environment | grep ^AWS_", node=node, root=True).split())
     assert "AWS_EC2_METADATA_SERVICE_ENDPOINT=" in fake and "AWS_ENDPOINT_URL=" in fake
     assert_passed(probe_on(cluster, "Node.*", node, fake))
+    # Else it would pass the notice on, and the controller would end the node under the probe.
+    cluster.sh("systemctl stop neap-agent", node=node, root=True)
     cloud.control("POST", "interrupt", {"id": instance["id"], "seconds": 600})
     assert_passed(probe_on(cluster, "Node.Knows*", node, f"{fake} RECLAIMED=1"))
     cloud.control("POST", "interrupt", {"id": instance["id"], "seconds": 0.1})

@@ -175,7 +175,7 @@ def test_busy_nodes_drain_before_they_are_resized_or_removed(operator):
     cluster.finish(resized, removed, waiting)
     cluster.sh(f"scontrol update jobid={stranded} partition=q")
     cluster.await_job(stranded)
-    eventually("the queue goes", lambda: cluster.sh("sinfo -h -o %R").split() == ["q", "same"])
+    eventually("the queue goes", lambda: cluster.sh("sinfo -h -o %R", status=None).split() == ["q", "same"])
     cluster.await_whole()
     assert cluster.sh("sinfo -h -p q -o %c") == "4"
     after = cluster.instances()

@@ -28,9 +28,11 @@ TEST(Blueprints, HaveTheToolkitsNamesAndDefaults) {
                         .multithreading = false,
                         .schedulable_memory_mib = 32768 - 400 - 30 * 32};
   const Spec spec = spec_of({});
-  EXPECT_THAT(spec.scheduling.partitions,
-              ElementsAre(Partition{
-                  .name = "p", .exclusive = true, .nodesets = {nodeset}, .settings = {{"DefMemPerCPU", "7852"}}}));
+  EXPECT_THAT(spec.scheduling.partitions, ElementsAre(Partition{.name = "p",
+                                                                .exclusive = true,
+                                                                .nodesets = {nodeset},
+                                                                .settings = {{"DefMemPerCPU", "7852"}},
+                                                                .powers_down_on_idle = true}));
   EXPECT_THAT(
       spec.login_pools,
       ElementsAre(LoginPool{.name = "mylonglabn-log-in", .count = 1, .machine = {{"c2-standard-4"}}, .digits = 3}));
@@ -79,7 +81,8 @@ TEST(Blueprints, ANodesetLivesInItsFirstPartition) {
   EXPECT_EQ(partitions.at(0).settings, (SlurmSettings{{"SuspendTime", "INFINITE"}, {"ResumeTimeout", "900"}}));
   EXPECT_EQ(
       partitions.at(1),
-      (Partition{"q", false, true, {}, {{"DefMemPerCPU", "7852"}, {"ResumeTimeout", "300"}}, {"mylonglabn-1-[0-9]"}}));
+      (Partition{
+          "q", false, true, {}, {{"DefMemPerCPU", "7852"}, {"ResumeTimeout", "300"}}, {"mylonglabn-1-[0-9]"}, true}));
   EXPECT_EQ(spec.scheduling.boot_timeout, 900s);
 }
 

@@ -223,6 +223,7 @@ def test_bulk_inserts_in_a_shortage(paper_google):
     group = f'operationType = insert AND operationGroupId = "{failed["operationGroupId"]}"'
     own = google.api("GET", f"{ZONAL}/operations", filter=group)["items"]
     assert {one["targetLink"][-1]: codes(google, one) for one in own} == {"c": [], "d": [STOCK_OUT]}
+    google.change("POST", BULK, bulk(["c"]))  # the room that was rolled back
 
     denied = {"locations": {"zones/us-central1-b": {"preference": "DENY"}}}
     google.change("POST", f"{REGIONAL}/instances/bulkInsert", bulk(["e"]) | {"locationPolicy": denied})
