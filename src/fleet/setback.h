@@ -13,7 +13,7 @@ inline constexpr Duration setback_memory = 1h;
 // An instance that lasts this long was sound, so its loss does not lengthen the next wait.
 inline constexpr Duration sound_lifetime = 10min;
 
-// Why a node in one of the failing conditions, or a reclaimed one, failed. `console` may be empty.
+// Why a node in one of the failing conditions, or a reclaimed one, failed.
 Error cause_of(const Assessed& failed, const World& world);
 // It had booted, or the provider took it: nothing is wrong with its configuration.
 bool is_a_loss(const Error& cause);
