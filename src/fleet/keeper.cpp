@@ -15,6 +15,7 @@ constexpr Duration layout_patience = 2s;
 constexpr Duration layout_period = 1min;
 constexpr Duration suspicious_listing_period = 5s;
 constexpr std::size_t consoles_per_pass = 5;
+constexpr std::size_t instances_on_a_page = 500;
 
 Duration pause_after(const Plan& plan, std::span<const Assessed> nodes, const provider::Pace& pace) {
   const Records& records = plan.records;
@@ -169,7 +170,9 @@ void Keeper::observe(World& world) {
 // An older listing does no harm: it lacks new instances, which are then unknown, and an ended one stays ended.
 void Keeper::list_instances(World& world) {
   std::vector<InstanceId> known;
-  Duration period = pace_.routine;
+  // A long listing costs a call for each page. A node that falls silent still brings the next one forward.
+  Duration period =
+      pace_.routine * std::min<int>(1 + static_cast<int>(world.ledger.bindings.size() / instances_on_a_page), 4);
   const auto speaks = [&](const InstanceId& id, Duration lately) {
     const Duration* silence = find_in(world.silences, id);
     return world.agents.contains(id) && silence != nullptr && *silence < lately;
