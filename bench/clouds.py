@@ -10,7 +10,7 @@ from gcp_rig import GoogleCloud, blueprint
 from rig import eventually, resources
 
 NODES = 1000
-MINUTES = 2
+MINUTES = 3
 # Each of these calls or waits needs the one before it, whatever the client does.
 AWS_CHAIN = """
 sts:GetCallerIdentity s3:CreateBucket s3:PutObject iam:CreateRole iam:AddRoleToInstanceProfile iam_lag
