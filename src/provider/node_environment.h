@@ -7,6 +7,7 @@
 
 #include "base/process.h"
 #include "protocol/node_messages.h"
+#include "provider/share.h"
 
 namespace neap::provider {
 
@@ -20,6 +21,7 @@ struct Traits {
   bool has_cgroups = false;
   bool has_own_hardware = false;  // the CPUs, memory and GPUs of its instance type
   bool has_own_boot_time = false;
+  bool has_own_drivers = false;  // its image brings the kernel's modules
 };
 
 // A daemon that stays in the foreground. It outlives the agent, and is restarted whenever it ends.
@@ -51,6 +53,8 @@ class NodeEnvironment {
 
   // On the head: makes the state volume appear at layout::volume.
   virtual Result<> mount_volume() = 0;
+  // The file's storage, as far as it takes a client to mount. It waits for nothing, so a server may still be empty.
+  virtual Result<std::vector<Share>> shares(const NodeConfig& /*config*/) { return std::vector<Share>{}; }
   // /home and the file's storage.
   virtual Result<> mount_shared(const NodeConfig& config) = 0;
   // Whoever has files open there keeps them. Nothing is deleted.
