@@ -119,7 +119,8 @@ class Upkeep {
   Result<> become(const std::string& digest) {
     if (sha256_of_file(layout::program) != digest) {
       const net::Response fetched =
-          NEAP_TRY(net::Client(boot_.controller).send({.method = "GET", .target = std::string(route::program)}, 10min));
+          NEAP_TRY(net::Client(boot_.controller)
+                       .send({.method = "GET", .target = std::string(route::program_for(own_architecture))}, 10min));
       if (sha256_hex(fetched.body) != digest) return fail("no_program", "the controller has sent another");
       NEAP_TRY(boot_.environment.install_program(fetched.body));
     }

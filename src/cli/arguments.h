@@ -41,6 +41,10 @@ struct InitAnswers {
   std::optional<int> min_nodes;
   std::optional<int> max_nodes;
   std::optional<int> login_nodes;
+  // On AWS.
+  std::optional<std::string> subnet;
+  std::optional<std::string> vpc;  // "public" or "private", to make one
+  std::optional<std::string> zone;
 };
 
 struct Arguments {
@@ -61,6 +65,7 @@ struct Arguments {
   bool skip_scripts = false;
   bool allow_unsupported = false;
   bool skip_canaries = false;
+  bool skip_checks = false;
   bool no_wait = false;
   bool delete_data = false;
   std::string node;

@@ -9,7 +9,8 @@ namespace neap::cli {
 struct ClusterFile {
   std::string format;
   std::vector<Finding> findings;
-  std::optional<deploy::Order> order;  // absent if any finding is an error; the cluster has no name yet
+  std::optional<deploy::Order> order;   // absent if any finding is an error; the cluster has no name yet
+  std::map<std::string, Place> places;  // see provider::Inspection
 };
 
 Result<ClusterFile> load_cluster_file(const Arguments& arguments);

@@ -48,7 +48,7 @@ Result<Outcome> down(const Arguments& arguments) {
     if (teardown.kept.empty()) NEAP_TRY(forget(name, cluster.location));
     // No failure: this is also how a `down` that was interrupted at its very end finishes.
     Outcome nothing{.findings = {to_finding(absence_of(name, cluster.location))},
-                    .view = ReceiptView{.name = name, .receipt = {.kept = teardown.kept}}};
+                    .view = ReceiptView{.label = name.text(), .receipt = {.kept = teardown.kept}}};
     nothing.findings[0].severity = Severity::note;
     return nothing;
   }
@@ -59,7 +59,7 @@ Result<Outcome> down(const Arguments& arguments) {
   NEAP_TRY(confirm(arguments, question));
   Progress progress;
   const deploy::Receipt receipt = NEAP_TRY(deploy::tear_down(cluster, arguments.delete_data, progress.for_deployer()));
-  Outcome outcome{.ok = receipt.remaining.empty(), .view = ReceiptView{.name = name, .receipt = receipt}};
+  Outcome outcome{.ok = receipt.remaining.empty(), .view = ReceiptView{.label = name.text(), .receipt = receipt}};
   // Kept data must stay within reach of the name alone.
   if (outcome.ok && receipt.kept.empty()) NEAP_TRY(forget(name, cluster.location));
   if (!outcome.ok) {

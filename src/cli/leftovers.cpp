@@ -13,30 +13,35 @@ using provider::Found;
 
 constexpr std::string_view why_kept = "it is data, or data depends on it; --delete-data deletes it";
 
-// With the region or project that the cloud's own settings give.
-Result<provider::Location> completed(const provider::Location& location) {
-  return NEAP_TRY(provider::open_cluster(location, ClusterName("any"))).location;
+std::string label_for(const provider::Remains& remains) {
+  if (remains.maker == provider::maker::toolkit) return "the Toolkit's deployment " + remains.deployment;
+  if (remains.maker == provider::maker::parallelcluster) return "ParallelCluster's cluster " + remains.deployment;
+  return "the network " + remains.deployment;
+}
+
+Result<bool> is_being_worked_on(const provider::Cluster& cluster) {
+  const auto lease = NEAP_TRY(deploy::last_lease(*cluster.store));
+  return lease && deploy::is_in_force(*lease);
 }
 
 // None while it has a head node, or someone is working on it.
 Result<std::optional<std::vector<Found>>> remains_of_own(const provider::Location& location, const ClusterName& name) {
   const provider::Cluster cluster = NEAP_TRY(provider::open_cluster(location, name));
   std::vector<Found> found = NEAP_TRY(cluster.resources->find());
-  const auto lease = NEAP_TRY(deploy::last_lease(*cluster.store));
-  if (std::ranges::count(found, provider::head_resource, &Found::key) > 0 || (lease && deploy::is_in_force(*lease)))
+  if (std::ranges::count(found, provider::head_resource, &Found::key) > 0 || NEAP_TRY(is_being_worked_on(cluster)))
     return std::nullopt;
   return found;
 }
 
-Result<> add_remains(const provider::Location& location, LeftoversView& view) {
-  view.places.push_back(place_of(location));
-  for (const auto& name : NEAP_TRY(provider::list_clusters(location))) {
-    if (auto found = NEAP_TRY(remains_of_own(location, name)); found && !found->empty())
-      view.remains.emplace_back(location, provider::Remains{name.text(), "neap", *std::move(found)});
+Result<> add_remains(const provider::Grounds& grounds, LeftoversView& view) {
+  view.places.push_back(place_of(grounds.location));
+  for (auto& remains : NEAP_TRY(grounds.leftovers->find_all())) {
+    if (remains.maker == provider::maker::neap) {
+      const auto cluster = NEAP_TRY(provider::open_cluster(grounds.location, ClusterName(remains.deployment)));
+      if (NEAP_TRY(is_being_worked_on(cluster))) continue;
+    }
+    view.remains.emplace_back(grounds.location, std::move(remains));
   }
-  const auto others = NEAP_TRY(provider::open_leftovers(location));
-  if (!others) return {};
-  for (auto& remains : NEAP_TRY(others->find_all())) view.remains.emplace_back(location, std::move(remains));
   return {};
 }
 
@@ -44,7 +49,7 @@ Result<> add_remains(const provider::Location& location, LeftoversView& view) {
 Result<> sweep(provider::Leftovers& others, const Arguments& arguments, deploy::Receipt& receipt) {
   const Progress progress;
   while (true) {
-    deploy::Teardown left = deploy::teardown_of(NEAP_TRY(others.find(arguments.name)), arguments.delete_data);
+    deploy::Teardown left = deploy::teardown_of(NEAP_TRY(others.find(arguments.name)).found, arguments.delete_data);
     receipt.kept = left.kept;
     receipt.remaining = left.removed;
     std::erase_if(left.removed, [&](const Found& each) { return std::ranges::count(receipt.deleted, each) > 0; });
@@ -56,15 +61,13 @@ Result<> sweep(provider::Leftovers& others, const Arguments& arguments, deploy::
   }
 }
 
-Result<Outcome> delete_others(const Arguments& arguments, const provider::Location& location,
-                              provider::Leftovers& others, const deploy::Teardown& teardown) {
-  const ClusterName name(arguments.name);
-  tell(describe_teardown(name, location, teardown));
-  NEAP_TRY(confirm(arguments, fmt::format("Delete what the Toolkit's deployment {} has left?", name)));
+Result<Outcome> delete_others(const Arguments& arguments, const provider::Grounds& grounds, const std::string& label,
+                              const deploy::Teardown& teardown) {
+  tell(describe_teardown(ClusterName(arguments.name), grounds.location, teardown));
+  NEAP_TRY(confirm(arguments, fmt::format("Delete what is left of {}?", label)));
   deploy::Receipt receipt;
-  const auto swept = sweep(others, arguments, receipt);
-  Outcome outcome{.ok = swept && receipt.remaining.empty(),
-                  .view = ReceiptView{ClusterName("the Toolkit's " + name.text()), receipt, why_kept}};
+  const auto swept = sweep(*grounds.leftovers, arguments, receipt);
+  Outcome outcome{.ok = swept && receipt.remaining.empty(), .view = ReceiptView{label, receipt, why_kept}};
   if (outcome.ok) return outcome;
   outcome.findings.push_back(to_finding(
       swept ? Error{"remaining", "some resources are still listed after they were deleted", "run the command again"}
@@ -73,12 +76,11 @@ Result<Outcome> delete_others(const Arguments& arguments, const provider::Locati
 }
 
 // A cluster of neap's may have taken the name since, so the other tool's come first.
-Result<Outcome> delete_remains(const Arguments& arguments, const provider::Location& location) {
-  deploy::Teardown teardown;
-  if (const auto others = NEAP_TRY(provider::open_leftovers(location))) {
-    teardown = deploy::teardown_of(NEAP_TRY(others->find(arguments.name)), arguments.delete_data);
-    if (!teardown.removed.empty()) return delete_others(arguments, location, *others, teardown);
-  }
+Result<Outcome> delete_remains(const Arguments& arguments, const provider::Grounds& grounds) {
+  const provider::Location& location = grounds.location;
+  const provider::Remains others = NEAP_TRY(grounds.leftovers->find(arguments.name));
+  const deploy::Teardown teardown = deploy::teardown_of(others.found, arguments.delete_data);
+  if (!teardown.removed.empty()) return delete_others(arguments, grounds, label_for(others), teardown);
   if (const auto name = to_cluster_name(arguments.name)) {
     const auto own = NEAP_TRY(remains_of_own(location, *name));
     if (!own)
@@ -97,17 +99,17 @@ Result<Outcome> delete_remains(const Arguments& arguments, const provider::Locat
                                            teardown.kept.empty() ? "nothing" : "only data", place_of(location)),
                                teardown.kept.empty() ? "see what there is with neap leftovers"
                                                      : "add --delete-data to delete it"}},
-                 .view = ReceiptView{ClusterName(arguments.name), {.kept = teardown.kept}, why_kept}};
+                 .view = ReceiptView{arguments.name, {.kept = teardown.kept}, why_kept}};
 }
 
 }  // namespace
 
 Result<Outcome> leftovers(const Arguments& arguments) {
   if (!arguments.name.empty())
-    return delete_remains(arguments, NEAP_TRY(completed(NEAP_TRY(location_named(arguments)))));
+    return delete_remains(arguments, NEAP_TRY(provider::open_grounds(NEAP_TRY(location_named(arguments)))));
   LeftoversView view;
   for (const auto& location : NEAP_TRY(locations_to_list(arguments)))
-    NEAP_TRY(add_remains(NEAP_TRY(completed(location)), view));
+    NEAP_TRY(add_remains(NEAP_TRY(provider::open_grounds(location)), view));
   return Outcome{.ok = view.remains.empty(), .view = std::move(view)};
 }
 

@@ -18,6 +18,8 @@ struct FileView {
 
 struct WrittenView {
   std::string path;
+  std::vector<provider::Found> made;  // a network for the cluster
+  std::string removal;                // the command that deletes it
 };
 
 struct PlanView {
@@ -45,7 +47,7 @@ inline constexpr std::string_view reason_for_keeping =
     "shared storage is kept; the next up adopts it, and down --delete-data deletes it";
 
 struct ReceiptView {
-  ClusterName name;
+  std::string label;  // whose resources they were
   deploy::Receipt receipt;
   std::string_view why_kept = reason_for_keeping;
 };

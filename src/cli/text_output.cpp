@@ -107,7 +107,7 @@ std::string show(const ReceiptView& view) {
   const std::string text =
       section("Deleted", receipt.deleted) + section(fmt::format("Kept ({})", view.why_kept), receipt.kept);
   if (!receipt.remaining.empty() || receipt.deleted.empty()) return text + section("Remaining", receipt.remaining);
-  return fmt::format("{}Nothing {}of {} remains.\n", text, receipt.kept.empty() ? "" : "else ", view.name);
+  return fmt::format("{}Nothing {}of {} remains.\n", text, receipt.kept.empty() ? "" : "else ", view.label);
 }
 
 std::string advice_on(const provider::Location& location, const provider::Remains& remains) {

@@ -30,7 +30,7 @@ Result<provider::Cluster> open_for(const Arguments& arguments, Spec& spec) {
 
 Result<> check_online(const Arguments& arguments, Spec spec, std::vector<Finding>& findings) {
   provider::Cluster cluster = NEAP_TRY(open_for(arguments, spec));
-  std::ranges::move(NEAP_TRY(cluster.resources->inspect(spec)), std::back_inserter(findings));
+  std::ranges::move(NEAP_TRY(cluster.resources->inspect({.spec = spec})), std::back_inserter(findings));
   const auto proposal = deploy::propose(cluster, spec);
   const auto checked = proposal ? cluster.resources->preflight(proposal->desired) : Failure(proposal.error());
   const bool is_known =

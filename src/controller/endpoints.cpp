@@ -60,7 +60,7 @@ Result<> serve_hook(Roster& roster, const net::Request& request, const net::Repl
 net::Handler node_endpoint(Roster& roster) {
   auto program = std::make_shared<std::weak_ptr<const std::string>>();
   return [&roster, program](const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
-    const bool wants_program = request.target == route::program;
+    const bool wants_program = request.target == route::program_for(own_architecture);
     answer_failure(wants_program ? serve_program(*program, reply) : serve_node(roster, request, peer, reply), reply);
   };
 }

@@ -33,11 +33,16 @@ struct Agenda {
   Duration hold_failed_nodes{};
   std::vector<std::string> node_patterns;
   std::optional<Trial> trial;
-  bool replaces_head = false;  // the trial's spec does
-  std::string program;
+  bool replaces_head = false;   // the trial's spec does
+  std::string program;          // the controller's own
+  std::string foreign_program;  // for nodes of the other architecture; empty if the specs have none
   int revision = 0;
   bool stopped = false;
   std::string desired;  // its digest
+
+  const std::string& program_for(Architecture architecture) const {
+    return architecture == own_architecture ? program : foreign_program;
+  }
 };
 
 // `program` is the digest of the controller's own binary.

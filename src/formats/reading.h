@@ -24,6 +24,7 @@ struct Reading {
   // Where the file first names each of these, for findings that only a provider can make.
   std::map<std::string, Place> instance_types;
   std::map<std::string, Place> scripts;
+  std::map<std::string, Place> cloud_ids;  // of subnets, security groups, images and file systems
   std::optional<Place> local_image;
   std::optional<Place> include_file;
   std::map<std::string, std::string> generated;  // the content of those scripts that are neither paths nor URLs

@@ -47,8 +47,8 @@ NEAP_MEMBERS(GcpSettings, project, region, labels, networks, firewalls, peerings
 
 NEAP_MEMBERS(Script, source, args, digest)
 NEAP_MEMBERS(Actions, on_start, on_configured, on_updated)
-NEAP_MEMBERS(Shape, vcpus, threads_per_core, memory_mib, gpus, gpu_model)
-NEAP_MEMBERS(Machine, instance_types, actions, scratch, aws, gcp)
+NEAP_MEMBERS(Shape, vcpus, threads_per_core, memory_mib, gpus, gpu_model, architecture)
+NEAP_MEMBERS(Machine, instance_types, actions, scratch, aws, gcp, architecture)
 NEAP_MEMBERS(SlurmSetting, key, value)
 NEAP_MEMBERS(NodeRange, prefix, first, count, weight, features)
 NEAP_MEMBERS(Nodeset, name, machine, static_nodes, dynamic_nodes, multithreading, schedulable_memory_mib, settings,
@@ -71,7 +71,7 @@ NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, k
 NEAP_MEMBERS(Enrolment, instance, public_key)
 NEAP_MEMBERS(Admission, node, certificate)
 NEAP_MEMBERS(AgentState, sequence, phase, step, failure, config, layout, update_failure, program, slurm, reclaimed,
-             vacant, verdict)
+             vacant, verdict, architecture)
 NEAP_MEMBERS(Report, state, log)
 NEAP_MEMBERS(HostsCursor, epoch, version)
 NEAP_MEMBERS(Watch, state, hosts, config_digest, orders)
@@ -83,7 +83,8 @@ NEAP_MEMBERS(Orders, stamp, program, leaves, trial)
 NEAP_MEMBERS(Update, hosts, assignment, orders)
 NEAP_MEMBERS(JobStart, job, restarts, nodes)
 
-NEAP_MEMBERS(Desired, incarnation, spec, other, trial, skips_canaries, program, revision, stopped, starts)
+NEAP_MEMBERS(Desired, incarnation, spec, other, trial, skips_canaries, program, revision, stopped, starts,
+             arm64_program)
 NEAP_MEMBERS(LeaseRecord, holder, process, expires, purpose)
 NEAP_MEMBERS(NodeStatus, name, role, condition, slurm_state, instance, address, config, step, group, machine, slurm)
 NEAP_MEMBERS(Capacity, configured, usable)

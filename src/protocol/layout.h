@@ -14,6 +14,8 @@ inline constexpr std::uint16_t slurmctld_port = 6820;
 inline constexpr auto nowhere = "255.255.255.255";
 
 inline constexpr auto program = "/opt/neap/bin/neap";
+// On the head of a cluster that has nodes of the other architecture.
+inline constexpr auto foreign_program = "/opt/neap/neap-foreign";
 // Slurm passes its hooks no arguments of ours, so each is a link to the program.
 inline constexpr auto prolog_hook = "/opt/neap/bin/neap-prolog";
 inline constexpr auto power_hook = "/opt/neap/bin/neap-power";

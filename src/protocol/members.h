@@ -11,9 +11,10 @@ NEAP_ENUMERATORS(Severity, error, warning, note)
 NEAP_ENUMERATORS(ProviderKind, local, aws, gcp)
 NEAP_ENUMERATORS(Role, head, login, compute)
 NEAP_ENUMERATORS(Deletion, remove, keep)
+NEAP_ENUMERATORS(Architecture, x86_64, arm64)
 
 NEAP_MEMBERS(Error, code, cause, fix)
 NEAP_MEMBERS(Verdict, trial, failure)
-NEAP_MEMBERS(BootData, provider, role, controller, fingerprint, program, cluster, volume)
+NEAP_MEMBERS(BootData, provider, role, controller, fingerprint, program, cluster, volume, architecture)
 
 }  // namespace neap

@@ -26,16 +26,20 @@ struct BootData {
   // Only for a head in a cloud, which has nobody to ask.
   ClusterName cluster;
   std::string volume;  // the provider's id of the state volume
+  Architecture architecture = Architecture::x86_64;
   bool operator==(const BootData&) const = default;
 };
 
 namespace route {
-inline constexpr std::string_view enrol = "/v1/enrol";      // Enrolment -> Admission; 503 means try again
-inline constexpr std::string_view report = "/v1/report";    // Report -> nothing
-inline constexpr std::string_view watch = "/v1/watch";      // Watch -> Update, once there is news
-inline constexpr std::string_view program = "/v1/program";  // GET, for anyone: the binary
-inline constexpr std::string_view prolog = "/v1/prolog";    // JobStart -> nothing, once the job may start
+inline constexpr std::string_view enrol = "/v1/enrol";    // Enrolment -> Admission; 503 means try again
+inline constexpr std::string_view report = "/v1/report";  // Report -> nothing
+inline constexpr std::string_view watch = "/v1/watch";    // Watch -> Update, once there is news
+inline constexpr std::string_view prolog = "/v1/prolog";  // JobStart -> nothing, once the job may start
 inline constexpr std::string_view wake = "/v1/wake";
+// GET, for anyone: the binary.
+constexpr std::string_view program_for(Architecture architecture) {
+  return architecture == Architecture::arm64 ? "/v1/program/arm64" : "/v1/program";
+}
 }  // namespace route
 
 struct Enrolment {
@@ -70,6 +74,7 @@ struct AgentState {
   bool reclaimed = false;               // the provider is about to take the instance back
   bool vacant = false;                  // it was told to leave, and no user or job is left
   Verdict verdict;                      // the head's, of a Trial
+  Architecture architecture = Architecture::x86_64;
   bool operator==(const AgentState&) const = default;
 };
 

@@ -34,12 +34,18 @@ struct Desired {
   std::optional<Spec> other;
   std::string trial;  // if set, the controller proves `other`, and reports its verdict under this id
   bool skips_canaries = false;
-  std::string program;  // SHA-256 of the binary that the nodes are to run
+  std::string program;  // SHA-256 of the binary that x86-64 nodes are to run
   int revision = 0;     // counts the updates
   bool stopped = false;
   int starts = 0;  // each `start` ends all backoff
+  std::string arm64_program;
   bool operator==(const Desired&) const = default;
 };
+
+// Empty if the cluster has never had such nodes.
+auto& program_for(std::convertible_to<const Desired&> auto& desired, Architecture architecture) {
+  return architecture == Architecture::arm64 ? desired.arm64_program : desired.program;
+}
 
 enum class ClusterState { creating, ready, updating, degraded, failed, deleting };
 

@@ -48,9 +48,10 @@ Result<std::vector<ClusterName>> list_clusters(const Location& location) {
   return local::list_clusters(location.home);
 }
 
-Result<std::unique_ptr<Leftovers>> open_leftovers(const Location& location) {
-  if (location.provider == ProviderKind::gcp) return gcp::open_leftovers(location);
-  return nullptr;
+Result<Grounds> open_grounds(const Location& location) {
+  if (location.provider == ProviderKind::aws) return aws::open_grounds(location);
+  if (location.provider == ProviderKind::gcp) return gcp::open_grounds(location);
+  return local::open_grounds(location.home);
 }
 
 Result<HeadView> open_head_view(const BootData& boot) {

@@ -74,12 +74,17 @@ struct HeadView {
   Pace pace;
 };
 
+// An account's region, a project or this machine, with all its deployments.
+struct Grounds {
+  Location location;  // with its region or project
+  std::unique_ptr<Leftovers> leftovers;
+};
+
 // The only functions that ask which provider it is.
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name);
 // Every name that has anything there, if only kept data.
 Result<std::vector<ClusterName>> list_clusters(const Location& location);
-// None where neap recognises no other tool's.
-Result<std::unique_ptr<Leftovers>> open_leftovers(const Location& location);
+Result<Grounds> open_grounds(const Location& location);
 Result<HeadView> open_head_view(const BootData& boot);
 Result<std::unique_ptr<NodeEnvironment>> open_node_environment(const BootData& boot);
 

@@ -76,6 +76,13 @@ struct Endpoint {
   auto operator<=>(const Endpoint&) const = default;
 };
 
+// What `check --online` asks of a provider.
+struct Inspection {
+  Spec spec;                            // need not be resolved
+  std::map<std::string, Place> places;  // where the file first has an instance type or a cloud's id
+  bool precedes_up = false;
+};
+
 using Inventory = std::map<ResourceKey, Found>;
 
 // What surrounds the nodes of one cluster, and its head node. All but `find` may run on several threads at once.
@@ -92,8 +99,8 @@ class Resources {
   virtual Result<std::vector<Found>> find() = 0;
   // Whatever can be known to fail, before anything is made.
   virtual Result<> preflight(const Desired& desired) = 0;
-  // What would stop or limit the cluster later, such as rights and quotas. `spec` need not be resolved.
-  virtual Result<std::vector<Finding>> inspect(const Spec& /*spec*/) { return std::vector<Finding>{}; }
+  // What would stop or limit the cluster later, such as rights and quotas.
+  virtual Result<std::vector<Finding>> inspect(const Inspection& /*inspection*/) { return std::vector<Finding>{}; }
 
   // Each is safe to repeat, and returns once its work has taken hold. `made` holds all that the resource needs.
   virtual Result<Found> create(const Resource& resource, const Desired& desired, const Inventory& made) = 0;

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/name.h"
+#include "spec/architecture.h"
 #include "spec/aws_settings.h"
 #include "spec/gcp_settings.h"
 
@@ -53,6 +54,7 @@ struct Shape {
   int memory_mib = 0;
   int gpus = 0;
   std::string gpu_model;  // as Slurm names it: "t4"
+  Architecture architecture = Architecture::x86_64;
   bool operator==(const Shape&) const = default;
 };
 
@@ -63,6 +65,7 @@ struct Machine {
   std::string scratch;  // a directory of the node's own that everyone may write
   AwsMachine aws;
   GcpMachine gcp;
+  Architecture architecture = Architecture::x86_64;  // from the provider's catalogue, not the file
   bool operator==(const Machine&) const = default;
 };
 

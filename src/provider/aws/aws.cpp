@@ -2,6 +2,7 @@
 
 #include "provider/aws/bucket_store.h"
 #include "provider/aws/instances.h"
+#include "provider/aws/leftovers/leftovers.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/names.h"
 #include "provider/aws/node/identity.h"
@@ -69,7 +70,16 @@ Result<Cluster> open_cluster(const Location& location, const ClusterName& name) 
 }
 
 Result<std::vector<ClusterName>> list_clusters(const Location& location) {
+  return clusters_in(NEAP_TRY(open_site(location, {})));
+}
+
+Result<Grounds> open_grounds(const Location& location) {
   const Site site = NEAP_TRY(open_site(location, {}));
+  return Grounds{{.provider = ProviderKind::aws, .home = location.home, .region = site.api->region()},
+                 std::make_unique<RegionLeftovers>(site)};
+}
+
+Result<std::vector<ClusterName>> clusters_in(const Site& site) {
   std::set<ClusterName> names;
   for (const auto& bucket : NEAP_TRY(list_stores(*site.api))) {
     const auto reply = site.api->s3({.bucket = bucket, .query = {{"tagging", ""}}});

@@ -2,12 +2,15 @@
 
 // The provider that calls AWS's own APIs.
 
+#include "provider/aws/site.h"
 #include "provider/provider.h"
 
 namespace neap::provider::aws {
 
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name);
 Result<std::vector<ClusterName>> list_clusters(const Location& location);
+Result<std::vector<ClusterName>> clusters_in(const Site& site);
+Result<Grounds> open_grounds(const Location& location);
 Result<HeadView> open_head_view(const BootData& boot);
 std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments);
 

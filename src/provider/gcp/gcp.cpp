@@ -105,8 +105,10 @@ Result<std::vector<ClusterName>> list_clusters(const Location& location) {
   return std::vector(names.begin(), names.end());
 }
 
-Result<std::unique_ptr<Leftovers>> open_leftovers(const Location& location) {
-  return std::make_unique<ToolkitLeftovers>(NEAP_TRY(open_site(location, {})));
+Result<Grounds> open_grounds(const Location& location) {
+  const Site site = NEAP_TRY(open_site(location, {}));
+  return Grounds{{.provider = ProviderKind::gcp, .home = location.home, .project = site.project},
+                 std::make_unique<ProjectLeftovers>(site)};
 }
 
 Result<HeadView> open_head_view(const BootData& boot) {

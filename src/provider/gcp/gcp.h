@@ -6,7 +6,7 @@ namespace neap::provider::gcp {
 
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name);
 Result<std::vector<ClusterName>> list_clusters(const Location& location);
-Result<std::unique_ptr<Leftovers>> open_leftovers(const Location& location);
+Result<Grounds> open_grounds(const Location& location);
 Result<HeadView> open_head_view(const BootData& boot);
 std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments);
 

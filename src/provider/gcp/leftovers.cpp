@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "provider/gcp/inventory.h"
+#include "provider/gcp/marks.h"
 #include "provider/gcp/removal.h"
 
 namespace neap::provider::gcp {
@@ -28,7 +30,7 @@ Result<> remove_keys(const Site& site, const std::set<std::string>& keys) {
 
 }  // namespace
 
-Result<Project> ToolkitLeftovers::look() {
+Result<Project> ProjectLeftovers::look() {
   survey_ = NEAP_TRY(survey_project(site_, ""));
   Project project{.items = survey_.items};
   const Value metadata = NEAP_TRY(read_metadata(site_));
@@ -36,16 +38,26 @@ Result<Project> ToolkitLeftovers::look() {
   return project;
 }
 
-Result<std::vector<Remains>> ToolkitLeftovers::find_all() { return all_remains(NEAP_TRY(look())); }
+Result<std::vector<Remains>> ProjectLeftovers::find_all() {
+  const Project project = NEAP_TRY(look());
+  std::set<ClusterName> names;
+  for (const Item& item : project.items) {
+    if (const auto stamp = stamp_on(item.body)) names.insert(stamp->cluster);
+  }
+  std::vector<Remains> all;
+  for (const auto& name : names) add_if_headless(name, found_in(survey_, name), all);
+  std::ranges::move(all_remains(project), std::back_inserter(all));
+  return all;
+}
 
-Result<std::vector<Found>> ToolkitLeftovers::find(const std::string& deployment) {
+Result<Remains> ProjectLeftovers::find(const std::string& deployment) {
   std::vector<Found> found = NEAP_TRY(remains_of(deployment, NEAP_TRY(look())));
   doomed_.clear();
   for (const Found& each : found) doomed_.insert(each.id);
-  return found;
+  return Remains{deployment, maker::toolkit, std::move(found)};
 }
 
-Result<> ToolkitLeftovers::remove(std::span<const Found> found) {
+Result<> ProjectLeftovers::remove(std::span<const Found> found) {
   std::set<std::string> keys;
   for (const Found& each : found) {
     if (each.key.kind == metadata_kind) keys.insert(each.id);

@@ -4,12 +4,12 @@
 
 namespace neap::provider::gcp {
 
-class ToolkitLeftovers final : public Leftovers {
+class ProjectLeftovers final : public Leftovers {
  public:
-  explicit ToolkitLeftovers(Site site) : site_(std::move(site)) {}
+  explicit ProjectLeftovers(Site site) : site_(std::move(site)) {}
 
   Result<std::vector<Remains>> find_all() override;
-  Result<std::vector<Found>> find(const std::string& deployment) override;
+  Result<Remains> find(const std::string& deployment) override;
   Result<> remove(std::span<const Found> found) override;
 
  private:

@@ -64,7 +64,11 @@ Result<> GoogleResources::preflight(const Desired& desired) {
   return {};
 }
 
-Result<std::vector<Finding>> GoogleResources::inspect(const Spec& spec) { return inspect_project(site_, spec); }
+Result<std::vector<Finding>> GoogleResources::inspect(const Inspection& inspection) {
+  // Google counts a running cluster's own nodes against its quotas, so this would refuse updates.
+  if (inspection.precedes_up) return std::vector<Finding>{};
+  return inspect_project(site_, inspection.spec);
+}
 
 Result<Found> GoogleResources::create(const Resource& resource, const Desired& desired, const Inventory& made) {
   if (resource.key != store_resource) return update(resource, {}, desired, made);

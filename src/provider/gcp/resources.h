@@ -13,7 +13,7 @@ class GoogleResources final : public Resources {
   std::vector<Resource> graph(const Desired& desired) const override;
   Result<std::vector<Found>> find() override;
   Result<> preflight(const Desired& desired) override;
-  Result<std::vector<Finding>> inspect(const Spec& spec) override;
+  Result<std::vector<Finding>> inspect(const Inspection& inspection) override;
   Result<Found> create(const Resource& resource, const Desired& desired, const Inventory& made) override;
   Result<Found> update(const Resource& resource, const Found& found, const Desired& desired,
                        const Inventory& made) override;

@@ -124,6 +124,24 @@ class LocalAccess final : public Access {
   Path cluster_;
 };
 
+// No other tool makes clusters here.
+class LocalLeftovers final : public Leftovers {
+ public:
+  explicit LocalLeftovers(Path home) : home_(std::move(home)) {}
+
+  Result<std::vector<Remains>> find_all() override {
+    std::vector<Remains> all;
+    for (const auto& name : NEAP_TRY(local::list_clusters(home_)))
+      add_if_headless(name, NEAP_TRY(LocalResources(home_ / clusters_folder / name.text()).find()), all);
+    return all;
+  }
+  Result<Remains> find(const std::string& deployment) override { return Remains{deployment}; }
+  Result<> remove(std::span<const Found> /*found*/) override { return {}; }
+
+ private:
+  Path home_;
+};
+
 }  // namespace
 
 Cluster open_cluster(const Path& home, const ClusterName& name) {
@@ -142,6 +160,8 @@ Result<std::vector<ClusterName>> list_clusters(const Path& home) {
   for (auto& name : NEAP_TRY(list_directory(home / clusters_folder))) names.emplace_back(std::move(name));
   return names;
 }
+
+Grounds open_grounds(const Path& home) { return {{.home = home}, std::make_unique<LocalLeftovers>(home)}; }
 
 HeadView open_head_view() {
   return {.store = std::make_unique<DirectoryStore>(inside::store),

@@ -116,7 +116,8 @@ std::string first_boot_script(const BootData& boot, ProgramSource source) {
 std::string node_boot_script(const BootData& boot, std::string_view barriers) {
   return first_boot_script(
       boot,
-      {.url = fmt::format("https://{}:{}{}", boot.controller, layout::controller_port, route::program),
+      {.url = fmt::format("https://{}:{}{}", boot.controller, layout::controller_port,
+                          route::program_for(boot.architecture)),
        .fix = fmt::format("let the node reach the head on TCP port {}: check {} and routes, and that the head runs",
                           layout::controller_port, barriers),
        .patience = 10min,
