@@ -62,9 +62,9 @@ NEAP_MEMBERS(Layout, wanted, holdovers, freed, retired, hidden)
 NEAP_MEMBERS(LoginPool, name, count, machine, grace, digits)
 NEAP_MEMBERS(Mount, name, path, kind, deletion, groups, gcp)
 NEAP_MEMBERS(LocalSettings, image)
-NEAP_MEMBERS(Spec, name, provider, user, user_has_sudo, head, head_metadata_secured, head_boot_timeout, login_pools,
-             scheduling, mounts, keeps_cloud_host_names, conventions, scaling, update_strategy, hold_failed_nodes,
-             local, aws, gcp)
+NEAP_MEMBERS(Spec, name, provider, disposable, user, user_has_sudo, head, head_metadata_secured, head_boot_timeout,
+             login_pools, scheduling, mounts, keeps_cloud_host_names, conventions, scaling, update_strategy,
+             hold_failed_nodes, local, aws, gcp)
 NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, keeps_cloud_host_names, machine, shape,
              boot_timeout, mounts, scheduling, group, sizing, conventions, region, local_image, allows_imds_v1)
 

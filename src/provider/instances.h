@@ -19,6 +19,8 @@ struct Instance {
   std::string reason;      // why it stopped or ended, if the provider knows
   bool presumed = false;   // terminated only in that the provider has long denied knowing it
   bool reclaimed = false;  // the provider took it back, as it may a Spot instance
+  std::string type;        // if the provider tells
+  Address public_address;
   bool operator==(const Instance&) const = default;
 };
 

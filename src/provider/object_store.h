@@ -29,6 +29,15 @@ class ObjectStore {
   // The whole keys below `folder`, sorted.
   virtual Result<std::vector<std::string>> list(const std::string& folder) = 0;
   virtual Result<> remove(const std::string& key) = 0;
+
+  // Where the operator's other tools find it: "s3://bucket/key". Empty if nowhere.
+  virtual std::string url_of(const std::string& /*key*/) const { return {}; }
+  // Writes to a bucket of the user's instead, and gives the object's URL.
+  virtual Result<std::string> put_outside(const std::string& bucket, const std::string& /*key*/,
+                                          std::string_view /*content*/) {
+    return fail("no_buckets", fmt::format("this cluster's provider cannot write to the bucket {}", bucket),
+                "write to a file instead");
+  }
 };
 
 }  // namespace neap::provider

@@ -28,6 +28,7 @@ struct Visit {
   std::string user;
   bool as_root = false;
   std::vector<std::string> argv;
+  std::vector<std::string> ssh_options;  // the user's own, as ssh takes them
 };
 
 // How the operator reaches a node: as commands for the operator's own machine.

@@ -168,6 +168,7 @@ struct Spec {
   std::vector<LoginPool> login_pools;
   Scheduling scheduling;
   std::vector<Mount> mounts;
+  std::vector<std::string> disposable;  // storage that `down` keeps, but the file's own tool would delete
   bool keeps_cloud_host_names = false;  // on compute nodes, in place of their Slurm names
   Conventions conventions = Conventions::parallelcluster;
   Scaling scaling = Scaling::all_or_nothing;
