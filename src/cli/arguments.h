@@ -74,6 +74,9 @@ struct Arguments {
   std::string fault;
   std::string target;  // of why and inject
   bool fix = false;
+  std::string image;  // to check
+  std::string instance_type;
+  bool force = false;
   InitAnswers answers;
 };
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct Reading {
   std::map<std::string, Place> scripts;
   std::map<std::string, Place> cloud_ids;  // of subnets, security groups, images and file systems
   std::optional<Place> local_image;
+  std::set<std::pair<std::string, Place>> named_images;  // each key that gives a Machine::local_image
   std::optional<Place> include_file;
   std::map<std::string, std::string> generated;  // the content of those scripts that are neither paths nor URLs
 };

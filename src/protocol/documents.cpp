@@ -48,7 +48,7 @@ NEAP_MEMBERS(GcpSettings, project, region, labels, networks, firewalls, peerings
 NEAP_MEMBERS(Script, source, args, digest)
 NEAP_MEMBERS(Actions, on_start, on_configured, on_updated)
 NEAP_MEMBERS(Shape, vcpus, threads_per_core, memory_mib, gpus, gpu_model, architecture)
-NEAP_MEMBERS(Machine, instance_types, actions, scratch, aws, gcp, architecture)
+NEAP_MEMBERS(Machine, instance_types, actions, scratch, aws, gcp, architecture, local_image)
 NEAP_MEMBERS(SlurmSetting, key, value)
 NEAP_MEMBERS(NodeRange, prefix, first, count, weight, features)
 NEAP_MEMBERS(Nodeset, name, machine, static_nodes, dynamic_nodes, multithreading, schedulable_memory_mib, settings,

@@ -27,6 +27,9 @@ struct BootData {
   ClusterName cluster;
   std::string volume;  // the provider's id of the state volume
   Architecture architecture = Architecture::x86_64;
+  // Only for a machine that is in no cluster, but builds or checks an image.
+  std::string image;
+  Duration image_timeout{};
   bool operator==(const BootData&) const = default;
 };
 

@@ -65,7 +65,7 @@ NodeConfig config_of(const Spec& spec, const Group& group) {
           .sizing = group.sizing,
           .conventions = spec.conventions,
           .region = spec.aws.region,
-          .local_image = spec.local.image,
+          .local_image = group.machine.local_image.empty() ? spec.local.image : group.machine.local_image,
           .allows_imds_v1 = spec.aws.allows_imds_v1};
 }
 

@@ -66,6 +66,7 @@ struct Machine {
   AwsMachine aws;
   GcpMachine gcp;
   Architecture architecture = Architecture::x86_64;  // from the provider's catalogue, not the file
+  std::string local_image;                           // on `local`, in place of the cluster's
   bool operator==(const Machine&) const = default;
 };
 

@@ -13,7 +13,9 @@ bool is_held(const Error& error) {
 
 }  // namespace
 
-std::string Site::bucket() const { return bucket_name(account, api->region(), cluster); }
+std::string Site::bucket() const {
+  return image_bucket.empty() ? bucket_name(account, api->region(), cluster) : image_bucket;
+}
 
 Result<Xml> Site::ec2(std::string_view action, const Parameters& parameters, Repeat repeat) const {
   return api->call(ApiService::ec2, action, parameters, repeat);

@@ -14,7 +14,8 @@ struct Site {
   std::shared_ptr<Api> api;
   std::string account;
   ClusterName cluster;
-  Path home;  // NEAP_HOME, on the operator's side
+  Path home;                 // NEAP_HOME, on the operator's side
+  std::string image_bucket;  // in place of a cluster's, for the work on an image
 
   std::string bucket() const;
   Result<Xml> ec2(std::string_view action, const Parameters& parameters, Repeat repeat = Repeat::safely) const;
