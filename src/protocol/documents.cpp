@@ -18,10 +18,15 @@ NEAP_MEMBERS(Finding, code, severity, message, fix, place, nodes, count)
 NEAP_MEMBERS(BucketAccess, bucket, keys, write)
 NEAP_MEMBERS(AwsIdentity, role, profile, policies, buckets)
 NEAP_MEMBERS(AwsDisk, size_gib, type, iops, throughput, encrypted, outlives_instance)
-NEAP_MEMBERS(AwsMachine, image, root_device, root, subnets, own_groups, extra_groups, public_address, key_pair,
-             ssh_from, identity, tags, spot, spot_price, allocation)
-NEAP_MEMBERS(AwsSettings, region, os, new_elastic_ip, own_elastic_ip, permissions_boundary, allows_imds_v1, tags,
-             account, partition, vpc, head_zone, volume_gib, dropped_tags, official_images)
+NEAP_MEMBERS(AwsReservation, id, group, is_block)
+NEAP_MEMBERS(AwsServices, has_logs, log_days, keeps_logs, has_alarms, has_dashboard, has_dns, own_zone, has_balancers,
+             archive, domain, public_subnets)
+NEAP_MEMBERS(AwsMachine, placement_group, new_placement_group, efa, gpu_direct, efa_cards, single_thread, cores,
+             reservation, detailed_monitoring, proxy, image, root_device, root, subnets, own_groups, extra_groups,
+             public_address, key_pair, ssh_from, identity, tags, spot, spot_price, allocation)
+NEAP_MEMBERS(AwsSettings, services, iam_path_prefix, iam_name_prefix, image_owner, image_tags, region, os,
+             new_elastic_ip, own_elastic_ip, permissions_boundary, allows_imds_v1, tags, account, partition, vpc,
+             head_zone, volume_gib, dropped_tags, official_images)
 
 NEAP_ENUMERATORS(GcpMarket, standard, spot, preemptible)
 NEAP_ENUMERATORS(GcpStoreKind, filestore, lustre, bucket, nfs_server)
@@ -63,10 +68,11 @@ NEAP_MEMBERS(LoginPool, name, count, machine, grace, digits)
 NEAP_MEMBERS(Mount, name, path, kind, deletion, groups, gcp)
 NEAP_MEMBERS(LocalSettings, image)
 NEAP_MEMBERS(Spec, name, provider, disposable, user, user_has_sudo, head, head_metadata_secured, head_boot_timeout,
-             login_pools, scheduling, mounts, keeps_cloud_host_names, conventions, scaling, update_strategy,
-             hold_failed_nodes, local, aws, gcp)
-NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, keeps_cloud_host_names, machine, shape,
-             boot_timeout, mounts, scheduling, group, sizing, conventions, region, local_image, allows_imds_v1)
+             login_pools, scheduling, mounts, keeps_cloud_host_names, keeps_whole_logs, conventions, scaling,
+             update_strategy, hold_failed_nodes, local, aws, gcp)
+NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, keeps_cloud_host_names, keeps_whole_logs,
+             machine, shape, boot_timeout, mounts, scheduling, group, sizing, conventions, region, local_image,
+             allows_imds_v1)
 
 NEAP_MEMBERS(Enrolment, instance, public_key)
 NEAP_MEMBERS(Admission, node, certificate)
@@ -88,8 +94,9 @@ NEAP_MEMBERS(Desired, incarnation, spec, other, trial, skips_canaries, program, 
 NEAP_MEMBERS(LeaseRecord, holder, process, expires, purpose)
 NEAP_MEMBERS(NodeStatus, name, role, condition, slurm_state, instance, address, config, step, group, machine, slurm)
 NEAP_MEMBERS(Capacity, configured, usable)
-NEAP_MEMBERS(Status, written, head, state, capacity, nodes, findings, operator_keys, host_keys, nodesets, heeds,
-             program, verdict, applied, settled)
+NEAP_MEMBERS(PoolStatus, name, address, scheme)
+NEAP_MEMBERS(Status, login_pools, written, head, state, capacity, nodes, findings, operator_keys, host_keys, nodesets,
+             heeds, program, verdict, applied, settled)
 NEAP_MEMBERS(Event, at, code, message, nodes, count)
 NEAP_MEMBERS(EventLog, events)
 NEAP_MEMBERS(Whereabouts, provider, region, project)

@@ -15,7 +15,7 @@ NEAP_ENUMERATORS(Architecture, x86_64, arm64)
 
 NEAP_MEMBERS(Error, code, cause, fix)
 NEAP_MEMBERS(Verdict, trial, failure)
-NEAP_MEMBERS(BootData, provider, role, controller, fingerprint, program, cluster, volume, architecture, image,
+NEAP_MEMBERS(BootData, provider, role, controller, fingerprint, program, cluster, volume, proxy, architecture, image,
              image_timeout)
 
 }  // namespace neap

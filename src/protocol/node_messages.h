@@ -30,6 +30,7 @@ struct BootData {
   // Only for a machine that is in no cluster, but builds or checks an image.
   std::string image;
   Duration image_timeout{};
+  std::string proxy;  // through which the head reaches the cloud
   bool operator==(const BootData&) const = default;
 };
 

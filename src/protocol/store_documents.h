@@ -77,6 +77,14 @@ struct Capacity {
   bool operator==(const Capacity&) const = default;
 };
 
+// The load balancer in front of a login pool.
+struct PoolStatus {
+  std::string name;     // the pool's
+  std::string address;  // a DNS name
+  std::string scheme;   // "internet-facing" or "internal"
+  bool operator==(const PoolStatus&) const = default;
+};
+
 struct Status {
   Time written;
   InstanceId head;  // whose controller wrote it
@@ -87,8 +95,9 @@ struct Status {
   std::vector<std::string> operator_keys;  // those in the store that the head has admitted
   std::vector<std::string> host_keys;      // the head's, for SSH
   std::map<GroupName, Capacity> nodesets;
-  std::string heeds;    // the digest of the Desired that all this is measured against
-  std::string program;  // SHA-256 of the controller's binary
+  std::vector<PoolStatus> login_pools;  // those that have an address of their own
+  std::string heeds;                    // the digest of the Desired that all this is measured against
+  std::string program;                  // SHA-256 of the controller's binary
   Verdict verdict;
   bool applied = false;  // every node that stays and answers has its configuration
   bool settled = false;  // and those that are to be up are up

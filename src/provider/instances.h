@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -21,6 +22,7 @@ struct Instance {
   bool reclaimed = false;  // the provider took it back, as it may a Spot instance
   std::string type;        // if the provider tells
   Address public_address;
+  std::optional<Error> ailment;  // why the provider expects it to fail, or means to stop it
   bool operator==(const Instance&) const = default;
 };
 
@@ -54,6 +56,10 @@ class Instances {
   // Repeatable. Only `list` proves that it worked.
   virtual Result<> terminate(std::span<const InstanceId> ids) = 0;
   virtual Result<std::string> console_output(const InstanceId& id) = 0;
+  // The groups that can have no instances now, or will soon lose them, and why. It is as fresh as the last `list`.
+  virtual std::map<GroupName, Error> closures() { return {}; }
+  // What else that listing could not find out.
+  virtual std::vector<Finding> blind_spots() { return {}; }
 };
 
 std::string_view name_of(InstanceState state);

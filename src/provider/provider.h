@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 
+#include "provider/bulletin.h"
 #include "provider/faults.h"
 #include "provider/instances.h"
 #include "provider/known_shapes.h"
@@ -16,6 +17,8 @@ namespace neap::provider {
 class Catalogue {
  public:
   virtual ~Catalogue() = default;
+  // Fills in those that the file leaves to the provider. What `before` had stays, if it can no longer be looked up.
+  virtual Result<> add_instance_types(Spec& /*spec*/, const std::optional<Spec>& /*before*/) { return {}; }
   // All of them, or an error that names a type that the cluster cannot have.
   virtual Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) = 0;
   // The Slurm of the head's image, as "24.11.5". None if only booting it could tell.
@@ -73,6 +76,7 @@ struct HeadView {
   std::unique_ptr<ObjectStore> store;
   std::unique_ptr<Instances> instances;
   Pace pace;
+  std::unique_ptr<Bulletin> bulletin;  // if the provider has one
 };
 
 // An account's region, a project or this machine, with all its deployments.

@@ -73,6 +73,7 @@ struct Found {
 struct Endpoint {
   std::string url;
   std::string purpose;
+  bool is_optional = false;  // the cluster runs jobs without it
   auto operator<=>(const Endpoint&) const = default;
 };
 

@@ -38,6 +38,32 @@ struct AwsDisk {
   bool operator==(const AwsDisk&) const = default;
 };
 
+// Where a compute resource's capacity comes from, if not from the open market.
+struct AwsReservation {
+  std::string id;
+  std::string group;  // a resource group's ARN
+  bool is_block = false;
+  bool operator==(const AwsReservation&) const = default;
+};
+
+// What a cluster has in CloudWatch and Route 53. One that was made before neap knew them has nothing.
+struct AwsServices {
+  bool has_logs = false;
+  int log_days = 0;  // for ever, if zero
+  bool keeps_logs = false;
+  bool has_alarms = false;
+  bool has_dashboard = false;
+  bool has_dns = false;
+  std::string own_zone;  // a hosted zone's id, in place of neap's
+  bool has_balancers = false;
+  std::string archive;  // a bucket of the user's, for a copy of the configuration
+
+  // Filled in at `up`.
+  std::string domain;                       // of the nodes' names, without a final dot
+  std::vector<std::string> public_subnets;  // those of login pools that have a route to an internet gateway
+  bool operator==(const AwsServices&) const = default;
+};
+
 struct AwsMachine {
   std::string image;        // the official one's id is filled in at `up`
   std::string root_device;  // the image's, filled in likewise
@@ -53,6 +79,16 @@ struct AwsMachine {
   bool spot = false;
   std::string spot_price;
   std::string allocation = "lowest-price";
+  std::string placement_group;  // an existing one's name or id
+  bool new_placement_group = false;
+  bool efa = false;
+  bool gpu_direct = false;
+  std::vector<int> efa_cards;  // the device index of the EFA on each network card, or -1; filled in at `up`
+  bool single_thread = false;
+  int cores = 0;  // if EC2 itself can launch every type with this many, of one thread each; filled in at `up`
+  AwsReservation reservation;
+  bool detailed_monitoring = false;
+  std::string proxy;
   bool operator==(const AwsMachine&) const = default;
 };
 
@@ -64,6 +100,11 @@ struct AwsSettings {
   std::string permissions_boundary;
   bool allows_imds_v1 = false;
   Tags tags;
+  AwsServices services;
+  std::string iam_path_prefix;  // "/a/b", before neap's own path
+  std::string iam_name_prefix;
+  std::string image_owner;  // of the default image, if not Amazon
+  Tags image_tags;
 
   // Filled in at `up`.
   std::string account;

@@ -34,6 +34,7 @@ struct NodeConfig {
   bool user_has_sudo = true;
   bool metadata_secured = false;
   bool keeps_cloud_host_names = false;
+  bool keeps_whole_logs = false;
   Machine machine;
   Shape shape;
   Duration boot_timeout{};

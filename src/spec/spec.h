@@ -171,6 +171,7 @@ struct Spec {
   std::vector<Mount> mounts;
   std::vector<std::string> disposable;  // storage that `down` keeps, but the file's own tool would delete
   bool keeps_cloud_host_names = false;  // on compute nodes, in place of their Slurm names
+  bool keeps_whole_logs = false;        // rather than rotating them
   Conventions conventions = Conventions::parallelcluster;
   Scaling scaling = Scaling::all_or_nothing;
   UpdateStrategy update_strategy = UpdateStrategy::drain;
