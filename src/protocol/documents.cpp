@@ -65,14 +65,21 @@ NEAP_MEMBERS(Scheduling, partitions, idle_time, boot_timeout, by_memory, fast_st
 NEAP_MEMBERS(Holdover, partition, nodeset, nodes)
 NEAP_MEMBERS(Layout, wanted, holdovers, freed, retired, hidden)
 NEAP_MEMBERS(LoginPool, name, count, machine, grace, digits)
-NEAP_MEMBERS(Mount, name, path, kind, deletion, groups, gcp)
+NEAP_MEMBERS(AwsShare, store, existing, raid_level, volumes, size_gib, uses_tls, uses_iam, access_point, server, remote,
+             server_version)
+NEAP_MEMBERS(AwsRepository, name, bucket_path, path, import_events, export_events, chunk_mib, imports_at_once)
+NEAP_MEMBERS(AwsLustre, deployment, drive_cache, compression, import_path, export_path, import_policy, chunk_mib,
+             backup_days, backup_time, tags_backups, maintenance_time, repositories)
+NEAP_MEMBERS(AwsStore, type, size_gib, iops, throughput, encrypted, key, source, leaves_snapshot, lustre, subnets,
+             was_kept)
+NEAP_MEMBERS(Mount, name, path, kind, deletion, groups, gcp, aws, aws_store)
 NEAP_MEMBERS(LocalSettings, image)
-NEAP_MEMBERS(Spec, name, provider, disposable, user, user_has_sudo, head, head_metadata_secured, head_boot_timeout,
-             login_pools, scheduling, mounts, keeps_cloud_host_names, keeps_whole_logs, conventions, scaling,
-             update_strategy, hold_failed_nodes, local, aws, gcp)
-NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, metadata_secured, keeps_cloud_host_names, keeps_whole_logs,
-             machine, shape, boot_timeout, mounts, scheduling, group, sizing, conventions, region, local_image,
-             allows_imds_v1)
+NEAP_MEMBERS(Spec, name, provider, disposable, user, user_has_sudo, user_home_is_local, head, head_metadata_secured,
+             head_boot_timeout, login_pools, scheduling, mounts, keeps_cloud_host_names, keeps_whole_logs, conventions,
+             scaling, update_strategy, hold_failed_nodes, local, aws, gcp)
+NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, user_home_is_local, metadata_secured,
+             keeps_cloud_host_names, keeps_whole_logs, machine, shape, boot_timeout, mounts, scheduling, group, sizing,
+             conventions, region, local_image, allows_imds_v1)
 
 NEAP_MEMBERS(Enrolment, instance, public_key)
 NEAP_MEMBERS(Admission, node, certificate)

@@ -53,6 +53,7 @@ enum class Nature {
   fixture,     // follows the file
   data,        // only `down` may delete it
   foundation,  // kept data depends on it, so it stays for as long as that does
+  support,     // data that goes with the cluster depends on it, so only `down` deletes it
   node,        // the controller's to launch and retire
 };
 

@@ -99,6 +99,8 @@ struct AwsSettings {
   std::string own_elastic_ip;  // an address or an allocation id
   std::string permissions_boundary;
   bool allows_imds_v1 = false;
+  bool home_on_efs = false;  // `up` adds its mount
+  bool encrypts_home = false;
   Tags tags;
   AwsServices services;
   std::string iam_path_prefix;  // "/a/b", before neap's own path

@@ -32,6 +32,7 @@ struct NodeConfig {
   Role role = Role::compute;
   std::string user;
   bool user_has_sudo = true;
+  bool user_home_is_local = false;
   bool metadata_secured = false;
   bool keeps_cloud_host_names = false;
   bool keeps_whole_logs = false;

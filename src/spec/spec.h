@@ -10,6 +10,7 @@
 #include "base/name.h"
 #include "spec/architecture.h"
 #include "spec/aws_settings.h"
+#include "spec/aws_storage.h"
 #include "spec/gcp_settings.h"
 
 namespace neap {
@@ -149,6 +150,8 @@ struct Mount {
   Deletion deletion = Deletion::keep;
   std::vector<std::string> groups;  // the names of those that mount it; all, if empty
   GcpShare gcp;
+  AwsShare aws;
+  AwsStore aws_store;  // nodes do not get it
   bool operator==(const Mount&) const = default;
 };
 
@@ -163,6 +166,7 @@ struct Spec {
   ProviderKind provider = ProviderKind::local;
   std::string user;  // the default user of the image
   bool user_has_sudo = true;
+  bool user_home_is_local = false;  // each node has its own, outside /home
   Machine head;
   bool head_metadata_secured = true;  // only root, Slurm and the default user reach the head's metadata service
   Duration head_boot_timeout = 35min;

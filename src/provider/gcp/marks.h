@@ -3,7 +3,7 @@
 // Names and marks. Half of Google's resources take no labels, and labels take few characters, so the marks are a line
 // in the description. Where that cannot change, a label carries a newer digest. Buckets have only labels.
 
-#include "provider/gcp/client/value.h"
+#include "provider/cloud/value.h"
 #include "provider/resources.h"
 
 namespace neap::provider::gcp {

@@ -64,6 +64,12 @@ class Client final : public Api {
     return NEAP_TRY(transport_.send(json, &credentials_)).body;
   }
 
+  Result<std::string> call_rest(ApiService service, std::string_view operation, std::string_view method,
+                                std::string_view target, const std::string& body) override {
+    Call rest = rest_call(service, region_, operation, method, target, body);
+    return NEAP_TRY(transport_.send(rest, &credentials_)).body;
+  }
+
   Result<net::Response> s3(const S3Request& request) override {
     const std::string expected = request.region.empty() ? region_of(request.bucket) : request.region;
     Call rest = s3_call(expected, request);

@@ -58,6 +58,8 @@ ServiceFacts facts_of(ApiService service) {
     case ApiService::iam: return {"iam", "2010-05-08"};
     case ApiService::sts: return {"sts", "2011-06-15"};
     case ApiService::s3: return {"s3", ""};
+    case ApiService::efs: return {"elasticfilesystem", "2015-02-01", "efs"};
+    case ApiService::fsx: return {"fsx", "AWSSimbaAPIService_v20180301"};
     case ApiService::ssm: return {"ssm", "AmazonSSM"};
   }
   std::unreachable();
@@ -80,7 +82,8 @@ Result<Endpoint> endpoint_for(const Settings& settings, ApiService service, cons
     return fail("no_region", fmt::format("'{}' is not the name of an AWS region", region), "write it like eu-west-1");
   }
   const std::string name(facts_of(service).name);
-  const auto chosen = find_override(settings, name);
+  const std::string_view setting = facts_of(service).setting;
+  const auto chosen = find_override(settings, setting.empty() ? name : std::string(setting));
   const bool fips = settings.is_on("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint");
   net::Url url =
       chosen ? NEAP_TRY(url_of(*chosen)) : net::Url{.host = public_host(service, region, fips), .target = ""};

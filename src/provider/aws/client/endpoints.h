@@ -8,8 +8,9 @@
 namespace neap::provider::aws::client {
 
 struct ServiceFacts {
-  std::string_view name;     // in host names, signatures, IAM actions and settings
+  std::string_view name;     // in host names, signatures and IAM actions
   std::string_view version;  // or, for JSON, what X-Amz-Target starts with
+  std::string_view setting;  // its name in settings, if that differs
 };
 ServiceFacts facts_of(ApiService service);
 

@@ -82,6 +82,19 @@ Call json_call(ApiService service, const std::string& region, std::string_view o
                       .body = std::move(body)}};
 }
 
+Call rest_call(ApiService service, const std::string& region, std::string_view operation, std::string_view method,
+               std::string_view target, std::string body) {
+  net::Headers headers;
+  if (!body.empty()) headers["content-type"] = "application/json";
+  return {.service = service,
+          .action = action_name(service, operation),
+          .region = region,
+          .request = {.method = std::string(method),
+                      .target = fmt::format("/{}/{}", facts_of(service).version, target),
+                      .headers = std::move(headers),
+                      .body = std::move(body)}};
+}
+
 Call s3_call(const std::string& region, const S3Request& request) {
   const bool is_object_data = !request.key.empty() && request.query.empty();
   net::Headers headers;

@@ -14,6 +14,8 @@ Result<Xml> query_result(ApiService service, std::string_view action, std::strin
 Parameters next_page(const Xml& result);
 
 Call json_call(ApiService service, const std::string& region, std::string_view operation, std::string body);
+Call rest_call(ApiService service, const std::string& region, std::string_view operation, std::string_view method,
+               std::string_view target, std::string body);
 Call s3_call(const std::string& region, const S3Request& request);
 
 }  // namespace neap::provider::aws::client

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "net/web_client.h"
+#include "provider/cloud/value.h"
 #include "provider/gcp/client/metadata.h"
-#include "provider/gcp/client/value.h"
 
 namespace neap::provider::gcp {
 

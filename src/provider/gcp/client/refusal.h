@@ -6,7 +6,7 @@
 //   unknown_outcome refused
 
 #include "base/error.h"
-#include "provider/gcp/client/value.h"
+#include "provider/cloud/value.h"
 
 namespace neap::provider::gcp {
 

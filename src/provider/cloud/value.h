@@ -1,6 +1,6 @@
 #pragma once
 
-// JSON as Google's APIs use it. What is absent reads as empty, and the heavy parser stays out of this header.
+// JSON as the clouds' APIs use it. What is absent reads as empty, and the heavy parser stays out of this header.
 
 #include <cstdint>
 #include <map>
@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace neap::provider::gcp {
+namespace neap::provider {
 
 class Value {
  public:
@@ -61,7 +61,7 @@ class Value {
   Members members_;
 };
 
-// Leaves out the members that are null or empty, so that Google's defaults hold.
+// Leaves out the members that are null or empty, so that the cloud's defaults hold.
 Value object(std::initializer_list<std::pair<const char*, Value>> members);
 Value list_of(const Value& item);
 inline Value unless_zero(int number) { return number == 0 ? Value() : Value(number); }
@@ -69,4 +69,4 @@ inline Value only_if(bool condition, Value value = true) { return condition ? st
 // Compute's 64-bit numbers travel as strings.
 inline Value large(int number) { return number == 0 ? Value() : Value(std::to_string(number)); }
 
-}  // namespace neap::provider::gcp
+}  // namespace neap::provider

@@ -1,8 +1,8 @@
-#include "provider/gcp/client/value.h"
+#include "provider/cloud/value.h"
 
 #include <nlohmann/json.hpp>
 
-namespace neap::provider::gcp {
+namespace neap::provider {
 namespace {
 
 using nlohmann::json;
@@ -121,4 +121,4 @@ Value object(std::initializer_list<std::pair<const char*, Value>> members) {
 
 Value list_of(const Value& item) { return Value::List(1, item); }
 
-}  // namespace neap::provider::gcp
+}  // namespace neap::provider
