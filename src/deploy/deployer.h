@@ -13,6 +13,7 @@ struct Order {
   Spec spec;
   std::map<std::string, std::string> scripts;  // their contents, by digest
   bool skips_canaries = false;
+  std::map<std::string, std::string> secrets;  // the values that the operator has, by name
 };
 
 struct Proposal {

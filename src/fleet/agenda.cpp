@@ -14,7 +14,8 @@ Goal goal_of(const Spec& spec, Group group, const Agenda& agenda, int starts) {
   const int revision = group.role == Role::compute ? 0 : agenda.revision;
   return {.group = std::move(group),
           .node_config = config,
-          .config = short_digest(fmt::format("{} {} {} {}", own, agenda.layout, revision, agenda.site_settings)),
+          .config = short_digest(
+              fmt::format("{} {} {} {}{}", own, agenda.layout, revision, agenda.site_settings, agenda.secrets)),
           .machine = machine_digest(config),
           .attempt = fmt::format("{}.{}", own, starts)};
 }
@@ -34,10 +35,11 @@ void add_canaries(Agenda& agenda, const Desired& desired) {
 }  // namespace
 
 Agenda agenda_for(const Desired& desired, Scheduling scheduling, int revision, std::string site_settings,
-                  std::string program) {
+                  std::string program, std::string secrets) {
   const Spec& spec = desired.spec;
   Agenda agenda{.scheduling = std::move(scheduling),
                 .site_settings = std::move(site_settings),
+                .secrets = std::move(secrets),
                 .scaling = spec.scaling,
                 .update_strategy = spec.update_strategy,
                 .hold_failed_nodes = spec.hold_failed_nodes,

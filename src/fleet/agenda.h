@@ -28,6 +28,7 @@ struct Agenda {
   Scheduling scheduling;    // as Slurm is to have it now
   std::string layout;       // its digest
   std::string site_settings;
+  std::string secrets;  // not they, but a stamp that differs whenever they do
   Scaling scaling = Scaling::all_or_nothing;
   UpdateStrategy update_strategy = UpdateStrategy::drain;
   Duration hold_failed_nodes{};
@@ -47,7 +48,7 @@ struct Agenda {
 
 // `program` is the digest of the controller's own binary.
 Agenda agenda_for(const Desired& desired, Scheduling scheduling, int revision, std::string site_settings,
-                  std::string program);
+                  std::string program, std::string secrets = {});
 
 // The provider's name for a goal's group.
 GroupName launched_as(const GroupName& group);

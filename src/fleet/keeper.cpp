@@ -38,8 +38,8 @@ bool failed_unheard(const Assessed& assessed) {
 
 }  // namespace
 
-Result<> Keeper::heed(const Desired& desired, std::string site_settings) {
-  if (agenda_ != nullptr && desired == desired_ && site_settings == site_settings_) return {};
+Result<> Keeper::heed(const Desired& desired, std::string site_settings, std::string secrets) {
+  if (agenda_ != nullptr && desired == desired_ && site_settings == site_settings_ && secrets == secrets_) return {};
   Layout layout = around_.recall().ledger.layout;
   if (layout.wanted != without_machines(desired.spec.scheduling)) {
     layout = with_wanted(layout, desired.spec.scheduling);
@@ -58,6 +58,7 @@ Result<> Keeper::heed(const Desired& desired, std::string site_settings) {
   if (is_update && desired.starts == desired_.starts) updated_ = around_.now();
   desired_ = desired;
   site_settings_ = std::move(site_settings);
+  secrets_ = std::move(secrets);
   around_.instances().follow(desired_);
   if (agenda_ == nullptr || layout.holdovers.empty()) layout_is_unserved_ = false;
   // The revision goes with the layout, so that OnNodeUpdated finds Slurm changed.
@@ -66,8 +67,8 @@ Result<> Keeper::heed(const Desired& desired, std::string site_settings) {
 }
 
 void Keeper::serve(Scheduling scheduling, int revision) {
-  agenda_ =
-      std::make_shared<const Agenda>(agenda_for(desired_, std::move(scheduling), revision, site_settings_, program_));
+  agenda_ = std::make_shared<const Agenda>(
+      agenda_for(desired_, std::move(scheduling), revision, site_settings_, program_, secrets_));
   around_.serve(agenda_);
 }
 

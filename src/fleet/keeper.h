@@ -41,7 +41,8 @@ class Keeper {
       : around_(surroundings), pace_(pace), boot_(std::move(boot)), program_(std::move(program)) {}
 
   // Must succeed once before the first pass.
-  Result<> heed(const Desired& desired, std::string site_settings);
+  // `secrets` differs whenever those that nodes are given do.
+  Result<> heed(const Desired& desired, std::string site_settings, std::string secrets = {});
   Pass pass();
 
  private:
@@ -63,6 +64,7 @@ class Keeper {
   const std::string program_;
   Desired desired_;
   std::string site_settings_;
+  std::string secrets_;
   std::shared_ptr<const Agenda> agenda_;
 
   bool layout_is_unserved_ = false;

@@ -29,7 +29,9 @@ struct Reading {
   std::optional<Place> local_image;
   std::set<std::pair<std::string, Place>> named_images;  // each key that gives a Machine::local_image
   std::optional<Place> include_file;
-  std::map<std::string, std::string> generated;  // the content of those scripts that are neither paths nor URLs
+  std::map<std::string, Place> secrets;
+  std::map<std::string, std::string> secret_values;  // of those that the file itself holds
+  std::map<std::string, std::string> generated;      // the content of those scripts that are neither paths nor URLs
 };
 
 // What a blueprint needs besides its own text.

@@ -50,6 +50,13 @@ NEAP_MEMBERS(GcpShare, fs_type, store, server, remote, options)
 NEAP_MEMBERS(GcpSettings, project, region, labels, networks, firewalls, peerings, accounts, stores, services,
              state_disk, store_key, project_number, images, networks_of, ranges_of)
 
+NEAP_ENUMERATORS(Bookkeeper, nobody, head, database, external)
+NEAP_MEMBERS(Accounting, keeper, is_implied, host, port, user, password_secret, database)
+NEAP_MEMBERS(ListedUser, name, id, has_sudo, keys)
+NEAP_MEMBERS(DirectoryService, domain, addresses, reader, password_secret, authority_file, certificate_check,
+             access_filter, makes_keys, settings)
+NEAP_MEMBERS(Logins, users, directory, need_a_job)
+
 NEAP_MEMBERS(Script, source, args, digest)
 NEAP_MEMBERS(Actions, on_start, on_configured, on_updated)
 NEAP_MEMBERS(Shape, vcpus, threads_per_core, memory_mib, gpus, gpu_model, architecture)
@@ -61,7 +68,7 @@ NEAP_MEMBERS(Nodeset, name, machine, static_nodes, dynamic_nodes, multithreading
 NEAP_MEMBERS(Partition, name, is_default, exclusive, nodesets, settings, borrowed, powers_down_on_idle)
 NEAP_MEMBERS(IncludeFile, source, content)
 NEAP_MEMBERS(Scheduling, partitions, idle_time, boot_timeout, by_memory, fast_start, settings, included,
-             controller_name)
+             controller_name, accounting, gpu_checks)
 NEAP_MEMBERS(Holdover, partition, nodeset, nodes)
 NEAP_MEMBERS(Layout, wanted, holdovers, freed, retired, hidden)
 NEAP_MEMBERS(LoginPool, name, count, machine, grace, digits)
@@ -76,21 +83,22 @@ NEAP_MEMBERS(Mount, name, path, kind, deletion, groups, gcp, aws, aws_store)
 NEAP_MEMBERS(LocalSettings, image)
 NEAP_MEMBERS(Spec, name, provider, disposable, user, user_has_sudo, user_home_is_local, head, head_metadata_secured,
              head_boot_timeout, login_pools, scheduling, mounts, keeps_cloud_host_names, keeps_whole_logs, conventions,
-             scaling, update_strategy, hold_failed_nodes, local, aws, gcp)
+             scaling, update_strategy, hold_failed_nodes, local, aws, gcp, logins, munge_key_secret)
 NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, user_home_is_local, metadata_secured,
              keeps_cloud_host_names, keeps_whole_logs, machine, shape, boot_timeout, mounts, scheduling, group, sizing,
-             conventions, region, local_image, allows_imds_v1)
+             conventions, region, local_image, allows_imds_v1, logins)
 
 NEAP_MEMBERS(Enrolment, instance, public_key)
 NEAP_MEMBERS(Admission, node, certificate)
+NEAP_MEMBERS(Defect, cause, job)
 NEAP_MEMBERS(AgentState, sequence, phase, step, failure, config, layout, update_failure, program, slurm, reclaimed,
-             vacant, verdict, architecture)
+             vacant, verdict, architecture, troubles, defect)
 NEAP_MEMBERS(Report, state, log)
 NEAP_MEMBERS(HostsCursor, epoch, version)
 NEAP_MEMBERS(Watch, state, hosts, config_digest, orders)
 NEAP_MEMBERS(HostsDelta, reaches, complete, addresses)
 NEAP_MEMBERS(Assignment, config, digest, munge_key, node_patterns, machine, layout, revision, site_settings, host_keys,
-             head_slurm, is_canary)
+             head_slurm, is_canary, passwords)
 NEAP_MEMBERS(Trial, id, scheduling)
 NEAP_MEMBERS(Orders, stamp, program, leaves, trial)
 NEAP_MEMBERS(Update, hosts, assignment, orders)
@@ -117,6 +125,7 @@ NEAP_DOCUMENT(Watch, 1)
 NEAP_DOCUMENT(Update, 1)
 NEAP_DOCUMENT(Assignment, 1)
 NEAP_DOCUMENT(JobStart, 1)
+NEAP_DOCUMENT(Defect, 1)
 NEAP_DOCUMENT(EventLog, 1)
 NEAP_DOCUMENT(Layout, 1)
 NEAP_DOCUMENT(Desired, 1)

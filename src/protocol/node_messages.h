@@ -65,6 +65,13 @@ struct Verdict {
   bool operator==(const Verdict&) const = default;
 };
 
+// What a check before a job has found. Such a node is replaced.
+struct Defect {
+  Error cause;
+  std::string job;
+  bool operator==(const Defect&) const = default;
+};
+
 struct AgentState {
   std::int64_t sequence = 0;  // messages can overtake each other; the highest wins
   Phase phase = Phase::booting;
@@ -79,6 +86,8 @@ struct AgentState {
   bool vacant = false;                  // it was told to leave, and no user or job is left
   Verdict verdict;                      // the head's, of a Trial
   Architecture architecture = Architecture::x86_64;
+  std::vector<Error> troubles;  // with services that jobs can do without
+  std::optional<Defect> defect;
   bool operator==(const AgentState&) const = default;
 };
 
@@ -129,6 +138,7 @@ struct Assignment {
   std::map<std::string, std::string> host_keys;  // a login pool's, by file name
   std::string head_slurm;                        // the release that the node's own must go with, if known
   bool is_canary = false;                        // it boots as any node of its group, but takes no work
+  std::map<std::string, std::string> passwords;  // by the names of their secrets; only those that the node needs
   bool operator==(const Assignment&) const = default;
 };
 

@@ -60,10 +60,17 @@ class NodeEnvironment {
   // Whoever has files open there keeps them. Nothing is deleted.
   virtual Result<> unmount_shared(const Mount& mount) = 0;
   virtual Result<std::string> fetch_script(const NodeConfig& config, const Script& script) = 0;
+  // On the head: from the provider's secret store.
+  virtual Result<std::string> fetch_secret(const std::string& name) {
+    return fail("unsupported", fmt::format("this provider has no secret store with {}", name));
+  }
 
   // Contents by name, such as "ssh_host_ed25519_key" and its ".pub". From then on sshd offers only these.
   // Call it before `ssh_server`.
   virtual Result<> install_host_keys(const std::map<std::string, std::string>& files) = 0;
+  // From then on sshd consults /etc/pam.d/sshd, and also takes passwords or no longer does. Likewise before
+  // `ssh_server`.
+  virtual Result<> admit_through_pam(bool /*takes_passwords*/) { return {}; }
   // The SSH server to start; none where the image runs its own.
   virtual Result<std::optional<Service>> ssh_server() = 0;
 
@@ -71,6 +78,10 @@ class NodeEnvironment {
   virtual Result<> start_service(const Service& service) = 0;
   // Ends it with SIGTERM, and returns once a new process has been started. slurmd's jobs go on.
   virtual Result<> restart_service(const std::string& name) = 0;
+  // Ends it with SIGTERM, for good. Fine if it was never started.
+  virtual Result<> stop_service(const std::string& /*name*/) { return {}; }
+  // Likewise the image's own service of that name, which neap's is about to stand in for.
+  virtual Result<> stop_rival(const std::string& /*name*/) { return {}; }
   // How it last ended, if it is not running now.
   virtual std::optional<Exit> service_exit(const std::string& name) = 0;
 };

@@ -104,6 +104,10 @@ class Resources {
   // What would stop or limit the cluster later, such as rights and quotas.
   virtual Result<std::vector<Finding>> inspect(const Inspection& /*inspection*/) { return std::vector<Finding>{}; }
 
+  // The values, by name, of secrets that the operator has and the provider's secret store lacks. They go there now, or
+  // as soon as `create` has made their place.
+  virtual Result<> deposit_secrets(const std::map<std::string, std::string>& /*values*/) { return {}; }
+
   // Each is safe to repeat, and returns once its work has taken hold. `made` holds all that the resource needs.
   virtual Result<Found> create(const Resource& resource, const Desired& desired, const Inventory& made) = 0;
   virtual Result<Found> update(const Resource& resource, const Found& found, const Desired& desired,

@@ -47,6 +47,7 @@ struct NodeConfig {
   std::string region;
   std::string local_image;
   bool allows_imds_v1 = false;
+  Logins logins;
   bool operator==(const NodeConfig&) const = default;
 };
 

@@ -36,6 +36,16 @@ std::string_view name_of(Conventions conventions) {
   std::unreachable();
 }
 
+std::string_view name_of(Bookkeeper keeper) {
+  switch (keeper) {
+    case Bookkeeper::nobody: return "nobody";
+    case Bookkeeper::head: return "head";
+    case Bookkeeper::database: return "database";
+    case Bookkeeper::external: return "external";
+  }
+  std::unreachable();
+}
+
 std::string_view name_of(GcpMarket market) {
   switch (market) {
     case GcpMarket::standard: return "standard";

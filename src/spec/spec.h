@@ -12,6 +12,7 @@
 #include "spec/aws_settings.h"
 #include "spec/aws_storage.h"
 #include "spec/gcp_settings.h"
+#include "spec/services.h"
 
 namespace neap {
 
@@ -130,6 +131,8 @@ struct Scheduling {
   std::vector<SlurmSettings> settings;  // the user's own lines
   IncludeFile included;
   std::string controller_name;  // the head's host name, if not "head"
+  Accounting accounting;
+  std::vector<std::string> gpu_checks;  // the groups whose GPUs are checked before each job
   bool operator==(const Scheduling&) const = default;
 };
 
@@ -179,6 +182,8 @@ struct Spec {
   Conventions conventions = Conventions::parallelcluster;
   Scaling scaling = Scaling::all_or_nothing;
   UpdateStrategy update_strategy = UpdateStrategy::drain;
+  Logins logins;
+  std::string munge_key_secret;  // if empty, the head node makes the key
   Duration hold_failed_nodes{};  // for debugging, before their instances are terminated
   LocalSettings local;
   AwsSettings aws;
