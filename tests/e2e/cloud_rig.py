@@ -14,6 +14,10 @@ from rig import ROOT, Cluster, Document, Operator, cluster_file
 REGION = "eu-west-1"
 SUBNETS = ["subnet-0123456789abcdef0", "subnet-0123456789abcdef1"]
 CLONE_NEWNET = 0x40000000
+# Each statement's Sid starts with the feature that needs it.
+OPERATOR_POLICY = json.loads((ROOT / "docs/aws-operator-policy.json").read_text())
+# For what a test does behind neap's back.
+ADMINISTRATOR = {"AWS_ACCESS_KEY_ID": "administrator", "AWS_SECRET_ACCESS_KEY": "administrator"}
 
 
 def leave_the_network() -> None:
@@ -100,6 +104,7 @@ class Cloud(Fake):
         super().__init__(boot)
         self.operator.environment |= aws_environment(self.port)
         self.operator.environment["PATH"] += f":{ROOT}/tests/fakecloud/bin"
+        self.configure(operator_policy=OPERATOR_POLICY)
 
     def instances(self, group: str | None = None) -> list[Document]:
         live = [each for each in self.control("GET", "instances") if each["state"] != "terminated"]

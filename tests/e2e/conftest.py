@@ -61,10 +61,10 @@ def paper_cloud():
 
 @pytest.fixture
 def aws(request):
-    """Makes boto3 clients of whichever cloud the test has."""
+    """Makes boto3 clients of whichever cloud the test has, as its administrator."""
     boto3 = pytest.importorskip("boto3")
     port = request.getfixturevalue("cloud" if "cloud" in request.fixturenames else "paper_cloud").port
-    session = boto3.Session("testing", "testing")
+    session = boto3.Session("administrator", "administrator")
     return lambda name: session.client(
         name, "us-east-1" if name == "iam" else REGION, endpoint_url=f"http://127.0.0.1:{port}"
     )

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from cloud_rig import REGION, aws_file
+from cloud_rig import ADMINISTRATOR, REGION, aws_file
 from gcp_rig import PROJECT, blueprint
 from rig import PROGRAM, ROOT, cluster_file, eventually, resources
 
@@ -45,7 +45,7 @@ def test_local(operator):
 def test_aws(paper_cloud):
     paper_cloud.operator.ask("up", paper_cloud.prepare(aws_file()), "--no-wait")
     paper_cloud.configure(page_size=2)
-    probe(paper_cloud.operator, "aws", "Contract")
+    probe(paper_cloud.operator, "aws", "Contract", **ADMINISTRATOR)  # it also does what the controller does
 
 
 def test_google(paper_google):
@@ -78,7 +78,7 @@ def test_what_only_aws_has(paper_cloud, aws):
     cloud.operator.ask("up", cloud.prepare(aws_file(resources(0, 4, Tags=[tag]))), "--no-wait")
     cloud.configure(iam_lag=4)
     cloud.fault("shortage", type="c5.large", capacity=2)
-    probe(cloud.operator, "aws", "Aws")
+    probe(cloud.operator, "aws", "Aws", **ADMINISTRATOR)
     tagged = [{"Name": "tag:team", "Values": ["own"]}]
     assert [each["tags"]["team"] for each in cloud.instances() if each["tags"]["neap:name"] != "head"] == ["own"] * 3
     assert len(ec2.describe_volumes(Filters=tagged)["Volumes"]) == 3

@@ -59,8 +59,12 @@ class Call:
     def subject(self) -> Subject:
         if self.credentials.role:
             return role_subject(self.world, self.credentials.role, self.credentials.session)
-        arn = self.global_arn("iam", "user/operator")
-        return Subject(arn, arn, [self.world.core.settings.operator_policy or _EVERYTHING])
+        return self.user_subject(self.credentials.user)
+
+    def user_subject(self, name: str) -> Subject:
+        arn = self.global_arn("iam", f"user/{name}")
+        bound = self.world.core.settings.operator_policy if name == "operator" else None
+        return Subject(arn, arn, [bound or _EVERYTHING])
 
     @property
     def user_id(self) -> str:

@@ -243,9 +243,10 @@ class Credentials(NamedTuple):
     secret: str
     token: str | None = None
     expires: float = float("inf")
-    role: Role | None = None  # None: the operator
+    role: Role | None = None  # None: a user
     session: str = ""
+    user: str = "operator"
 
     @property
     def caller(self) -> str:
-        return f"role/{self.role.id}/{self.session}" if self.role else "operator"
+        return f"role/{self.role.id}/{self.session}" if self.role else self.user

@@ -88,7 +88,10 @@ class World:
         self.profiles: dict[str, Profile] = {}
         self.policies: dict[str, Document] = {}
         self.buckets: dict[str, Bucket] = {}
-        self.credentials = {"testing": Credentials("testing", "testing")}
+        self.credentials = {
+            "testing": Credentials("testing", "testing"),
+            "administrator": Credentials("administrator", "administrator", user="administrator"),
+        }
         self.sessions: dict[str, Session] = {}
         self.token_levels: dict[tuple[str, str], tuple[float, float]] = {}
         # Across regions, since all instances share one network. None marks an Elastic IP that is not associated.
