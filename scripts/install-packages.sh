@@ -11,11 +11,13 @@ declare -A packages=(
   [run]="slurmctld slurmd slurm-client munge openssh-server openssh-client iproute2 uidmap libpmix-dev"
   [fakecloud]="python3 python3-yaml systemd nftables curl sudo"
   [test]="libgtest-dev libgmock-dev openmpi-bin libopenmpi-dev debootstrap python3-pytest python3-pytest-xdist
-          strace time curl openssl procps sudo perl awscli"
+          strace time curl openssl procps sudo perl awscli
+          slurmdbd mariadb-server-core mariadb-client-core slapd ldap-utils sssd-ldap libnss-sss libpam-sss"
   [lint]="clang-format-19 clang-tidy-19 shellcheck mypy python3-typeshed git libgtest-dev libgmock-dev"
 )
 # Installing these would start a daemon on the host. neap runs its own, inside sandboxes.
-declare -A units=([slurmctld]=slurmctld [slurmd]=slurmd [munge]=munge [openssh-server]=ssh)
+declare -A units=([slurmctld]=slurmctld [slurmd]=slurmd [munge]=munge [openssh-server]=ssh
+                  [slurmdbd]=slurmdbd [slapd]=slapd [sssd-ldap]=sssd)
 
 if ! command -v dpkg-query >/dev/null; then
   for purpose; do echo "not Debian or Ubuntu; install the equivalents of: ${packages[$purpose]}" >&2; done
@@ -51,4 +53,16 @@ fi
 
 echo "installing: ${missing[*]}" >&2
 "${as_root[@]}" apt-get update -qq
-"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+# The host gets no directory of its own, and its logins stay as they are: these profiles would join its PAM stack, and
+# libnss-sss adds itself to nsswitch.conf.
+[[ ${missing[*]} != *slapd* ]] || echo 'slapd slapd/no_configuration boolean true' | "${as_root[@]}" debconf-set-selections
+options=()
+if [[ ${missing[*]} == *libpam-sss* ]]; then
+  for profile in sss pwquality; do options+=(-o "DPkg::Options::=--path-exclude=/usr/share/pam-configs/$profile"); done
+fi
+name_services=$(cat /etc/nsswitch.conf)
+status=0
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${options[@]}" \
+  "${missing[@]}" >&2 || status=$?
+[[ ${missing[*]} != *libnss-sss* ]] || "${as_root[@]}" tee /etc/nsswitch.conf <<<"$name_services" >/dev/null
+((status == 0))
