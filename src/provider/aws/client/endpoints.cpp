@@ -56,6 +56,8 @@ ServiceFacts facts_of(ApiService service) {
   switch (service) {
     case ApiService::ec2: return {"ec2", "2016-11-15"};
     case ApiService::iam: return {"iam", "2010-05-08"};
+    case ApiService::cloudformation: return {"cloudformation", "2010-05-15"};
+    case ApiService::quotas: return {"servicequotas", "ServiceQuotasV20190624", "service_quotas"};
     case ApiService::sts: return {"sts", "2011-06-15"};
     case ApiService::s3: return {"s3", ""};
     case ApiService::efs: return {"elasticfilesystem", "2015-02-01", "efs"};
