@@ -12,7 +12,7 @@
 
 namespace neap::provider::aws {
 
-enum class ApiService { ec2, iam, sts, s3, ssm, efs, fsx, cloudformation, quotas };
+enum class ApiService { ec2, iam, sts, s3, ssm, efs, fsx, cloudformation, quotas, imagebuilder };
 
 // As they go on the wire: "Filter.1.Name".
 using Parameters = std::map<std::string, std::string>;

@@ -58,6 +58,7 @@ ServiceFacts facts_of(ApiService service) {
     case ApiService::iam: return {"iam", "2010-05-08"};
     case ApiService::cloudformation: return {"cloudformation", "2010-05-15"};
     case ApiService::quotas: return {"servicequotas", "ServiceQuotasV20190624", "service_quotas"};
+    case ApiService::imagebuilder: return {"imagebuilder", ""};
     case ApiService::sts: return {"sts", "2011-06-15"};
     case ApiService::s3: return {"s3", ""};
     case ApiService::efs: return {"elasticfilesystem", "2015-02-01", "efs"};

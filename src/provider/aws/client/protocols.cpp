@@ -86,11 +86,12 @@ Call rest_call(ApiService service, const std::string& region, std::string_view o
                std::string_view target, std::string body) {
   net::Headers headers;
   if (!body.empty()) headers["content-type"] = "application/json";
+  const std::string_view version = facts_of(service).version;
   return {.service = service,
           .action = action_name(service, operation),
           .region = region,
           .request = {.method = std::string(method),
-                      .target = fmt::format("/{}/{}", facts_of(service).version, target),
+                      .target = version.empty() ? fmt::format("/{}", target) : fmt::format("/{}/{}", version, target),
                       .headers = std::move(headers),
                       .body = std::move(body)}};
 }
