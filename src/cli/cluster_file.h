@@ -10,7 +10,7 @@ struct ClusterFile {
   std::string format;
   std::vector<Finding> findings;
   std::optional<deploy::Order> order;   // absent if any finding is an error; the cluster has no name yet
-  std::map<std::string, Place> places;  // see provider::Inspection
+  std::map<std::string, Place> places;  // where it first has an instance type or a cloud's id
 };
 
 Result<ClusterFile> load_cluster_file(const Arguments& arguments);

@@ -80,8 +80,7 @@ struct Endpoint {
 
 // What `check --online` asks of a provider.
 struct Inspection {
-  Spec spec;                            // need not be resolved
-  std::map<std::string, Place> places;  // where the file first has an instance type or a cloud's id
+  Spec spec;  // need not be resolved
   bool precedes_up = false;
 };
 
