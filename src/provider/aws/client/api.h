@@ -12,7 +12,22 @@
 
 namespace neap::provider::aws {
 
-enum class ApiService { ec2, iam, sts, s3, ssm, efs, fsx, cloudformation, quotas, imagebuilder };
+enum class ApiService {
+  ec2,
+  elb,
+  route53,
+  logs,
+  cloudwatch,
+  iam,
+  sts,
+  s3,
+  ssm,
+  efs,
+  fsx,
+  cloudformation,
+  quotas,
+  imagebuilder
+};
 
 // As they go on the wire: "Filter.1.Name".
 using Parameters = std::map<std::string, std::string>;
@@ -59,7 +74,7 @@ class Api {
                                                 const Parameters& parameters, std::string_view list) = 0;
   // JSON 1.1, for SSM.
   virtual Result<std::string> call_json(ApiService service, std::string_view operation, const std::string& body) = 0;
-  // REST with JSON bodies, for EFS. `target` follows the API's version, and is encoded.
+  // REST, with XML bodies for Route 53 and else JSON. `target` follows the API's version, and is encoded.
   virtual Result<std::string> call_rest(ApiService service, std::string_view operation, std::string_view method,
                                         std::string_view target, const std::string& body) = 0;
   // Only a 2xx without an error in it succeeds. A refusal with no body gets a code from its status: "NotFound".

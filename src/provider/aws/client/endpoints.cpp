@@ -55,6 +55,10 @@ Result<net::Url> url_of(const Override& chosen) {
 ServiceFacts facts_of(ApiService service) {
   switch (service) {
     case ApiService::ec2: return {"ec2", "2016-11-15"};
+    case ApiService::elb: return {"elasticloadbalancing", "2015-12-01", "elastic_load_balancing_v2"};
+    case ApiService::route53: return {"route53", "2013-04-01", "route_53"};
+    case ApiService::logs: return {"logs", "Logs_20140328", "cloudwatch_logs"};
+    case ApiService::cloudwatch: return {"monitoring", "2010-08-01", "cloudwatch"};
     case ApiService::iam: return {"iam", "2010-05-08"};
     case ApiService::cloudformation: return {"cloudformation", "2010-05-15"};
     case ApiService::quotas: return {"servicequotas", "ServiceQuotasV20190624", "service_quotas"};
@@ -72,8 +76,9 @@ bool is_region_name(std::string_view text) { return is_dns_label(text); }
 
 std::string public_host(ApiService service, std::string_view region, bool fips) {
   const Partition& partition = partition_of(region);
-  std::string host = service == ApiService::iam ? std::string(partition.iam_host)
-                                                : fmt::format("{}.{}", facts_of(service).name, region);
+  std::string host = fmt::format("{}.{}", facts_of(service).name, region);
+  if (service == ApiService::iam) host = partition.iam_host;
+  if (service == ApiService::route53) host = partition.dns_host;
   if (fips && (service == ApiService::s3 || !partition.always_fips))
     host.insert(facts_of(service).name.size(), "-fips");
   return fmt::format("{}.{}", host, partition.dns_suffix);
@@ -96,7 +101,9 @@ Result<Endpoint> endpoint_for(const Settings& settings, ApiService service, cons
   } else if (!bucket.empty()) {
     url.target += "/" + net::url_encode(bucket);
   }
-  const std::string signing_region = service == ApiService::iam ? std::string(partition_of(region).iam_region) : region;
+  std::string signing_region = region;
+  if (service == ApiService::iam) signing_region = partition_of(region).iam_region;
+  if (service == ApiService::route53) signing_region = partition_of(region).dns_region;
   return Endpoint{.url = std::move(url), .scope = {.region = signing_region, .service = name}};
 }
 

@@ -10,6 +10,8 @@ struct Partition {
   std::string_view dns_suffix;
   std::string_view iam_host;  // before the suffix
   std::string_view iam_region;
+  std::string_view dns_host;  // Route 53's
+  std::string_view dns_region;
   bool always_fips = false;  // its usual endpoints comply, and only S3 has others
 };
 

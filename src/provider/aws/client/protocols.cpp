@@ -13,7 +13,7 @@ namespace neap::provider::aws::client {
 namespace {
 
 std::string action_name(ApiService service, std::string_view action) {
-  return fmt::format("{}:{}", facts_of(service).name, action);
+  return fmt::format("{}:{}", service == ApiService::cloudwatch ? "cloudwatch" : facts_of(service).name, action);
 }
 
 std::string md5(std::string_view bytes) {
@@ -68,6 +68,7 @@ Parameters next_page(const Xml& result) {
   for (const std::string_view name : {"nextToken", "NextToken"}) {
     if (!trim(result[name].text).empty()) return {{"NextToken", result[name].text}};
   }
+  if (!trim(result["NextMarker"].text).empty()) return {{"Marker", result["NextMarker"].text}};
   if (trim(result["IsTruncated"].text) == "true") return {{"Marker", result["Marker"].text}};
   return {};
 }
@@ -85,7 +86,7 @@ Call json_call(ApiService service, const std::string& region, std::string_view o
 Call rest_call(ApiService service, const std::string& region, std::string_view operation, std::string_view method,
                std::string_view target, std::string body) {
   net::Headers headers;
-  if (!body.empty()) headers["content-type"] = "application/json";
+  if (!body.empty()) headers["content-type"] = service == ApiService::route53 ? "application/xml" : "application/json";
   const std::string_view version = facts_of(service).version;
   return {.service = service,
           .action = action_name(service, operation),
