@@ -63,13 +63,16 @@ std::vector<Step> later_steps(const Assignment& assignment) {
     if (!scripts.empty())
       steps.push_back({name, [name, scripts](Boot& boot) { return run_actions(boot, name, scripts); }});
   };
-  add_actions("OnNodeStart", config.machine.actions.on_start);
+  const Actions& actions = config.machine.actions;
+  if (!actions.on_start.empty() || !actions.on_configured.empty()) steps.push_back({"preflight", warn_of_lacks});
+  add_actions("OnNodeStart", actions.on_start);
   steps.insert(
       steps.end(),
       {{"storage", mount_storage}, {"user", set_up_user}, {"munge", start_munge}, {"slurm-config", configure_slurm}});
   if (config.role == Role::head)
     steps.insert(steps.end(), {{"slurm-state", prepare_slurm_state}, {"slurmctld", start_slurmctld}});
-  add_actions("OnNodeConfigured", config.machine.actions.on_configured);
+  add_actions("OnNodeConfigured", actions.on_configured);
+  if (config.role == Role::compute) steps.push_back({"hardware", check_hardware});
   steps.push_back({"sshd", start_sshd});
   if (config.role == Role::compute && !assignment.is_canary) steps.push_back({"slurmd", start_slurmd});
   return steps;

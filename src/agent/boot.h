@@ -37,6 +37,11 @@ Result<> set_up_user(Boot& boot);
 Result<> follow_user_settings(Boot& boot);
 Result<> start_sshd(Boot& boot);
 
+// check_steps.cpp
+// Only says what the machine lacks, since the user's scripts may yet install it.
+Result<> warn_of_lacks(Boot& boot);
+Result<> check_hardware(Boot& boot);
+
 // slurm_steps.cpp
 Result<> start_munge(Boot& boot);
 Result<> configure_slurm(Boot& boot);

@@ -134,7 +134,10 @@ Result<Path> reach_shared_root(Boot& boot) {
   const bool home_is_on_volume = std::ranges::count(config.mounts, "/home", &Mount::path) == 0;
   if (home_is_on_volume && config.conventions == Conventions::parallelcluster)
     return Path(layout::volume) / shared_in_home;
-  NEAP_TRY(boot.environment.mount_shared(config));
+  // The rest waits for OnNodeStart, which may install its client.
+  NodeConfig only_home = config;
+  std::erase_if(only_home.mounts, [](const Mount& mount) { return mount.path != "/home"; });
+  NEAP_TRY(boot.environment.mount_shared(only_home));
   return in_home;
 }
 

@@ -65,9 +65,10 @@ std::string static_nodes(const Scheduling& scheduling) {
   return fmt::format("{}", fmt::join(lists, ","));
 }
 
-std::string controller_parameters(const Scheduling& scheduling, Version version) {
+std::string controller_parameters(const Scheduling& scheduling, const Site& site) {
   std::string parameters = "idle_on_node_suspend";
-  if (version < Version{23, 11}) parameters += ",cloud_reg_addrs";
+  if (site.version < Version{23, 11}) parameters += ",cloud_reg_addrs";
+  if (site.has_own_hardware) parameters += fmt::format(",node_reg_mem_percent={}", least_memory_percent);
   if (scheduling.fast_start) parameters += ",power_save_interval=1,power_save_min_interval=0";
   return parameters;
 }
@@ -106,7 +107,7 @@ SlurmSettings global_settings(const ClusterName& cluster, const Scheduling& sche
       // An old slurmd cannot relay a message to a peer whose address it lacks.
       {"TreeWidth", old ? "65533" : ""},
       {"CommunicationParameters", old ? "NoAddrCache" : ""},
-      {"SlurmctldParameters", controller_parameters(scheduling, site.version)},
+      {"SlurmctldParameters", controller_parameters(scheduling, site)},
       {"SchedulerParameters", fast ? "batch_sched_delay=0" : ""},
       {std::string(prolog_key), fast ? layout::prolog_hook : ""},
       {"ResumeProgram", layout::power_hook},
@@ -124,16 +125,22 @@ SlurmSettings global_settings(const ClusterName& cluster, const Scheduling& sche
   return settings;
 }
 
+Size size_by_shape(const Nodeset& nodeset) {
+  const Shape& shape = nodeset.shape;
+  return {.cpus = nodeset.multithreading ? shape.vcpus : shape.vcpus / shape.threads_per_core,
+          .memory_mib =
+              nodeset.schedulable_memory_mib.value_or(static_cast<int>(std::int64_t{shape.memory_mib} * 95 / 100))};
+}
+
 std::string render_range(const Nodeset& nodeset, const NodeRange& range) {
   const Shape& shape = nodeset.shape;
   auto features = range.features;
   if (shape.gpus > 0 && std::ranges::find(features, "gpu") == features.end()) features.emplace_back("gpu");
-  const int memory =
-      nodeset.schedulable_memory_mib.value_or(static_cast<int>(std::int64_t{shape.memory_mib} * 95 / 100));
+  const Size size = size_by_shape(nodeset);
   SlurmSettings settings{
       {"NodeName", hostlist_in(range)},
-      {"CPUs", std::to_string(nodeset.multithreading ? shape.vcpus : shape.vcpus / shape.threads_per_core)},
-      {"RealMemory", std::to_string(memory)},
+      {"CPUs", std::to_string(size.cpus)},
+      {"RealMemory", std::to_string(size.memory_mib)},
       {"State", "CLOUD"},
       {"Weight", std::to_string(range.weight)},
   };
@@ -174,6 +181,16 @@ bool is_hooked_prolog(const Scheduling& scheduling, const SlurmSettings& line) {
 }
 
 }  // namespace
+
+Size size_of(const Nodeset& nodeset) {
+  Size size = size_by_shape(nodeset);
+  for (const auto& [key, value] : nodeset.settings) {
+    const auto number = static_cast<int>(parse_integer(value).value_or(0));
+    if (equal_ignoring_case(key, "CPUs") || equal_ignoring_case(key, "Procs")) size.cpus = number;
+    if (equal_ignoring_case(key, "RealMemory")) size.memory_mib = number;
+  }
+  return size;
+}
 
 std::string render_slurm_conf(const ClusterName& cluster, const Scheduling& scheduling, const Site& site) {
   SlurmSettings globals = global_settings(cluster, scheduling, site);

@@ -23,6 +23,15 @@ inline constexpr auto slurmd_log = "/var/log/slurmd.log";
 inline constexpr auto slurmd_pid_file = "/run/slurmd.pid";
 inline constexpr auto slurmd_spool = "/var/spool/slurmd";
 
+// What Slurm is told of each node of a nodeset, the file's own settings included.
+struct Size {
+  int cpus = 0;
+  int memory_mib = 0;
+};
+Size size_of(const Nodeset& nodeset);
+// A kernel keeps up to a fifth of a small machine's memory. Slurm admits a node that has this much of its size.
+inline constexpr int least_memory_percent = 75;
+
 inline constexpr auto included_file = "included.conf";
 
 // It includes `included_file` from its own directory if the cluster has one, and last the site's settings.

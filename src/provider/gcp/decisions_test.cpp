@@ -11,7 +11,6 @@
 #include "provider/gcp/inventory.h"
 #include "provider/gcp/launch.h"
 #include "provider/gcp/machine_body.h"
-#include "provider/gcp/node/mounts.h"
 #include "provider/gcp/policies.h"
 #include "provider/gcp/resolve.h"
 #include "provider/gcp/tunnel.h"
@@ -162,11 +161,6 @@ TEST(GoogleTemplates, TheUsersOwnReplacesTheBlueprintsMachineAndIsAdoptedOnce) {
   const Machine once = machine;
   adopt_template(properties, machine);
   EXPECT_EQ(machine, once);
-}
-
-TEST(GoogleMounts, EveryoneMayEnterABucket) {
-  EXPECT_THAT(mount_command({.fs_type = "gcsfuse", .server = "b"}, "/b").argv,
-              ElementsAre("mount", "-t", "gcsfuse", "-o", "defaults,allow_other", "b", "/b"));
 }
 
 TEST(Iap, MessagesMayArriveInAnyPieces) {

@@ -76,7 +76,8 @@ class Host:
         subprocess.run(command, input=rules, text=True, check=True)
 
     def describe(self, machine: Machine) -> None:
-        for name, content in facts_of(machine).items():
+        has_drivers = machine.google or machine.image_name.startswith("aws-parallelcluster-")
+        for name, content in (facts_of(machine) | ({"has-drivers": ""} if has_drivers else {})).items():
             self._channel.ask("write", f"instances/{machine.id}/facts/{name}", content)
 
     def drop_instance(self, instance_id: str) -> None:

@@ -2,7 +2,7 @@
 
 #include "base/accounts.h"
 #include "base/text.h"
-#include "provider/cloud/guest/mount_table.h"
+#include "provider/cloud/guest/shares.h"
 #include "provider/cloud/guest/systemd.h"
 #include "provider/cloud/guest/volume.h"
 
@@ -59,16 +59,10 @@ Result<> export_home(std::span<const std::string_view> networks) {
 }
 
 Result<> mount_home(const Address& head, Duration patience, std::string_view barriers) {
-  NEAP_TRY(require_program("mount.nfs4"));
-  if (NEAP_TRY(type_mounted_at(home)).value_or("").starts_with("nfs")) return {};
   // Hard, so that jobs wait for a head that is being rebuilt rather than lose their writes.
-  const Command mount{
-      .argv = {"mount", "-t", "nfs4", "-o", "hard,noatime,retry=0", fmt::format("{}:{}", head, home), home}};
-  Result<std::string> mounted;
-  const auto attempt = [&] { return (mounted = output_of(mount, std::min<Duration>(patience, 30s))).has_value(); };
-  if (wait_until(attempt, Deadline(patience), 3s)) return {};
-  return fail("boot_failed", fmt::format("cannot mount /home from the head at {}: {}", head, mounted.error().cause),
-              fmt::format("let the node reach the head on TCP port 2049, from the head's network: check {}", barriers));
+  return mount_share(
+      {.path = home, .fs_type = "nfs4", .server = head.text(), .remote = home, .options = "hard,noatime"}, patience,
+      barriers);
 }
 
 }  // namespace neap::provider

@@ -21,7 +21,8 @@ Traits read_traits(const Path& root) {
   const bool container = path_exists(root / "run/systemd/container");
   return {.has_cgroups = has_controller(cgroups, "cpuset") && has_controller(cgroups, "memory"),
           .has_own_hardware = !container,
-          .has_own_boot_time = !container};
+          .has_own_boot_time = !container,
+          .has_own_drivers = true};
 }
 
 }  // namespace neap::provider

@@ -8,6 +8,7 @@
 #include "net/encoding.h"
 #include "provider/cloud/guest/guest.h"
 #include "provider/cloud/guest/home.h"
+#include "provider/cloud/guest/shares.h"
 #include "provider/cloud/guest/take_over.h"
 #include "provider/cloud/guest/volume.h"
 #include "provider/gcp/bucket_store.h"
@@ -79,16 +80,14 @@ class GoogleNode final : public Guest {
     return mount_state_volume(boot_.volume, {fmt::format("/dev/disk/by-id/google-{}", state_device)});
   }
 
+  Result<std::vector<Share>> shares(const NodeConfig& config) override { return shares_in(config); }
+
   Result<> mount_shared(const NodeConfig& config) override {
     const Duration patience = std::min<Duration>(mount_patience(config), longest_mount);
     if (std::ranges::count(config.mounts, "/home", &Mount::path) == 0)
       NEAP_TRY(config.role == Role::head ? serve_home(config.user)
-                                         : mount_home(boot_.controller, patience, "firewall rules"));
-    // Those that hold others first.
-    std::vector<Mount> mounts = config.mounts;
-    std::ranges::sort(mounts, {}, &Mount::path);
-    for (const Mount& mount : mounts) NEAP_TRY(mount_share(config.cluster, mount.gcp, mount.path, patience));
-    return {};
+                                         : mount_home(boot_.controller, patience, google_barriers));
+    return mount_shares(config, patience);
   }
 
   Result<std::string> fetch_script(const NodeConfig& config, const Script& script) override {
