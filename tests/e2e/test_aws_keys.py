@@ -1,0 +1,55 @@
+"""A key that docs/keys.md calls supported on aws has its effect on a request, on Slurm or on a node."""
+
+import pytest
+from aws_effects import Run, all_cases, in_reference
+from rig import ROOT, Cluster
+
+CASES = all_cases()
+
+
+def supported_keys():
+    """`make references` writes that page from the key tables, and a unit test holds it to them."""
+    section = (ROOT / "docs/keys.md").read_text().split("## Cluster files")[1].split("\n#")[0]
+    rows = [[cell.strip(" `") for cell in line.split("|")] for line in section.splitlines() if line.startswith("| `")]
+    return {row[1] for row in rows if row[-2] == "yes" and not row[2].removeprefix("list: ").startswith("section")}
+
+
+def test_each_supported_key_has_a_case():
+    tried = {in_reference(key) for case in CASES for key in case.effects}
+    assert sorted(supported_keys() - tried) == []
+    assert sorted(tried - supported_keys()) == []
+
+
+def prepared(cloud, case, with_effects):
+    path = cloud.prepare(case.file(with_effects))
+    if case.prepare:
+        case.prepare(cloud)
+    cloud.control("DELETE", "calls")
+    return path
+
+
+def signs_on_paper(cloud, case, with_effects):
+    path = prepared(cloud, case, with_effects)
+    cloud.operator.ask("up", path, "--no-wait")
+    assert cloud.operator.ask("plan", path)["steps"] == []
+    assert cloud.operator.ask("down", "test")["ok"]
+    run = Run(cloud, Cluster(cloud.operator, "test"), boots=False)
+    seen = [key for key, (_, sign) in case.effects.items() if sign(run)]
+    if not with_effects:
+        cloud.operator.ask("down", "test", "--delete-data", status=None)
+    return seen
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if not case.boots], ids=lambda case: case.name)
+def test_on_paper(paper_cloud, case):
+    assert signs_on_paper(paper_cloud, case, with_effects=False) == []
+    seen = signs_on_paper(paper_cloud, case, with_effects=True)
+    assert [key for key in case.effects if key not in seen] == []
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case.boots], ids=lambda case: case.name)
+def test_booted(cloud, case):
+    cloud.operator.ask("up", prepared(cloud, case, with_effects=True))
+    run = Run(cloud, Cluster(cloud.operator, "test"), boots=True)
+    for key, (_, sign) in case.effects.items():
+        assert sign(run), key
