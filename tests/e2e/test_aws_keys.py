@@ -49,7 +49,7 @@ def test_on_paper(paper_cloud, case):
 
 @pytest.mark.parametrize("case", [case for case in CASES if case.boots], ids=lambda case: case.name)
 def test_booted(cloud, case):
-    cloud.operator.ask("up", prepared(cloud, case, with_effects=True))
-    run = Run(cloud, Cluster(cloud.operator, "test"), boots=True)
+    result = cloud.operator.ask("up", prepared(cloud, case, with_effects=True), status=int(case.fails))
+    run = Run(cloud, Cluster(cloud.operator, "test"), boots=True, result=result)
     for key, (_, sign) in case.effects.items():
         assert sign(run), key

@@ -75,10 +75,14 @@ Result<> run_mount(std::span<const std::string> words) {
   // A runner's proxy is for the internet. The agent reaches the store without it, and so must this.
   for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"}) unsetenv(name);
   const BootData boot = NEAP_TRY(decode<BootData>(NEAP_TRY(read_file(layout::boot_data))));
-  return mount_share(
-      boot.cluster,
-      {.fs_type = words[0], .store = words[1], .server = words[2], .remote = words[3], .options = words[5]}, words[4],
-      longest_mount);
+  if (words[0].empty()) return {};  // the blueprint's reader has said why
+  const Share share{.name = words[1],
+                    .path = words[4],
+                    .fs_type = words[0],
+                    .server = words[2],
+                    .remote = words[3],
+                    .options = words[5]};
+  return mount_google_share(boot.cluster, share, longest_mount);
 }
 
 }  // namespace

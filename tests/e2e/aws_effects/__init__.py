@@ -33,6 +33,7 @@ class Run:
     cloud: Cloud
     cluster: Cluster
     boots: bool
+    result: Document = field(default_factory=dict)  # of `up`, in a case that boots
     _requests: list[tuple[str, str]] = field(default_factory=list)
 
     def requests(self) -> list[tuple[str, str]]:
@@ -86,6 +87,7 @@ class Case:
     effects: dict[str, tuple[object, Sign]]  # by key
     beside: Document = field(default_factory=dict)  # keys that those need; an effect's value overrides one's
     boots: bool = False
+    fails: bool = False  # its `up`
     prepare: Callable[[Cloud], object] | None = None  # after --assume, before `up`
 
     def file(self, with_effects: bool) -> Document:

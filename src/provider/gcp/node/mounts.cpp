@@ -30,17 +30,13 @@ std::vector<Share> shares_in(const NodeConfig& config) {
   return shares;
 }
 
-Result<> mount_shares(const NodeConfig& config, Duration patience) {
-  for (Share& share : shares_in(config)) {
-    if (share.server.empty()) {
-      Result<std::string> address;
-      wait_until([&] { return (address = address_of(config.cluster, share.name)).has_value(); }, Deadline(patience), 3s,
-                 200ms);
-      share.server = NEAP_TRY(address);
-    }
-    NEAP_TRY(mount_share(share, patience, google_barriers));
+Result<> mount_google_share(const ClusterName& cluster, Share share, Duration patience) {
+  if (share.server.empty()) {
+    Result<std::string> address;
+    wait_until([&] { return (address = address_of(cluster, share.name)).has_value(); }, Deadline(patience), 3s, 200ms);
+    share.server = NEAP_TRY(address);
   }
-  return {};
+  return mount_share(share, patience, google_barriers);
 }
 
 }  // namespace neap::provider::gcp

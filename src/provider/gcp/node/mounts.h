@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.h"
 #include "provider/share.h"
 #include "spec/nodes.h"
 
@@ -11,6 +12,6 @@ inline constexpr Duration longest_mount = 90s;
 // Pure. Storage that neap makes has no server yet.
 std::vector<Share> shares_in(const NodeConfig& config);
 
-Result<> mount_shares(const NodeConfig& config, Duration patience);
+Result<> mount_google_share(const ClusterName& cluster, Share share, Duration patience);
 
 }  // namespace neap::provider::gcp

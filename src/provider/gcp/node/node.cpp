@@ -87,7 +87,8 @@ class GoogleNode final : public Guest {
     if (std::ranges::count(config.mounts, "/home", &Mount::path) == 0)
       NEAP_TRY(config.role == Role::head ? serve_home(config.user)
                                          : mount_home(boot_.controller, patience, google_barriers));
-    return mount_shares(config, patience);
+    for (const Share& share : shares_in(config)) NEAP_TRY(mount_google_share(config.cluster, share, patience));
+    return {};
   }
 
   Result<std::string> fetch_script(const NodeConfig& config, const Script& script) override {
