@@ -32,6 +32,7 @@ def violations(calls: list[dict[str, Any]]) -> list[str]:
 
 @cache
 def _model(service: str) -> Any:
+    service = {"elasticfilesystem": "efs"}.get(service, service)
     session = importlib.import_module("botocore.session").get_session()
     return session.get_service_model(service) if service in session.get_available_services() else None
 
@@ -47,6 +48,7 @@ def _check(call: dict[str, Any]) -> Problems:
         "query": (_query_request, _query_reply),
         "json": (_json_request, _json_reply),
         "rest-xml": (_rest_request, _rest_reply),
+        "rest-json": (_rest_json_request, _rest_json_reply),
     }[model.protocol]
     try:
         yield from check_request(operation, call["request"])
@@ -299,9 +301,32 @@ def _rest_reply(operation: Any, reply: Message) -> Problems:
         yield from _rest_body(operation.output_shape, reply["body"], "reply")
 
 
+def _rest_json_request(operation: Any, request: Message) -> Problems:
+    shape, (path, _, query) = operation.input_shape, request["target"].partition("?")
+    route = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", operation.http["requestUri"]), path)
+    if not route or request["method"] != operation.http["method"]:
+        yield f"request: not {operation.http['method']} {operation.http['requestUri']}"
+        return
+    yield from _located(shape, "uri", route.groupdict(), "request")
+    yield from _located(shape, "querystring", dict(parse_qsl(query)), "request")
+    body = json.loads(request["body"] or "{}")
+    placed = [name for name, member in shape.members.items() if "location" in member.serialization]
+    for name in body.keys() & placed:
+        yield f"request.{name}: not a member of the body"
+    if request["body"]:
+        yield from _json(shape, route.groupdict() | body, "request")
+
+
+def _rest_json_reply(operation: Any, reply: Message) -> Problems:
+    if reply["status"] != operation.http["responseCode"]:
+        yield f"reply: the status is {reply['status']}"
+    if operation.output_shape:
+        yield from _json_reply(operation, reply)
+
+
 def _error_reply(protocol: str, reply: Message) -> Problems:
-    if protocol == "json":
-        code = json.loads(reply["body"]).get("__type")
+    if protocol.endswith("json"):
+        code = json.loads(reply["body"]).get("__type") or reply["headers"].get("x-amzn-errortype")
     else:
         root, path = {
             "ec2": ("Response", "Errors/Error/Code"),

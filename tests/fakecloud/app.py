@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from . import control, httpd
 from .aws import lifecycle, metadata, ssm
-from .aws.ec2.groups import admits
+from .aws.ec2.groups import admits, interface_admits
 from .aws.gateway import Gateway
+from .aws.storage import shares
 from .aws.world import World
 from .backend import Backend, Cloud, Share
 from .core import Core
@@ -25,6 +26,8 @@ class FakeCloud:
         self.core.backend = start(self)
         with self.core:
             self.google.serve_shares()
+        for address in self.guarded_shares():
+            self.core.backend.serve_shares_at(address)
 
     def close(self) -> None:
         self.core.lanes.close(timeout=10)
@@ -37,11 +40,24 @@ class FakeCloud:
         with self.core:
             if instance := self.world.instance(instance_id):
                 return admits(self.world, instance, source_address, port)
+            if interface := self.world.addresses.get(instance_id):
+                return interface_admits(self.world, interface, source_address, port)
             return self.google.allows(source_address, instance_id, port)
 
     def share(self, source_address: str, kind: str, server: str, path: str) -> Share | None:
         with self.core:
+            if instance := self.world.instance_at(source_address):
+                return shares.share(self.world, instance, kind, server, path)
             return self.google.share(source_address, kind, server, path)
+
+    def guarded_shares(self) -> list[str]:
+        with self.core:
+            return shares.addresses(self.world)
+
+    def resolve(self, source_address: str, name: str) -> str | None:
+        with self.core:
+            instance = self.world.instance_at(source_address)
+            return shares.resolve(self.world, instance, name) if instance else None
 
     def powered_off(self, instance_id: str) -> None:
         with self.core:

@@ -77,7 +77,12 @@ class Backend(Protocol):
         """The volume may never have been attached."""
 
     def serve_shares_at(self, address: str) -> None:
-        """From now on, Google's machines that mount from this address reach `Cloud.share`."""
+        """From now on, machines that mount from this address reach `Cloud.share`."""
+
+    def withdraw_shares_at(self, address: str) -> None: ...
+
+    def copy_volume(self, source_id: str, target_id: str) -> None:
+        """A snapshot is kept as a volume too. The copy of one that was never attached is blank."""
 
     def console(self, instance_id: str) -> str: ...
 
@@ -104,6 +109,12 @@ class Cloud(Protocol):
 
     def share(self, source_address: str, kind: str, server: str, path: str) -> Share | None:
         """What a machine gets for mounting that from a managed service. `kind` is nfs, lustre or gcsfuse."""
+
+    def guarded_shares(self) -> list[str]:
+        """The addresses of managed services that have security groups. `allows` takes one for an instance."""
+
+    def resolve(self, source_address: str, name: str) -> str | None:
+        """The address that DNS gives a machine for a name."""
 
     def powered_off(self, instance_id: str) -> None:
         """The guest shut itself down: stop or terminate it, as its launch asked. Returns at once."""
@@ -134,6 +145,12 @@ class NullBackend:
         pass
 
     def serve_shares_at(self, address: str) -> None:
+        pass
+
+    def withdraw_shares_at(self, address: str) -> None:
+        pass
+
+    def copy_volume(self, source_id: str, target_id: str) -> None:
         pass
 
     def console(self, instance_id: str) -> str:

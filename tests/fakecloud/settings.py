@@ -57,7 +57,7 @@ class Settings:
         return replace(self, **{**PRESETS.get(preset, {}), **changes})
 
 
-PASSING_STATES = {"pending", "stopping", "shutting-down", "creating", "attaching", "detaching"}
+PASSING_STATES = {"pending", "stopping", "shutting-down", "creating", "attaching", "detaching", "deleting"}
 PASSING_STATES |= {"operation", "peering", "file-system"}  # Google's alone
 
 # The realistic figures are estimates, not measurements.

@@ -26,6 +26,7 @@ from .records import (
     Volume,
 )
 from .s3.objects import stored
+from .storage.assume import assume_storage
 from .world import Region, World, new_iam_id, new_id
 
 Setting = tuple[tuple[str, ...], str]  # the keys that lead to a value, and the value
@@ -41,12 +42,17 @@ def assume(world: World, document: Any, region: str | None = None) -> None:
     """In `region`, else in the file's own, else in every region. What exists already is left alone."""
     settings = sorted(_walk(document, ()), key=lambda setting: setting[0][:1] != ("HeadNode",))
     region = region or _first(settings, "Region")
+
+    def furnish(place: Region) -> None:
+        _assume_regional(world, place, settings)
+        assume_storage(world, place, document)
+
     if region:
-        _assume_regional(world, world.region(region), settings)
+        furnish(world.region(region))
     else:
         for existing in [*world.regions.values()] or [world.region("us-east-1")]:
-            _assume_regional(world, existing, settings)
-        world.in_every_region.append(lambda later: _assume_regional(world, later, settings))
+            furnish(existing)
+        world.in_every_region.append(furnish)
     _assume_buckets(world, region, settings)
     _assume_identities(world, settings)
 
@@ -88,7 +94,7 @@ def _assume_regional(world: World, region: Region, settings: list[Setting]) -> N
                 _assume_address(world, region, value)
             case (*_, "PlacementGroup", "Id" | "Name"):
                 region.add(PlacementGroup(id=value))
-            case (*_, "EbsSettings", "SnapshotId"):
+            case (*_, "EbsSettings", "SnapshotId") if value not in region.table(Snapshot):
                 region.add(Snapshot(id=value))
             case (*_, "EbsSettings", "VolumeId") if value not in region.table(Volume):
                 head = subnets.get(_first(settings, "HeadNode", "Networking", "SubnetId") or "")

@@ -56,6 +56,8 @@ _WORDS: dict[str, dict[Refusal, tuple[str, int]]] = {
         "action": ("UnknownOperationException", 400),
     },
 }
+_WORDS["fsx"] = _WORDS["ssm"]
+_WORDS["elasticfilesystem"] = {**_WORDS["ssm"], "denied": ("AccessDeniedException", 403)}
 
 
 def refusal(service: str, why: Refusal, message: str) -> ApiError:

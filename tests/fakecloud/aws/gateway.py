@@ -15,6 +15,7 @@ from .call import Call
 from .errors import ApiError, refusal
 from .records import Credentials, partition_of
 from .signing import Signature
+from .storage import efs, fsx
 from .world import World
 
 
@@ -30,6 +31,8 @@ class Service(Protocol):
 
 SERVICES: dict[str, Service] = {
     "ec2": ec2.SERVICE,
+    "elasticfilesystem": efs.SERVICE,
+    "fsx": fsx.SERVICE,
     "iam": iam.SERVICE,
     "s3": s3.SERVICE,
     "ssm": ssm.SERVICE,

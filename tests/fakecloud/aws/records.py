@@ -52,6 +52,10 @@ class Subnet(Resource):
 class Snapshot(Resource):
     kind = "snapshot"
     not_found = "InvalidSnapshot.NotFound"
+    volume_id: str = "vol-ffffffff"
+    size: int = 35
+    description: str = ""
+    state: str = "completed"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -119,6 +123,7 @@ class Interface(Resource):
     description: str = ""
     type: str = "interface"
     source_check: bool = True
+    serves_storage: bool = False  # EFS or FSx holds it
     automatic_address: str | None = None
     elastic: "Address | None" = None
     instance: "Instance | None" = None

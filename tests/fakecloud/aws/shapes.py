@@ -30,7 +30,7 @@ def read_form(form: dict[str, str], declaration: str, ec2: bool) -> Params:
         for part in name.split("."):
             node = node.setdefault(part, {})
         node[_VALUE] = value
-    params: Params = _read(tree, _compile(declaration), "", ec2)
+    params: Params = _read(tree, compiled(declaration), "", ec2)
     return params
 
 
@@ -38,7 +38,7 @@ _VALUE = "."  # no part of a name can be this
 
 
 @cache
-def _compile(declaration: str) -> Shape:
+def compiled(declaration: str) -> Shape:
     return _shape(deque(re.findall(r"\w+|=[\w|-]+|\S", f"{{{declaration}}}")))
 
 

@@ -9,6 +9,8 @@ from .records import Tags
 # For an invalid tag and for too many.
 _CODES = {
     "ec2": ("InvalidParameterValue", "TagLimitExceeded"),
+    "elasticfilesystem": ("BadRequest", "BadRequest"),
+    "fsx": ("BadRequest", "BadRequest"),
     "iam": ("InvalidInput", "LimitExceeded"),
     "s3": ("InvalidTag", "BadRequest"),
 }

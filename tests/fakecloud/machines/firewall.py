@@ -14,12 +14,15 @@ from .vpc import number_of
 NAMED_PORTS = (22, 2049, 6818, 6820, 6830)
 OTHER_PORT = 50000
 SELECTORS = {port: str(port) for port in NAMED_PORTS} | {OTHER_PORT: f"!= {{ {', '.join(map(str, NAMED_PORTS))} }}"}
+STORAGE_PORTS = (988, *range(1018, 1024), 2049)
 REFRESH_SECONDS = 0.5
 
 EMPTY_CHAIN = """\
 add table bridge groups
 add chain bridge groups forward { type filter hook forward priority 0; }
 flush chain bridge groups forward
+add chain bridge groups input { type filter hook input priority 0; }
+flush chain bridge groups input
 """
 
 
@@ -31,12 +34,24 @@ def _dropped(cloud: Cloud, source: Machine, target: Machine) -> list[str]:
     return [f"tcp dport {ports} tcp flags & (syn | ack) == syn" for ports in closed]
 
 
+def _guard_storage(cloud: Cloud, machines: list[Machine]) -> str:
+    """Managed file systems answer from the bridge itself."""
+    return "".join(
+        f"add rule bridge groups input iifname node{number_of(source)} ip daddr {address} tcp dport {port} drop\n"
+        for address in cloud.guarded_shares()
+        for source in machines
+        for port in STORAGE_PORTS
+        if not cloud.allows(source.private_address, address, port)
+    )
+
+
 def render(cloud: Cloud, machines: list[Machine]) -> str:
-    return EMPTY_CHAIN + "".join(
+    between_machines = "".join(
         f"add rule bridge groups forward iifname node{number_of(source)} oifname node{number_of(target)} {what} drop\n"
         for source, target in itertools.permutations(machines, 2)
         for what in _dropped(cloud, source, target)
     )
+    return EMPTY_CHAIN + between_machines + _guard_storage(cloud, machines)
 
 
 class Firewall:

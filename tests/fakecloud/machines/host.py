@@ -87,6 +87,16 @@ class Host:
         """Of a managed service, which then answers from the bridge."""
         run_ip(self._process_id, f"address replace {address}/32 dev lo\n")
 
+    def remove_address(self, address: str) -> None:
+        run_ip(self._process_id, f"address delete {address}/32 dev lo\n")
+
+    def copy_volume(self, source_id: str, target_id: str) -> None:
+        with self._lock:
+            if source_id in self._volumes:
+                copy = ["cp", "-a", f"/mnt/volumes/{source_id}", f"/mnt/volumes/{target_id}"]
+                subprocess.run(["nsenter", "--target", self._process_id, "--user", "--mount", *copy], check=True)
+                self._volumes.add(target_id)
+
     def share(self, volume_id: str) -> str:
         """Its directory as the guests see it under /.fakecloud. It is empty at first."""
         directory = f"volumes/{volume_id}/data"

@@ -7,6 +7,7 @@ from ..backend import API_PORT, BRIDGE_ADDRESS, METADATA_PORT, Cloud, Machine
 from .firewall import Firewall
 from .host import Host
 from .instance import Instance
+from .names import NameServer
 from .relay import SSH_PORT, Relay
 from .shares import ShareServer
 
@@ -24,6 +25,7 @@ class Sandboxes:
         self._relays: dict[str, tuple[str, Relay]] = {}
         self._firewall = Firewall(cloud, self._host, self._machines_on_network)
         self._shares = ShareServer(cloud, self._host)
+        self._names = NameServer(cloud, self._host)
         for port in (API_PORT, METADATA_PORT):
             listener = self._host.new_socket()
             listener.bind((BRIDGE_ADDRESS, port))
@@ -72,6 +74,12 @@ class Sandboxes:
     def serve_shares_at(self, address: str) -> None:
         self._host.add_address(address)
 
+    def withdraw_shares_at(self, address: str) -> None:
+        self._host.remove_address(address)
+
+    def copy_volume(self, source_id: str, target_id: str) -> None:
+        self._host.copy_volume(source_id, target_id)
+
     def console(self, instance_id: str) -> str:
         instance = self._instances.get(instance_id)
         return instance.console() if instance else ""
@@ -109,6 +117,7 @@ class Sandboxes:
     def close(self) -> None:
         self._firewall.close()
         self._shares.close()
+        self._names.close()
         with self._lock:
             while self._relays:
                 self._relays.popitem()[1][1].close()

@@ -1,6 +1,6 @@
 """EC2. Each module registers its actions with the service."""
 
-from . import addresses, catalogue, fleets, groups, instances, interfaces, tags, templates, volumes
+from . import addresses, catalogue, fleets, groups, instances, interfaces, snapshots, tags, templates, volumes
 from .common import SERVICE
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "groups",
     "instances",
     "interfaces",
+    "snapshots",
     "tags",
     "templates",
     "volumes",

@@ -34,13 +34,21 @@ PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp"}
 
 
 def admits(world: World, instance: Instance, source: str, port: int) -> bool:
+    return bool(instance.interfaces) and interface_admits(world, instance.interfaces[0], source, port)
+
+
+def interface_admits(world: World, interface: Interface, source: str, port: int) -> bool:
     sender = world.addresses.get(source)
     # A group names private addresses only.
-    sender_groups = {group.id for group in sender.groups} if sender and sender.address == source else set()
+    return groups_admit(interface.groups, source, sender.groups if sender and sender.address == source else [], port)
+
+
+def groups_admit(groups: list[Group], source: str, of_source: list[Group], port: int) -> bool:
+    sender_groups = {group.id for group in of_source}
     return any(
         (rule.protocol == "-1" or (rule.protocol == "tcp" and (rule.low or 0) <= port <= (rule.high or 0)))
         and (IPv4Address(source) in IPv4Network(rule.source) if "/" in rule.source else rule.source in sender_groups)
-        for group in instance.groups
+        for group in groups
         for rule in group.rules
     )
 

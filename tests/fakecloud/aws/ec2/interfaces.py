@@ -98,7 +98,7 @@ def interface_summary(call: Call, interface: Interface) -> View:
 
 
 def _status(interface: Interface) -> str:
-    return "in-use" if interface.instance else "available"
+    return "in-use" if interface.instance or interface.serves_storage else "available"
 
 
 def _view(call: Call, interface: Interface) -> View:
@@ -148,7 +148,7 @@ def describe_network_interfaces(call: Call, params: Params) -> View:
 def delete_network_interface(call: Call, params: Params) -> None:
     interface = find(call, Interface, params["NetworkInterfaceId"])
     permit(call, interface)
-    if interface.instance:
+    if _status(interface) == "in-use":
         raise ApiError("InvalidNetworkInterface.InUse", f"Network interface '{interface.id}' is currently in use.")
     lifecycle.delete_interface(call.world, call.region, interface)
 

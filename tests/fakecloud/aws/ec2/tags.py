@@ -2,7 +2,7 @@
 
 from ..call import Call, request_tags
 from ..errors import ApiError
-from ..records import Address, Group, Image, Instance, Interface, Resource, Subnet, Template, Volume, Vpc
+from ..records import Address, Group, Image, Instance, Interface, Resource, Snapshot, Subnet, Template, Volume, Vpc
 from ..shapes import Params
 from ..tagging import merge_tags, read_tags
 from .common import SERVICE, find, invalid, permit
@@ -14,6 +14,7 @@ BY_PREFIX: dict[str, type[Resource]] = {
     "i": Instance,
     "lt": Template,
     "sg": Group,
+    "snap": Snapshot,
     "subnet": Subnet,
     "vol": Volume,
     "vpc": Vpc,

@@ -2,6 +2,7 @@
 
 import re
 
+from ...backend import Backend
 from .. import lifecycle
 from ..call import Call
 from ..errors import ApiError
@@ -34,8 +35,11 @@ def checked_options(call: Call, given: Params) -> Params:
     options: Params = {"VolumeType": "gp2", **given}
     kind = options["VolumeType"]
     if "SnapshotId" in options:
-        find(call, Snapshot, options["SnapshotId"])
-        options.setdefault("Size", 35)
+        snapshot = find(call, Snapshot, options["SnapshotId"])
+        if snapshot.state != "completed":
+            raise ApiError("IncorrectState", f"Snapshot is in invalid state - {snapshot.state}")
+        if options.setdefault("Size", snapshot.size) < snapshot.size:
+            raise invalid(f"Volume of {options['Size']}GiB is too small; minimum is {snapshot.size}GiB.")
     if "Size" not in options:
         raise missing("size or snapshotId")
     if not LEAST_SIZE.get(kind, 1) <= options["Size"] <= 65536:
@@ -103,7 +107,10 @@ def create_volume(call: Call, params: Params) -> View:
         def finish() -> None:
             volume.state = "available"
 
-        call.world.core.pass_through(volume, "creating", finish)
+        def fill(backend: Backend) -> None:
+            backend.copy_volume(options["SnapshotId"], volume.id)
+
+        call.world.core.pass_through(volume, "creating", finish, volume.id, fill if "SnapshotId" in options else None)
         return _view(call.region.add(volume))
 
     return once(call, params, make)
@@ -113,6 +120,20 @@ def create_volume(call: Call, params: Params) -> View:
 def describe_volumes(call: Call, params: Params) -> View:
     page, token = listing(call, params, Volume, "VolumeId", FILTERS)
     return {"volumeSet": [_view(volume) for volume in page], "nextToken": token}
+
+
+@SERVICE.action("ModifyVolume", "VolumeId! Size# VolumeType=io1|io2|gp2|gp3|sc1|st1 Iops# Throughput#")
+def modify_volume(call: Call, params: Params) -> View:
+    volume = find(call, Volume, params.pop("VolumeId"))
+    permit(call, volume)
+    if params.get("Size", volume.options["Size"]) < volume.options["Size"]:
+        raise invalid("New size cannot be smaller than existing size")
+    is_same_type = params.get("VolumeType") in (None, volume.options["VolumeType"])
+    names = ("Size", "VolumeType", "Iops", "Throughput") if is_same_type else ("Size",)
+    changed = checked_options(call, {name: volume.options[name] for name in names if name in volume.options} | params)
+    volume.options = {name: value for name, value in volume.options.items() if name not in ("Iops", "Throughput")}
+    volume.options.update(changed)
+    return {"volumeModification": {"volumeId": volume.id, "modificationState": "modifying"}}
 
 
 def _require_available(volume: Volume) -> None:
