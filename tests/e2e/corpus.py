@@ -24,17 +24,27 @@ def rows(table: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def samples() -> list[Sample]:
-    native = [
+def native_samples() -> list[Sample]:
+    return [
         Sample(SHARED / "parallelcluster" / row["file"])
         for row in rows("parallelcluster/verdicts.tsv")
         if row["scheduler"] == "slurm" and row["verdict"] != "reject"
     ]
+
+
+def samples() -> list[Sample]:
     blueprints = [
         Sample(SHARED / "toolkit/corpus" / row["file"], ("--vars", ",".join(row["vars"].split())))
         for row in rows("toolkit/expected.tsv")
     ]
-    return native + blueprints
+    return native_samples() + blueprints
+
+
+def lacks_on_aws(operator: Operator, sample: Sample) -> list[str]:
+    """Why `up` would refuse the file, Dcv aside."""
+    findings = operator.ask("check", sample.path, "--provider", "aws", "--name", "sample", status=None)["findings"]
+    refusals = (each for each in findings if each["code"] == "unsupported" or each["severity"] == "error")
+    return [each["message"] for each in refusals if ".Dcv " not in each["message"]]
 
 
 def rehearse(operator: Operator, sample: Sample) -> Fate:

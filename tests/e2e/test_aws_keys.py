@@ -2,6 +2,7 @@
 
 import pytest
 from aws_effects import Run, all_cases, in_reference
+from corpus import lacks_on_aws, native_samples
 from rig import ROOT, Cluster
 
 CASES = all_cases()
@@ -18,6 +19,12 @@ def test_each_supported_key_has_a_case():
     tried = {in_reference(key) for case in CASES for key in case.effects}
     assert sorted(supported_keys() - tried) == []
     assert sorted(tried - supported_keys()) == []
+
+
+def test_nine_in_ten_public_files_need_nothing_unsupported(operator, shared):
+    lacks = {sample.path.name: lacks_on_aws(operator, sample) for sample in native_samples()}
+    short = {name: reasons for name, reasons in lacks.items() if reasons}
+    assert len(short) <= len(lacks) / 10, short
 
 
 def prepared(cloud, case, with_effects):

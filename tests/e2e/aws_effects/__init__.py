@@ -1,7 +1,7 @@
 """For each key that docs/keys.md calls supported on aws, a value and the sign of its effect.
 
 Each module here has a list CASES, and test_aws_keys.py tries them all. A case is the rig's small `aws_file` with some
-keys set, spelt as in docs/keys.md. `[]` is a list's first item, and `[1]` its second. A case costs an `up` and a `down`,
+keys set, spelt as in docs/keys.md. `[]` is a list's first item, and `[1]` its second. Each costs an `up` and a `down`,
 so put into one all the keys that go together.
 
 A case on paper gets `up --no-wait`, a `plan` that must be empty, and `down`; then its signs are read. They must all be

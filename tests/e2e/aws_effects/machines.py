@@ -40,7 +40,7 @@ def additions(owner, n):
         effects |= {
             "Iam.S3Access[].BucketName": (f"data-{n}", sent("PutRolePolicy", f":::data-{n}")),
             "Iam.S3Access[].KeyName": ("runs/*", sent("PutRolePolicy", f":::data-{n}/runs/")),
-            "Iam.S3Access[].EnableWriteAccess": (True, sent("PutRolePolicy", f"s3:PutObject*:::data-{n}")),
+            "Iam.S3Access[].EnableWriteAccess": (True, sent("PutRolePolicy", f"s3:[*]*:::data-{n}")),
             f"{disk}.Size": (60 + n, launched(owner, f"VolumeSize={60 + n}&")),
             f"{disk}.Iops": (4000 + n, launched(owner, f"Iops={4000 + n}&")),
             f"{disk}.Throughput": (200 + n, launched(owner, f"Throughput={200 + n}&")),
