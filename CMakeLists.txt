@@ -20,6 +20,10 @@ endif()
 # Designated initialisers leave members out on purpose. g++ 12 reports -Wrestrict falsely inside std::string.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Werror
                     -Wno-missing-field-initializers -Wno-restrict)
+# So that both binaries read a byte above 127 alike.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-fsigned-char)
+endif()
 # base/format_library.cpp knows the internals of fmt 9 alone.
 find_path(FMT_HEADERS fmt/core.h REQUIRED)
 file(STRINGS ${FMT_HEADERS}/fmt/core.h is_fmt_9 REGEX "^#define FMT_VERSION 9....$")

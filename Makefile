@@ -7,7 +7,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 SOURCES = $(shell git ls-files '*.cpp' '*.h')
 SCRIPTS = $(shell git grep -lE '^.!/(usr/bin/env |bin/)(ba)?sh' -- ':!*.py' ':!*.cpp' ':!*.md')
 
-.PHONY: all fakecloud demo test unit-test e2e-test lint format references bench install clean
+.PHONY: all arm64 arm64-for-tests fakecloud demo test unit-test e2e-test lint format references bench install clean
 .NOTPARALLEL:
 
 all:
@@ -15,6 +15,25 @@ all:
 	@test -e build/release/build.ninja || cmake -S . -B build/release -G Ninja --log-level=WARNING -DNEAP_JOIN=$(JOIN)
 	@ninja -j $(JOBS) -C build/release
 	@ln -sf release/neap build/neap
+	@test ! build/release/neap -nt build/release/neap-arm64 || rm -f build/release/neap-arm64
+
+# Cross-builds into build/$1 with the CMake flags $2, and puts the result where build/neap looks for it.
+define cross-build
+	@scripts/install-packages.sh arm64 $3
+	@scripts/arm64-libraries.sh $(TOOLS)/arm64
+	@test -e build/$1/build.ninja || cmake -S . -B build/$1 -G Ninja --log-level=WARNING -DNEAP_JOIN=$(JOIN) \
+	--toolchain $(CURDIR)/scripts/arm64-toolchain.cmake -DARM64_LIBRARIES=$(TOOLS)/arm64 $2
+	@ninja -j $(JOBS) -C build/$1 neap
+	@ln -sf ../$1/neap build/release/neap-arm64
+endef
+
+arm64: all
+	$(call cross-build,arm64)
+
+# The same sources, by the compiler that takes the least time over them.
+QUICKLY := -DNEAP_OPTIMISE=-O0 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19
+arm64-for-tests: all
+	$(call cross-build,arm64-quick,$(QUICKLY),clang)
 
 fakecloud: all
 	@scripts/install-packages.sh run fakecloud
@@ -34,7 +53,7 @@ unit-test:
 	scripts/run-offline.sh ctest --test-dir build/test -j $(JOBS) --output-on-failure
 
 # The tests mostly wait, so more run at once than there are processors. ONLY takes a pytest -k expression.
-e2e-test: fakecloud
+e2e-test: fakecloud arm64-for-tests
 	@scripts/install-packages.sh test
 	@scripts/conda-tools.sh $(TOOLS)/conda
 	@ninja -j $(JOBS) -C build/release sign-probe contract-probe simulate
@@ -62,7 +81,7 @@ references: all
 	@ninja -j $(JOBS) -C build/release write-references
 	build/release/write-references
 
-bench: fakecloud
+bench: fakecloud arm64-for-tests
 	@scripts/install-packages.sh test
 	@ninja -j $(JOBS) -C build/release simulate
 	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian13
@@ -70,8 +89,12 @@ bench: fakecloud
 	@failed=0; for benchmark in bench/*.py; do echo "== $$benchmark"; \
 	scripts/run-offline.sh env PYTHONPATH=tests/e2e $(PYTHON) $$benchmark || failed=1; done; exit $$failed
 
-install: all
+# ARM64=no leaves Graviton out. On an arm64 machine there is nothing to cross-build.
+ARM64 ?= $(if $(filter x86_64,$(shell uname -m)),yes,no)
+install: all $(if $(filter yes,$(ARM64)),arm64)
 	install -D -m 755 build/release/neap $(DESTDIR)$(PREFIX)/bin/neap
+	rm -f $(DESTDIR)$(PREFIX)/libexec/neap/neap-arm64
+	$(if $(filter yes,$(ARM64)),install -D -m 755 build/arm64/neap $(DESTDIR)$(PREFIX)/libexec/neap/neap-arm64)
 
 clean:
 	rm -rf build

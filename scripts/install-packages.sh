@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing of the Debian packages for each purpose named: build, run, fakecloud, test or lint.
+# Installs what is missing of the Debian packages for each purpose named: a key of `packages`.
 set -euo pipefail
 
 boost=libboost-dev
@@ -8,8 +8,10 @@ boost=libboost-dev
 declare -A packages=(
   [build]="g++ cmake ninja-build ccache $boost libssl-dev libyaml-dev libexpat1-dev nlohmann-json3-dev libfmt-dev
            libcli11-dev libseccomp-dev python3"
+  [arm64]="g++-aarch64-linux-gnu"
+  [clang]="clang-19 lld-19"
   [run]="slurmctld slurmd slurm-client munge openssh-server openssh-client iproute2 uidmap libpmix-dev"
-  [fakecloud]="python3 python3-yaml systemd nftables curl sudo"
+  [fakecloud]="python3 python3-yaml systemd nftables curl sudo qemu-user"
   [test]="libgtest-dev libgmock-dev openmpi-bin libopenmpi-dev debootstrap python3-pytest python3-pytest-xdist
           strace time curl openssl procps sudo perl awscli
           slurmdbd mariadb-server-core mariadb-client-core slapd ldap-utils sssd-ldap libnss-sss libpam-sss"

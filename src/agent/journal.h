@@ -42,7 +42,7 @@ class Journal {
   off_t sent_ = 0;
   std::optional<net::Client> controller_;
   mutable std::mutex mutex_;
-  AgentState state_;
+  AgentState state_{.architecture = own_architecture};
 };
 
 }  // namespace neap::agent

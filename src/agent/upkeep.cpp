@@ -100,7 +100,7 @@ class Upkeep {
   }
 
   void follow(const Orders& orders, const std::string& program) {
-    if (orders.program != program && next_program_.passed()) {
+    if (!orders.program.empty() && orders.program != program && next_program_.passed()) {
       log("cannot become the neap {}: {}", orders.program, become(orders.program).error().cause);
       next_program_ = Deadline(5s);
     }

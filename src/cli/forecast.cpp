@@ -68,7 +68,7 @@ Forecast forecast_for(provider::Cluster& cluster, const deploy::Proposal& propos
   if (!proposal.before) return {};
   const auto& [before, status] = *proposal.before;
   const Spec& next = proposal.desired.spec;
-  if (before.spec == next && !before.program.empty()) return {};
+  if (before.spec == next && !program_for(before, next.head.architecture).empty()) return {};
   const auto jobs = jobs_of(cluster, *proposal.before);
   const fleet::Impact impact =
       fleet::impact_of(before.spec, next, status.nodes, jobs.value_or(std::vector<slurm::Job>{}));

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/process.h"
+#include "protocol/layout.h"
 
 namespace neap::controller {
 namespace {
@@ -40,9 +41,10 @@ Result<> serve_node(Roster& roster, const net::Request& request, const net::Peer
 }
 
 // `held` lives as long as someone is fetching it.
-Result<> serve_program(std::weak_ptr<const std::string>& held, const net::Reply& reply) {
+Result<> serve_program(Architecture architecture, std::weak_ptr<const std::string>& held, const net::Reply& reply) {
   auto program = held.lock();
-  if (!program) held = program = std::make_shared<const std::string>(NEAP_TRY(read_file(own_program)));
+  const Path file = architecture == own_architecture ? own_program : layout::foreign_program;
+  if (!program) held = program = std::make_shared<const std::string>(NEAP_TRY(read_file(file)));
   reply.send({.shared_body = program});
   return {};
 }
@@ -58,10 +60,13 @@ Result<> serve_hook(Roster& roster, const net::Request& request, const net::Repl
 }  // namespace
 
 net::Handler node_endpoint(Roster& roster) {
-  auto program = std::make_shared<std::weak_ptr<const std::string>>();
-  return [&roster, program](const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
-    const bool wants_program = request.target == route::program_for(own_architecture);
-    answer_failure(wants_program ? serve_program(*program, reply) : serve_node(roster, request, peer, reply), reply);
+  auto programs = std::make_shared<std::map<Architecture, std::weak_ptr<const std::string>>>();
+  return [&roster, programs](const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
+    for (const Architecture architecture : all_architectures) {
+      if (request.target == route::program_for(architecture))
+        return answer_failure(serve_program(architecture, (*programs)[architecture], reply), reply);
+    }
+    answer_failure(serve_node(roster, request, peer, reply), reply);
   };
 }
 

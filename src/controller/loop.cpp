@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/log.h"
 #include "protocol/layout.h"
+#include "provider/programs.h"
 
 namespace neap::controller {
 
@@ -22,6 +23,7 @@ Loop::Loop(Wishes& wishes, Roster& roster, provider::HeadView& provider, provide
 
 Result<> Loop::heed() {
   NEAP_TRY(wishes_.refresh());
+  NEAP_TRY(stock_foreign_program());
   const Desired& desired = wishes_.desired();
   for (const auto& pool : desired.spec.login_pools) {
     if (pools_with_keys_.contains(group_name_of(pool))) continue;
@@ -32,12 +34,26 @@ Result<> Loop::heed() {
                       NEAP_TRY(read_file_if_present(layout::site_settings)).value_or(layout::no_site_settings));
 }
 
-Result<> Loop::become_wanted_program() {
-  const std::string& wanted = wishes_.desired().program;
-  const auto stored = NEAP_TRY(store_.get(store_key::program(wanted)));
-  if (!stored || sha256_hex(stored->content) != wanted)
+Result<std::string> Loop::fetch_program(const std::string& digest) {
+  auto stored = NEAP_TRY(store_.get(store_key::program(digest)));
+  if (!stored || sha256_hex(stored->content) != digest)
     return fail("no_program", "the store lacks the neap that the cluster is to run", "run neap up again");
-  NEAP_TRY(environment_.install_program(stored->content));
+  return std::move(stored->content);
+}
+
+Result<> Loop::stock_foreign_program() {
+  const std::string& wanted = program_for(wishes_.desired(), provider::foreign_architecture);
+  if (wanted == stocked_ || !provider::architectures_in(wishes_.desired()).contains(provider::foreign_architecture))
+    return {};
+  if (sha256_of_file(layout::foreign_program) != wanted)
+    NEAP_TRY(write_atomically(layout::foreign_program, NEAP_TRY(fetch_program(wanted))));
+  stocked_ = wanted;
+  return {};
+}
+
+Result<> Loop::become_wanted_program() {
+  const std::string& wanted = program_for(wishes_.desired(), own_architecture);
+  NEAP_TRY(environment_.install_program(NEAP_TRY(fetch_program(wanted))));
   log("restarting as the neap {}", wanted.substr(0, 12));
   return replace_process({.argv = {layout::program, "internal", "controller"}});
 }
@@ -45,7 +61,8 @@ Result<> Loop::become_wanted_program() {
 Duration Loop::pass() {
   const auto began = std::chrono::steady_clock::now();
   auto heeded = heed();
-  if (const std::string& wanted = wishes_.desired().program; !wanted.empty() && wanted != program_) {
+  if (const std::string& wanted = program_for(wishes_.desired(), own_architecture);
+      !wanted.empty() && wanted != program_) {
     if (next_program_.passed()) {
       program_outcome_ = become_wanted_program();
       next_program_ = Deadline(10s);

@@ -22,6 +22,9 @@ class Loop {
   std::string metrics() const;
 
  private:
+  Result<std::string> fetch_program(const std::string& digest);
+  // Nodes of the other architecture must find theirs here before they hear of it.
+  Result<> stock_foreign_program();
   // Returns only if this is the program that is wanted, or it cannot be had.
   Result<> become_wanted_program();
   void release_abandoned_jobs();
@@ -39,6 +42,7 @@ class Loop {
   std::set<GroupName> pools_with_keys_;
   Deadline next_program_{0s};
   Result<> program_outcome_;
+  std::string stocked_;  // the digest of layout::foreign_program
   std::string logged_;
 
   mutable std::mutex mutex_;

@@ -100,8 +100,11 @@ Assignment Roster::assignment_for(const fleet::Goal& goal) const {
 
 Orders Roster::orders_for(const Member& member) const {
   const Time leaves = files_.ledger().bindings.at(member.node).leaves;
-  Orders orders{
-      .program = agenda_->program, .leaves = leaves, .trial = member.node == head_node ? agenda_->trial : std::nullopt};
+  // Its group may have moved on to another architecture.
+  const Architecture architecture = member.state ? member.state->architecture : own_architecture;
+  Orders orders{.program = agenda_->program_for(architecture),
+                .leaves = leaves,
+                .trial = member.node == head_node ? agenda_->trial : std::nullopt};
   orders.stamp = fmt::format("{} {} {}", orders.program.substr(0, 12), leaves.time_since_epoch().count(),
                              orders.trial ? orders.trial->id : "");
   return orders;

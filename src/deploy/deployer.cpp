@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "base/parallel.h"
 #include "deploy/update.h"
+#include "provider/programs.h"
 #include "slurm/installation.h"
 
 namespace neap::deploy {
@@ -39,11 +40,41 @@ Shape least_of(const Shape& a, const Shape& b) {
   return least;
 }
 
+Result<> set_architecture(Machine& machine, const std::map<std::string, Shape>& shapes) {
+  for (const auto& type : machine.instance_types) {
+    const std::string& first = machine.instance_types.front();
+    machine.architecture = shapes.at(first).architecture;
+    if (shapes.at(type).architecture == machine.architecture) continue;
+    return fail("wrong_architecture",
+                fmt::format("{} is {} and {} is {}, so no image boots on both", first, name_of(machine.architecture),
+                            type, name_of(shapes.at(type).architecture)),
+                "give each architecture a compute resource of its own");
+  }
+  return {};
+}
+
+// The nodes that run now are upgraded before an update begins, so their programs are needed too.
+Result<> add_programs(Desired& desired, const std::optional<Health>& health, const std::string& own) {
+  auto needed = provider::architectures_in(desired.spec);
+  if (health) needed.merge(provider::architectures_in(health->desired));
+  for (const Architecture architecture : all_architectures) {
+    std::string& digest = program_for(desired, architecture);
+    if (needed.contains(architecture)) {
+      digest = architecture == own_architecture ? own
+                                                : NEAP_TRY(sha256_of_file(NEAP_TRY(provider::find_neap(architecture))));
+    } else if (health) {
+      digest = program_for(health->desired, architecture);
+    }
+  }
+  return {};
+}
+
 Result<> add_shapes(Spec& spec, provider::Catalogue& catalogue) {
   std::set<std::string> types;
   for (const Machine* machine : machines_in(spec))
     types.insert(machine->instance_types.begin(), machine->instance_types.end());
   const auto shapes = NEAP_TRY(catalogue.shapes_of(types));
+  for (Machine* machine : machines_in(spec)) NEAP_TRY(set_architecture(*machine, shapes));
   for (auto& partition : spec.scheduling.partitions) {
     for (auto& nodeset : partition.nodesets) {
       nodeset.shape = shapes.at(nodeset.machine.instance_types.at(0));
@@ -71,12 +102,13 @@ void mark_failed_head(std::vector<Found>& found, const std::optional<Health>& he
   }
 }
 
-Proposal propose_for(Cluster& cluster, const Spec& resolved, const std::string& program, std::vector<Found> found,
-                     std::optional<Health> health) {
+// Of `wanted` it takes the spec and the programs.
+Proposal propose_for(Cluster& cluster, const Desired& wanted, std::vector<Found> found, std::optional<Health> health) {
   mark_failed_head(found, health);
   Proposal proposal{.desired = {.incarnation = incarnation_of(found).value_or(Incarnation(random_hex(12))),
-                                .spec = resolved,
-                                .program = program},
+                                .spec = wanted.spec,
+                                .program = wanted.program,
+                                .arm64_program = wanted.arm64_program},
                     .found = std::move(found),
                     .before = std::move(health)};
   proposal.steps = steps_between(proposal.found, cluster.resources->graph(proposal.desired));
@@ -90,10 +122,14 @@ Proposal propose_for(Cluster& cluster, const Spec& resolved, const std::string& 
   desired.revision = before.revision + (before.spec != desired.spec || has_failed ? 1 : 0);
   desired.stopped = before.stopped;
   desired.starts = before.starts;
-  if (before.program != program)
+  if (before.program != desired.program || before.arm64_program != desired.arm64_program) {
+    const auto differs = [&](Architecture each) { return program_for(before, each) != program_for(desired, each); };
     proposal.steps.push_back({.action = Action::update,
                               .key = program_key,
-                              .reason = "the nodes run another build than this one; jobs go on"});
+                              .reason = std::ranges::any_of(provider::architectures_in(before), differs)
+                                            ? "the nodes run another build than this one; jobs go on"
+                                            : "nodes of another architecture need theirs"});
+  }
   if (before.revision != desired.revision || before.other || before.incarnation != desired.incarnation) {
     proposal.steps.push_back(
         {.action = Action::update,
@@ -122,6 +158,23 @@ Result<> check_slurm_versions(Cluster& cluster, const Proposal& proposal) {
   return {};
 }
 
+Result<> write_programs(const Work& work, const Desired& stage, const std::optional<Health>& health) {
+  provider::ObjectStore& store = *work.cluster.store;
+  for (const Architecture architecture : all_architectures) {
+    const std::string& digest = program_for(stage, architecture);
+    const std::string key = store_key::program(digest);
+    if (health && program_for(health->desired, architecture) != digest) {
+      work.progress.announce(Action::update, program_key);
+    } else if (architecture == stage.spec.head.architecture ||  // whoever makes a head brings its own
+               !provider::architectures_in(stage).contains(architecture) ||
+               std::ranges::count(NEAP_TRY(store.list(store_key::programs)), key) > 0) {
+      continue;
+    }
+    if (!digest.empty()) NEAP_TRY(store.put(key, NEAP_TRY(read_file(NEAP_TRY(provider::find_neap(architecture))))));
+  }
+  return {};
+}
+
 // The spec goes last: once it is there, so are its scripts and its program.
 Result<> write_configuration(const Work& work, const Desired& stage, const std::optional<Health>& health) {
   if (health && health->desired == stage) return {};
@@ -132,10 +185,7 @@ Result<> write_configuration(const Work& work, const Desired& stage, const std::
   if (is_new || !stage.trial.empty()) {
     for (const auto& [digest, content] : work.order.scripts) NEAP_TRY(store.put(store_key::script(digest), content));
   }
-  if (health && health->desired.program != stage.program) {
-    work.progress.announce(Action::update, program_key);
-    NEAP_TRY(store.put(store_key::program(stage.program), NEAP_TRY(read_file(own_program))));
-  }
+  NEAP_TRY(write_programs(work, stage, health));
   return store.put(store_key::desired, encode(stage));
 }
 
@@ -232,7 +282,9 @@ Result<Proposal> propose(Cluster& cluster, Spec spec) {
     return {};
   };
   NEAP_TRY(run_in_parallel({{.run = look}, {.run = resolve}, {.run = identify}}));
-  Proposal proposal = propose_for(cluster, spec, program, std::move(found), std::move(health));
+  Desired wanted{.spec = std::move(spec)};
+  NEAP_TRY(add_programs(wanted, health, program));
+  Proposal proposal = propose_for(cluster, wanted, std::move(found), std::move(health));
   NEAP_TRY(check_slurm_versions(cluster, proposal));
   return proposal;
 }
@@ -262,7 +314,7 @@ Result<Desired> converge(Cluster& cluster, const Order& order, const Proposal& p
   }
   const auto lease = NEAP_TRY(Lease::take(*cluster.store, is_new ? ClusterState::creating : ClusterState::updating));
   auto found = NEAP_TRY(cluster.resources->find());
-  const Proposal fresh = propose_for(cluster, proposal.desired.spec, proposal.desired.program, std::move(found),
+  const Proposal fresh = propose_for(cluster, proposal.desired, std::move(found),
                                      NEAP_TRY(examine_if_there(cluster, Asker::lease_holder)));
   const Work work{cluster, order, fresh.desired, *lease, progress};
   if (is_serving(fresh)) return update(work, fresh.before->desired, fresh.desired, fresh.before->status);

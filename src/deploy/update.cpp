@@ -59,10 +59,12 @@ class Update {
     serving.trial.clear();
     serving.skips_canaries = false;
     // First, so that the controller that reads the new spec is one that knows all of it.
-    if (serving.program != next.program || status_.program != next.program) {
+    const std::string& heads = program_for(next, serving.spec.head.architecture);
+    if (serving.program != next.program || serving.arm64_program != next.arm64_program || status_.program != heads) {
       serving.program = next.program;
+      serving.arm64_program = next.arm64_program;
       adopt_graces(serving.spec, next.spec);
-      NEAP_TRY(enter(serving, [&](const Status& status) { return status.program == next.program && status.applied; }));
+      NEAP_TRY(enter(serving, [&](const Status& status) { return status.program == heads && status.applied; }));
     }
     if (serving.revision == next.revision) return finish(serving);
     if (const auto proved = prove(serving, next.spec); !proved) return give_up(serving, proved.error());
@@ -179,7 +181,7 @@ Result<Desired> update(const Work& work, const Desired& before, const Desired& n
 Result<Desired> amend(provider::Cluster& cluster, const std::function<void(Desired&)>& change) {
   const auto lease = NEAP_TRY(Lease::take(*cluster.store, ClusterState::updating));
   Health health = NEAP_TRY(examine(cluster, {}, Asker::lease_holder));
-  if (health.desired.program.empty())
+  if (program_for(health.desired, health.desired.spec.head.architecture).empty())
     return fail("older_cluster", "an older neap runs this cluster, and cannot do that",
                 "run neap up with its file first");
   change(health.desired);

@@ -1,6 +1,7 @@
 #include "fleet/agenda.h"
 
 #include "base/digest.h"
+#include "provider/programs.h"
 
 namespace neap::fleet {
 namespace {
@@ -48,6 +49,8 @@ Agenda agenda_for(const Desired& desired, Scheduling scheduling, int revision, s
                 .revision = revision,
                 .stopped = desired.stopped,
                 .desired = digest_of(desired)};
+  if (provider::architectures_in(desired).contains(provider::foreign_architecture))
+    agenda.foreign_program = program_for(desired, provider::foreign_architecture);
   agenda.layout = digest_of(agenda.scheduling);
   for (auto& group : groups_of(spec)) agenda.goals.push_back(goal_of(spec, std::move(group), agenda, desired.starts));
   if (desired.trial.empty() || !desired.other) return agenda;

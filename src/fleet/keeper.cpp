@@ -244,6 +244,8 @@ Result<bool> Keeper::launch(const Launch& launch, const World& world, std::span<
                                   .least = pending.least,
                                   .of_other = goal->purpose == Purpose::canary};
   request.boot.role = goal->group.role;
+  request.boot.architecture = goal->group.machine.architecture;
+  if (!boot_.program.empty()) request.boot.program = agenda_->program_for(request.boot.architecture);
   const provider::LaunchOutcome outcome = NEAP_TRY(around_.instances().launch(request));
   return act(settle(launch, pending, outcome, world, nodes)) && !outcome.refusal;
 }

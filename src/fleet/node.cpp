@@ -18,9 +18,10 @@ bool Node::is_stale() const {
   if (binding == nullptr || binding->released || needs_a_new_instance() || goal->purpose != Purpose::serving)
     return false;
   if (agent == nullptr) return binding->joined;
+  const std::string& program = agenda->program_for(agent->architecture);
   return agent->phase == Phase::ready &&
          (agent->config != goal->config || (role() == Role::compute && agent->update_failure) ||
-          (!agent->program.empty() && agent->program != agenda->program));
+          (!agent->program.empty() && !program.empty() && agent->program != program));
 }
 
 Duration Node::stale_for() const {

@@ -48,6 +48,7 @@ class Machine:
     user_data: bytes
     public_key: str | None
     google: GoogleGuest | None = None
+    architecture: str = "x86_64"
 
 
 class Backend(Protocol):

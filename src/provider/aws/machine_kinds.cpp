@@ -152,9 +152,10 @@ Result<std::string> create_head(const Work& work) {
   BucketStore store(site);
   const BootData boot{.provider = ProviderKind::aws,
                       .role = Role::head,
-                      .program = NEAP_TRY(stock_store(site.home, store)),
+                      .program = NEAP_TRY(stock_store(site.home, store, work.spec().head.architecture)),
                       .cluster = site.cluster,
-                      .volume = work.id_of(volume_resource)};
+                      .volume = work.id_of(volume_resource),
+                      .architecture = work.spec().head.architecture};
   const SpecGroup head{&work.spec(), head_of(work.spec())};
   Parameters parameters = launch_data(work.desired, head);
   add_tag_specifications(parameters, launch_tags(work.desired, head.group));

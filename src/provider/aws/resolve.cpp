@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "provider/aws/architectures.h"
 #include "provider/aws/sources.h"
 #include "provider/aws/tagging.h"
 
@@ -45,17 +46,20 @@ Result<std::map<std::string, Xml>> look_up(const Site& site, std::string_view wh
   return found;
 }
 
-Result<std::string> official_image(const Site& site, const std::string& os) {
+Result<std::string> official_image(const Site& site, const std::string& os, Architecture architecture) {
   const auto part = std::ranges::find(image_parts, os, &decltype(image_parts)::value_type::first);
   std::vector<Xml> images;
   if (part != image_parts.end()) {
     // Anyone can publish an image with this name, so the owner decides.
-    images = NEAP_TRY(site.describe("DescribeImages", "imagesSet",
-                                    {{"name", {fmt::format("{}3.*-{}-x86_64*", image_prefix, part->second)}}},
-                                    {{"Owner.1", "amazon"}, {"IncludeDeprecated", "true"}}));
+    images = NEAP_TRY(
+        site.describe("DescribeImages", "imagesSet",
+                      {{"name", {fmt::format("{}3.*-{}-{}*", image_prefix, part->second, name_of(architecture))}}},
+                      {{"Owner.1", "amazon"}, {"IncludeDeprecated", "true"}}));
   }
   if (images.empty()) {
-    return fail("no_image", fmt::format("{} has no official ParallelCluster image of {}", site.api->region(), os),
+    return fail("no_image",
+                fmt::format("{} has no official ParallelCluster image of {} for {}", site.api->region(), os,
+                            name_of(architecture)),
                 "choose another Image.Os, or name an image with Slurm in Image.CustomAmi");
   }
   std::vector<std::string> names;
@@ -82,8 +86,9 @@ Result<> resolve_images(const Site& site, Spec& spec) {
   std::set<std::string> ids;
   for (Machine* machine : machines_in(spec)) {
     if (machine->aws.image.empty()) {
-      std::string& pinned = spec.aws.official_images[spec.aws.os];
-      if (pinned.empty()) pinned = NEAP_TRY(official_image(site, spec.aws.os));
+      std::string& pinned =
+          spec.aws.official_images[spec.aws.os + (machine->architecture == Architecture::arm64 ? "/arm64" : "")];
+      if (pinned.empty()) pinned = NEAP_TRY(official_image(site, spec.aws.os, machine->architecture));
       machine->aws.image = pinned;
     }
     ids.insert(machine->aws.image);
@@ -92,10 +97,8 @@ Result<> resolve_images(const Site& site, Spec& spec) {
                                        {{"IncludeDeprecated", "true"}}));
   for (Machine* machine : machines_in(spec)) {
     const Xml& image = images.at(machine->aws.image);
-    if (image["architecture"].text != "x86_64") {
-      return fail("unsupported", fmt::format("the image {} is for {}", machine->aws.image, image["architecture"].text),
-                  "use an x86-64 image");
-    }
+    if (image["architecture"].text != name_of(machine->architecture))
+      return Failure(image_mismatch(image, machine->instance_types.at(0), machine->architecture));
     NEAP_TRY(fit_root_disk(machine->aws, image));
   }
   return {};
@@ -222,14 +225,16 @@ Result<std::map<std::string, Shape>> describe_shapes(const Site& site, const std
   std::map<std::string, Shape> shapes;
   for (const auto& [type, item] : NEAP_TRY(look_up(site, "instance type", "DescribeInstanceTypes", "instanceTypeSet",
                                                    "instance-type", "instanceType", instance_types))) {
-    if (std::ranges::count(item["processorInfo"]["supportedArchitectures"].children, "x86_64", &Xml::text) == 0) {
-      return fail("unsupported", fmt::format("{} is not an x86-64 instance type, and neap runs on no other", type),
-                  "choose an x86-64 type");
+    const auto architecture = architecture_of_type(item);
+    if (!architecture) {
+      return fail("unsupported", fmt::format("{} runs Linux on neither x86-64 nor arm64", type),
+                  "choose another instance type");
     }
     const auto number = [](const Xml& member) { return static_cast<int>(parse_integer(member.text).value_or(0)); };
     Shape& shape = shapes[type] = {.vcpus = number(item["vCpuInfo"]["defaultVCpus"]),
                                    .threads_per_core = std::max(1, number(item["vCpuInfo"]["defaultThreadsPerCore"])),
-                                   .memory_mib = number(item["memoryInfo"]["sizeInMiB"])};
+                                   .memory_mib = number(item["memoryInfo"]["sizeInMiB"]),
+                                   .architecture = *architecture};
     const Xml& gpu = item["gpuInfo"]["gpus"]["item"];
     if (gpu["manufacturer"].text != "NVIDIA") continue;
     shape.gpus = number(gpu["count"]);

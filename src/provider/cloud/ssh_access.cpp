@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "provider/cloud/calls.h"
+#include "provider/programs.h"
 
 namespace neap::provider {
 namespace {
@@ -49,8 +50,8 @@ std::string for_ssh(std::string_view text) { return fmt::format("{}", fmt::join(
 
 }  // namespace
 
-Result<std::string> stock_store(const Path& home, ObjectStore& store) {
-  const std::string program = NEAP_TRY(read_file(own_program));
+Result<std::string> stock_store(const Path& home, ObjectStore& store, Architecture architecture) {
+  const std::string program = NEAP_TRY(read_file(NEAP_TRY(find_neap(architecture))));
   std::string digest = sha256_hex(program);
   NEAP_TRY(store.put(store_key::program(digest), program));
   // This only spares the first `exec` a wait, and that will say what is wrong.

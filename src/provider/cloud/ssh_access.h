@@ -26,8 +26,8 @@ class SshAccess final : public Access {
   Tunnel tunnel_;
 };
 
-// Puts in the store what a head reads at its first boot: this program, and the SSH key of the NEAP_HOME `home`. Gives
+// Puts in the store what a head reads at its first boot: its program, and the SSH key of the NEAP_HOME `home`. Gives
 // the program's digest.
-Result<std::string> stock_store(const Path& home, ObjectStore& store);
+Result<std::string> stock_store(const Path& home, ObjectStore& store, Architecture architecture);
 
 }  // namespace neap::provider

@@ -26,7 +26,7 @@ Result<Value> head_metadata(const Work& work) {
   BucketStore store(work.site);
   const BootData boot{.provider = ProviderKind::gcp,
                       .role = Role::head,
-                      .program = NEAP_TRY(stock_store(work.site.home, store)),
+                      .program = NEAP_TRY(stock_store(work.site.home, store, work.desired.spec.head.architecture)),
                       .cluster = work.site.cluster,
                       .volume = last_part(work.made.at(volume_resource).id)};
   return metadata_of(work.desired.spec.head.gcp, head_startup_script(boot, work.site.bucket()));

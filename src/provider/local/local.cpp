@@ -90,6 +90,7 @@ class LocalCatalogue final : public Catalogue {
       if (!known)
         return fail("unknown_instance_type", fmt::format("{} is not an instance type", type), "check its spelling");
       shapes[type] = known->shape;
+      shapes[type].architecture = own_architecture;
     }
     return shapes;
   }

@@ -37,7 +37,7 @@ HostConfig host_config(const Desired& desired) {
   HostConfig config{.incarnation = desired.incarnation,
                     .image = system.image,
                     .user = system.user,
-                    .program = desired.program,
+                    .program = program_for(desired, own_architecture),
                     .adapts = true};
   for (const auto& [name, deletion] : storage_of(desired)) config.storage.push_back(name);
   if (desired.other && system_of(*desired.other) != system) config.other = system_of(*desired.other);

@@ -1,6 +1,7 @@
 """The states of instances and volumes, and what the backend is told as they change. Used under the core's lock."""
 
 import threading
+from dataclasses import replace
 from ipaddress import IPv4Address
 
 from ..backend import PUBLIC_NETWORK, Backend, Machine
@@ -20,6 +21,7 @@ def start(world: World, instance: Instance) -> None:
     booting_types = world.core.settings.booting_types
     public_key = world.public_key(key) if key else None
     machine = Machine(instance.id, image.id, image.name, root, primary.address, instance.user_data, public_key)
+    machine = replace(machine, architecture=image.architecture)
 
     def boot(backend: Backend) -> None:
         if booting_types is not None and instance.type not in booting_types:

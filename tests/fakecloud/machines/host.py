@@ -41,6 +41,7 @@ def facts_of(machine: Machine) -> dict[str, str]:
         return {"cloud": "google", "host": hosts_line + "\n", "environment": " ".join(guest.environment)}
     return {
         "cloud": "aws",
+        "architecture": machine.architecture,
         "user-data": base64.b64encode(machine.user_data).decode(),
         "public-key": machine.public_key.strip() + "\n" if machine.public_key else "",
         "users": " ".join(default_users(machine.image_name)),
