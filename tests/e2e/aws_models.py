@@ -32,7 +32,7 @@ def violations(calls: list[dict[str, Any]]) -> list[str]:
 
 @cache
 def _model(service: str) -> Any:
-    service = {"elasticfilesystem": "efs"}.get(service, service)
+    service = {"elasticfilesystem": "efs", "servicequotas": "service-quotas"}.get(service, service)
     session = importlib.import_module("botocore.session").get_session()
     return session.get_service_model(service) if service in session.get_available_services() else None
 

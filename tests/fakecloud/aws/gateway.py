@@ -10,7 +10,7 @@ from ..calls import Entry
 from ..faults import Fault
 from ..httpd import Reply, Request
 from ..passage import Passage, Withheld
-from . import ec2, iam, s3, signing, ssm, sts
+from . import ec2, iam, network, quotas, s3, signing, simulator, ssm, stacks, sts
 from .call import Call
 from .errors import ApiError, refusal
 from .records import Credentials, partition_of
@@ -30,15 +30,18 @@ class Service(Protocol):
 
 
 SERVICES: dict[str, Service] = {
+    "cloudformation": stacks.SERVICE,
     "ec2": ec2.SERVICE,
     "elasticfilesystem": efs.SERVICE,
     "fsx": fsx.SERVICE,
     "iam": iam.SERVICE,
     "s3": s3.SERVICE,
+    "servicequotas": quotas.SERVICE,
     "ssm": ssm.SERVICE,
     "sts": sts.SERVICE,
 }
-READS = ("Describe", "Get", "List", "Head", "AssumeRole")
+EXTENSIONS = (network, simulator)  # of those services, by being imported
+READS = ("Simulate", "Describe", "Get", "List", "Head", "AssumeRole")
 SERVER_ERRORS = {
     "InsufficientInstanceCapacity": 500,
     "InternalError": 500,

@@ -14,7 +14,7 @@ def resources(world: World) -> list[dict[str, str]]:
     return [
         {"kind": resource.kind, "id": resource.id}
         for resource in sorted(found, key=lambda resource: (resource.kind, resource.id))
-        if resource.birth is not ASSUMED and not (isinstance(resource, Instance) and resource.state == "terminated")
+        if resource.birth is not ASSUMED and getattr(resource, "state", "") not in ("terminated", "deleted")
     ]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from ipaddress import IPv4Network
 from typing import Any, ClassVar, NamedTuple
 
+from ..backend import PRIVATE_NETWORK
 from ..core import ASSUMED, Birth
 from .policy import Document
 
@@ -38,6 +39,8 @@ class Resource:
 class Vpc(Resource):
     kind = "vpc"
     not_found = "InvalidVpcID.NotFound"
+    network: IPv4Network = PRIVATE_NETWORK
+    has_host_names: bool = True
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -46,6 +49,8 @@ class Subnet(Resource):
     not_found = "InvalidSubnetID.NotFound"
     zone: str
     network: IPv4Network
+    vpc: Vpc | None = None  # None: the region's first
+    maps_public_address: bool = True
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -101,6 +106,7 @@ class Group(Resource):
     name: str
     description: str
     rules: dict[Rule, str | None] = field(default_factory=dict)  # with their descriptions
+    vpc: Vpc | None = None  # None: the region's first
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

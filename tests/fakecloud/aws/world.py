@@ -56,6 +56,9 @@ class Region:
         for image in official_images(name):
             self.add(image)
 
+    def vpc_of(self, member: Subnet | Group) -> Vpc:
+        return member.vpc or self.vpc
+
     def table(self, kind: type[R]) -> dict[str, R]:
         return self._tables.setdefault(kind, {})
 
@@ -128,7 +131,7 @@ class World:
         return issued
 
     def maps_public_address(self, subnet: Subnet) -> bool:
-        return self.core.settings.public_ip_mapping.get(subnet.id, True)
+        return self.core.settings.public_ip_mapping.get(subnet.id, subnet.maps_public_address)
 
     def public_key(self, name: str) -> str:
         """Unless a test gave one: well formed, with a private half that nobody has."""

@@ -1,26 +1,14 @@
-"""What a cluster uses but does not make: the VPC, subnets, images, instance types and key pairs."""
+"""What a cluster uses but does not make: subnets, images, instance types and key pairs."""
 
 import hashlib
 
-from ...backend import PRIVATE_NETWORK
 from ..call import Call
 from ..errors import ApiError
 from ..markup import View
-from ..records import ACCOUNT, Image, KeyPair, Subnet, Vpc
+from ..records import ACCOUNT, Image, KeyPair, Subnet
 from ..shapes import Params
 from .common import FILTERED, PAGED, SERVICE, Filters, find, listing, paged, select, tag_set, visible
 from .instance_types import INSTANCE_TYPES, InstanceType
-
-
-@SERVICE.action("DescribeVpcs", f"VpcId[] {PAGED}")
-def describe_vpcs(call: Call, params: Params) -> View:
-    filters: Filters[Vpc] = {"vpc-id": lambda vpc: vpc.id, "is-default": lambda _: "false"}
-    page, token = listing(call, params, Vpc, "VpcId", filters)
-    block = {"cidrBlock": str(PRIVATE_NETWORK)}
-    association = {**block, "associationId": "vpc-cidr-assoc-00000000", "cidrBlockState": {"state": "associated"}}
-    shared = {**block, "cidrBlockAssociationSet": [association], "state": "available", "ownerId": ACCOUNT}
-    views = [{"vpcId": vpc.id, **shared, "isDefault": False, "tagSet": tag_set(vpc.tags)} for vpc in page]
-    return {"vpcSet": views, "nextToken": token}
 
 
 @SERVICE.action("DescribeSubnets", f"SubnetId[] {PAGED}")
@@ -30,7 +18,7 @@ def describe_subnets(call: Call, params: Params) -> View:
         "cidr-block": lambda subnet: str(subnet.network),
         "state": lambda _: "available",
         "subnet-id": lambda subnet: subnet.id,
-        "vpc-id": lambda _: call.region.vpc.id,
+        "vpc-id": lambda subnet: call.region.vpc_of(subnet).id,
     }
     page, token = listing(call, params, Subnet, "SubnetId", filters)
     views = [
@@ -39,7 +27,7 @@ def describe_subnets(call: Call, params: Params) -> View:
             "subnetArn": call.arn("ec2", f"subnet/{subnet.id}"),
             "state": "available",
             "ownerId": ACCOUNT,
-            "vpcId": call.region.vpc.id,
+            "vpcId": call.region.vpc_of(subnet).id,
             "cidrBlock": str(subnet.network),
             "availableIpAddressCount": len(call.world.free_addresses(subnet.network)),
             "availabilityZone": subnet.zone,

@@ -74,7 +74,7 @@ def create_security_group(call: Call, params: Params) -> View:
     if any(group.name.lower() == name.lower() for group in call.region.table(Group).values()):
         raise ApiError("InvalidGroup.Duplicate", f"The security group '{name}' already exists for this VPC")
     group = Group(id=new_id("sg"), birth=call.world.core.birth(), tags=tags, name=name, description=description)
-    call.region.add(group)
+    call.region.add(group).vpc = find(call, Vpc, params["VpcId"])
     return {"groupId": group.id, "tagSet": tag_set(tags)}
 
 
@@ -85,7 +85,7 @@ def describe_security_groups(call: Call, params: Params) -> View:
         "group-id": lambda group: group.id,
         "group-name": lambda group: group.name,
         "ip-permission.group-id": lambda group: [rule.source for rule in group.rules if "/" not in rule.source],
-        "vpc-id": lambda _: call.region.vpc.id,
+        "vpc-id": lambda group: call.region.vpc_of(group).id,
     }
     page, token = listing(call, params, Group, "GroupId", filters)
     views = [
@@ -94,7 +94,7 @@ def describe_security_groups(call: Call, params: Params) -> View:
             "groupId": group.id,
             "groupName": group.name,
             "groupDescription": group.description,
-            "vpcId": call.region.vpc.id,
+            "vpcId": call.region.vpc_of(group).id,
             "ipPermissions": _permission_views(group.rules),
             "ipPermissionsEgress": _permission_views({Rule("-1", None, None, "0.0.0.0/0"): None}),
             "tagSet": tag_set(group.tags),

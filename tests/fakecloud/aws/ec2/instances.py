@@ -43,7 +43,7 @@ def _view(call: Call, instance: Instance) -> View:
             "tenancy": "default",
         },
         "subnetId": address and instance.subnet.id,
-        "vpcId": address and call.region.vpc.id,
+        "vpcId": address and call.region.vpc_of(instance.subnet).id,
         "privateIpAddress": address,
         "ipAddress": instance.public_address,
         "groupSet": group_set(instance.groups),
@@ -137,7 +137,7 @@ def describe_instances(call: Call, params: Params) -> View:
         "private-ip-address": lambda instance: instance.address,
         "reservation-id": lambda instance: instance.reservation,
         "subnet-id": lambda instance: instance.address and instance.subnet.id,
-        "vpc-id": lambda instance: instance.address and call.region.vpc.id,
+        "vpc-id": lambda instance: instance.address and call.region.vpc_of(instance.subnet).id,
     }
     page, token = listing(call, params, Instance, "InstanceId", filters)
     reservations: dict[str, list[Instance]] = {}

@@ -74,7 +74,7 @@ def interface_summary(call: Call, interface: Interface) -> View:
     return {
         "networkInterfaceId": interface.id,
         "subnetId": interface.subnet.id,
-        "vpcId": call.region.vpc.id,
+        "vpcId": call.region.vpc_of(interface.subnet).id,
         "description": interface.description,
         "ownerId": ACCOUNT,
         "status": _status(interface),
@@ -138,7 +138,7 @@ def describe_network_interfaces(call: Call, params: Params) -> View:
         "private-ip-address": lambda interface: interface.address,
         "status": _status,
         "subnet-id": lambda interface: interface.subnet.id,
-        "vpc-id": lambda _: call.region.vpc.id,
+        "vpc-id": lambda interface: call.region.vpc_of(interface.subnet).id,
     }
     page, token = listing(call, params, Interface, "NetworkInterfaceId", filters)
     return {"networkInterfaceSet": [_view(call, interface) for interface in page], "nextToken": token}
