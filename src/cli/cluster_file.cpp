@@ -12,8 +12,6 @@
 namespace neap::cli {
 namespace {
 
-constexpr std::size_t largest_file = std::size_t{8} << 20;
-
 // Every family that neap knows has a shape for its whole host.
 bool has_known_family(std::string_view ec2_type) {
   const auto host = provider::ec2_shape(fmt::format("{}.metal", split(ec2_type, '.')[0]));
@@ -139,11 +137,12 @@ void require_completeness(std::vector<Finding>& findings) {
 
 }  // namespace
 
-ClusterFile interpret(const Arguments& arguments, std::string_view content) {
+ClusterFile interpret(const Arguments& arguments, std::string_view content, const FileReader& reader) {
   std::error_code unknown;
   const Path folder = absolute(Path(arguments.file), unknown).parent_path();
-  const auto extras = extras_for(arguments, folder);
+  auto extras = extras_for(arguments, folder);
   if (!extras) return {.findings = {to_finding(extras.error())}};
+  if (reader) extras->read_file = reader;
   formats::Reading reading = formats::read_cluster(arguments.file, content, arguments.provider, *extras);
   if (reading.format == formats::image_format && arguments.verb != Verb::check) {
     reading.findings.push_back({.code = "not_a_cluster_file",

@@ -13,8 +13,12 @@ struct ClusterFile {
   std::map<std::string, Place> places;  // where it first has an instance type or a cloud's id
 };
 
+inline constexpr std::size_t largest_file = std::size_t{8} << 20;
+
 Result<ClusterFile> load_cluster_file(const Arguments& arguments);
 // The same for a file that need not exist yet.
-ClusterFile interpret(const Arguments& arguments, std::string_view content);
+// If there is a `reader`, the files that a blueprint names come from it.
+using FileReader = std::function<Result<std::string>(const std::string& path)>;
+ClusterFile interpret(const Arguments& arguments, std::string_view content, const FileReader& reader = {});
 
 }  // namespace neap::cli

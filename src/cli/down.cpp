@@ -1,10 +1,12 @@
+#include "cli/down.h"
+
 #include <algorithm>
 
 #include "base/text.h"
-#include "cli/locate.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
+#include "deploy/disposal.h"
 
 namespace neap::cli {
 namespace {
@@ -12,9 +14,7 @@ namespace {
 bool is_volume(const provider::Found& found) { return found.key == provider::volume_resource; }
 
 // Also if that cannot be told.
-bool has_home_on_volume(provider::Cluster& cluster) {
-  const auto stored = cluster.store->get(store_key::desired).value_or(std::nullopt);
-  const auto desired = decode<Desired>(stored ? stored->content : "");
+bool has_home_on_volume(const Result<Desired>& desired) {
   return !desired ||
          std::ranges::count(config_of(desired->spec, {.name = head_group}).mounts, "/home", &Mount::path) == 0;
 }
@@ -41,24 +41,25 @@ std::string describe_teardown(const ClusterName& name, const provider::Location&
   return text;
 }
 
-Result<Outcome> down(const Arguments& arguments) {
-  auto [name, cluster] = NEAP_TRY(open_named(arguments));
-  const auto teardown = deploy::teardown_of(NEAP_TRY(cluster.resources->find()), arguments.delete_data);
-  if (teardown.removed.empty()) {
-    if (teardown.kept.empty()) NEAP_TRY(forget(name, cluster.location));
-    // No failure: this is also how a `down` that was interrupted at its very end finishes.
-    Outcome nothing{.findings = {to_finding(absence_of(name, cluster.location))},
-                    .view = ReceiptView{.label = name.text(), .receipt = {.kept = teardown.kept}}};
-    nothing.findings[0].severity = Severity::note;
-    return nothing;
-  }
-  const bool loses_home = std::ranges::any_of(teardown.removed, is_volume) && has_home_on_volume(cluster);
-  tell(describe_teardown(name, cluster.location, teardown, loses_home));
-  const std::string question =
-      fmt::format("Delete {}{}?", name, loses_home ? ", and its head's volume with /home" : "");
-  NEAP_TRY(confirm(arguments, question));
-  Progress progress;
-  const deploy::Receipt receipt = NEAP_TRY(deploy::tear_down(cluster, arguments.delete_data, progress.for_deployer()));
+Result<Demolition> plan_down(provider::Cluster& cluster, bool delete_data, Habit habit) {
+  const auto found = NEAP_TRY(cluster.resources->find());
+  Demolition demolition{.deletes_all_data = delete_data};
+  if (found.empty()) return demolition;
+  const auto stored = cluster.store->get(store_key::desired);
+  // Storage that was kept for want of an answer could not be told from the rest later.
+  if (habit == Habit::delete_storage) NEAP_TRY(stored);
+  const auto desired = decode<Desired>(stored && *stored ? (*stored)->content : "");
+  if (habit == Habit::delete_storage && desired)
+    demolition.forfeited = deploy::forfeited_of(*cluster.resources, *desired, found);
+  demolition.teardown = deploy::teardown_of(found, delete_data, demolition.forfeited);
+  demolition.loses_home = std::ranges::any_of(demolition.teardown.removed, is_volume) && has_home_on_volume(desired);
+  return demolition;
+}
+
+Result<Outcome> demolish(NamedCluster& named, const Demolition& demolition, const deploy::Progress& progress) {
+  auto& [name, cluster] = named;
+  const deploy::Receipt receipt =
+      NEAP_TRY(deploy::tear_down(cluster, demolition.deletes_all_data, progress, demolition.forfeited));
   Outcome outcome{.ok = receipt.remaining.empty(), .view = ReceiptView{.label = name.text(), .receipt = receipt}};
   // Kept data must stay within reach of the name alone.
   if (outcome.ok && receipt.kept.empty()) NEAP_TRY(forget(name, cluster.location));
@@ -67,6 +68,29 @@ Result<Outcome> down(const Arguments& arguments) {
         Error{"remaining", "some resources are still listed after they were deleted", "run neap down again"})));
   }
   return outcome;
+}
+
+Result<Outcome> down(const Arguments& arguments) { return down_with(arguments, Habit::keep_storage); }
+
+Result<Outcome> down_with(const Arguments& arguments, Habit habit) {
+  NamedCluster named = NEAP_TRY(open_named(arguments));
+  auto& [name, cluster] = named;
+  const Demolition demolition = NEAP_TRY(plan_down(cluster, arguments.delete_data, habit));
+  const deploy::Teardown& teardown = demolition.teardown;
+  if (teardown.removed.empty()) {
+    if (teardown.kept.empty()) NEAP_TRY(forget(name, cluster.location));
+    // No failure: this is also how a `down` that was interrupted at its very end finishes.
+    Outcome nothing{.findings = {to_finding(absence_of(name, cluster.location))},
+                    .view = ReceiptView{.label = name.text(), .receipt = {.kept = teardown.kept}}};
+    nothing.findings[0].severity = Severity::note;
+    return nothing;
+  }
+  tell(describe_teardown(name, cluster.location, teardown, demolition.loses_home));
+  const std::string question =
+      fmt::format("Delete {}{}?", name, demolition.loses_home ? ", and its head's volume with /home" : "");
+  NEAP_TRY(confirm(arguments, question));
+  Progress progress;
+  return demolish(named, demolition, progress.for_deployer());
 }
 
 }  // namespace neap::cli

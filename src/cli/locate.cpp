@@ -86,6 +86,29 @@ Result<> check_name_is_free(const ClusterName& name, const provider::Location& l
       fmt::format("choose another name with --name, or remove that one with neap down {}{}", name, flag_for(*known)));
 }
 
+Result<std::optional<Finding>> namesake_in_a_cloud(const ClusterName& name, const provider::Location& location) {
+  const auto known = location.provider == ProviderKind::local ? NEAP_TRY(remembered(location, name)) : std::nullopt;
+  if (!known) return std::nullopt;
+  return Finding{
+      "namesake", Severity::warning,
+      fmt::format("you also have a cluster named {}, or its kept data, {}. This plan is for a local one and leaves "
+                  "that as it is",
+                  name, place_of(*known)),
+      fmt::format("while both exist the name means the local one; add{} for the other, or choose another --name",
+                  flag_for(*known))};
+}
+
+Result<std::map<ClusterName, provider::Location>> remembered_clusters() {
+  const auto here = NEAP_TRY(location_of(ProviderKind::local, "", ""));
+  std::map<ClusterName, provider::Location> clusters;
+  for (const Path file : NEAP_TRY(list_directory(here.home / "clusters"))) {
+    if (file.extension() != ".json") continue;
+    const ClusterName name(file.stem());
+    if (const auto known = NEAP_TRY(remembered(here, name))) clusters.emplace(name, *known);
+  }
+  return clusters;
+}
+
 Result<> remember(const ClusterName& name, const provider::Location& location) {
   if (location.provider == ProviderKind::local) return {};
   const Path note = note_of(location.home, name);
@@ -122,10 +145,8 @@ Result<std::vector<provider::Location>> locations_to_list(const Arguments& argum
   std::vector locations{
       NEAP_TRY(location_of(named.value_or(ProviderKind::local), arguments.region, arguments.project))};
   if (named) return locations;
-  for (const Path file : NEAP_TRY(list_directory(locations[0].home / "clusters"))) {
-    if (file.extension() != ".json") continue;
-    const auto known = NEAP_TRY(remembered(locations[0], ClusterName(file.stem())));
-    if (known && std::ranges::count(locations, *known) == 0) locations.push_back(*known);
+  for (const auto& [name, known] : NEAP_TRY(remembered_clusters())) {
+    if (std::ranges::count(locations, known) == 0) locations.push_back(known);
   }
   return locations;
 }

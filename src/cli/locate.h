@@ -23,9 +23,13 @@ Error absence_of(const ClusterName& name, const provider::Location& location);
 
 // One name for two clusters would hide one of them from `list` and `down`.
 Result<> check_name_is_free(const ClusterName& name, const provider::Location& location);
+// A local cluster may have the name of one in a cloud, as when it rehearses that one's file. This warns of it.
+Result<std::optional<Finding>> namesake_in_a_cloud(const ClusterName& name, const provider::Location& location);
 // So that later verbs find a cloud's cluster by its name alone.
 Result<> remember(const ClusterName& name, const provider::Location& location);
 Result<> forget(const ClusterName& name, const provider::Location& location);
+// Those that NEAP_HOME knows to be in a cloud.
+Result<std::map<ClusterName, provider::Location>> remembered_clusters();
 
 // The one that the flags name, or else this machine and wherever NEAP_HOME remembers a cluster.
 Result<std::vector<provider::Location>> locations_to_list(const Arguments& arguments);

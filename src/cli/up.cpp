@@ -1,25 +1,18 @@
 // check, plan and up: each goes one step further with a file.
 
+#include "cli/up.h"
+
 #include <algorithm>
 
-#include "cli/cluster_file.h"
-#include "cli/forecast.h"
 #include "cli/locate.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
+#include "deploy/remit.h"
 #include "deploy/update.h"
 
 namespace neap::cli {
 namespace {
-
-struct Prepared {
-  deploy::Order order;
-  provider::Cluster cluster;
-  deploy::Proposal proposal;
-  PlanView plan;
-  Forecast forecast;
-};
 
 // Gives the spec its name.
 Result<provider::Cluster> open_for(const Arguments& arguments, Spec& spec) {
@@ -38,6 +31,8 @@ Result<> check_online(const Arguments& arguments, Spec spec, std::vector<Finding
   return is_known ? Result<>{} : checked;
 }
 
+}  // namespace
+
 Result<Prepared> prepare(const Arguments& arguments, deploy::Order order) {
   Spec& spec = order.spec;
   provider::Cluster cluster = NEAP_TRY(open_for(arguments, spec));
@@ -54,12 +49,33 @@ Result<Prepared> prepare(const Arguments& arguments, deploy::Order order) {
     plan.changes = forecast.changes;
     plan.jobs = forecast.jobs;
   }
+  if (auto namesake = NEAP_TRY(namesake_in_a_cloud(spec.name, cluster.location)))
+    forecast.findings.push_back(*std::move(namesake));
   order.skips_canaries = arguments.skip_canaries;
   return Prepared{std::move(order), std::move(cluster), std::move(proposal), std::move(plan), std::move(forecast)};
 }
 
+Result<Desired> carry_out(Prepared& prepared, const deploy::Progress& progress) {
+  NEAP_TRY(remember(prepared.order.spec.name, prepared.cluster.location));
+  if (!prepared.proposal.steps.empty())
+    return deploy::converge(prepared.cluster, prepared.order, prepared.proposal, progress);
+  if (progress.begun) NEAP_TRY(progress.begun());
+  return prepared.proposal.desired;
+}
+
+Result<Status> await_outcome(Prepared& prepared, const Desired& desired, const deploy::Progress& progress) {
+  const deploy::Remit remit(prepared.proposal.before, desired.spec);
+  const auto has_an_outcome = [&](const Status& status) { return remit.has_an_outcome(status); };
+  Status status = NEAP_TRY(deploy::await_status(prepared.cluster, desired, has_an_outcome, progress));
+  status.findings = remit.judge(std::move(status.findings));
+  return status;
+}
+
+namespace {
+
 Result<Outcome> bring_up(const Arguments& arguments, deploy::Order order) {
-  auto [wanted, cluster, proposal, plan, forecast] = NEAP_TRY(prepare(arguments, std::move(order)));
+  Prepared prepared = NEAP_TRY(prepare(arguments, std::move(order)));
+  auto& [wanted, cluster, proposal, plan, forecast] = prepared;
   const Spec& spec = wanted.spec;
   tell(to_text(plan));
   if (forecast.refusal) return Failure(*forecast.refusal);
@@ -68,14 +84,11 @@ Result<Outcome> bring_up(const Arguments& arguments, deploy::Order order) {
 
   Progress terminal;
   const deploy::Progress progress = terminal.for_deployer();
-  NEAP_TRY(remember(spec.name, cluster.location));
-  const Desired desired =
-      proposal.steps.empty() ? proposal.desired : NEAP_TRY(deploy::converge(cluster, wanted, proposal, progress));
-  const auto has_an_outcome = [](const Status& status) {
-    return status.settled || (status.applied && has_errors(status.findings));
-  };
+  const Desired desired = NEAP_TRY(carry_out(prepared, progress));
   Status status = arguments.no_wait ? NEAP_TRY(deploy::examine(cluster, spec.name)).status
-                                    : NEAP_TRY(deploy::await_status(cluster, desired, has_an_outcome, progress));
+                                    : NEAP_TRY(await_outcome(prepared, desired, progress));
+  if (arguments.no_wait)
+    status.findings = deploy::Remit(proposal.before, desired.spec).judge(std::move(status.findings));
   if (arguments.no_wait && !proposal.steps.empty() && status.nodes.empty()) status = {};  // the head is not listed yet
   return Outcome{.ok = !has_errors(status.findings),
                  .findings = status.findings,
@@ -118,8 +131,9 @@ Result<Outcome> plan(const Arguments& arguments) {
   return outcome;
 }
 
-Result<Outcome> up(const Arguments& arguments) {
-  ClusterFile file = NEAP_TRY(load_cluster_file(arguments));
+Result<Outcome> up(const Arguments& arguments) { return up_with(arguments, NEAP_TRY(load_cluster_file(arguments))); }
+
+Result<Outcome> up_with(const Arguments& arguments, ClusterFile file) {
   if (!file.order) return failed(file.findings);
   if (!arguments.allow_unsupported && std::ranges::count(file.findings, "unsupported", &Finding::code) > 0) {
     return with_findings(file.findings, fail("unsupported", "the file has settings that cannot be honoured",

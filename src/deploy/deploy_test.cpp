@@ -7,6 +7,7 @@
 #include "base/testing.h"
 #include "deploy/health.h"
 #include "deploy/lease.h"
+#include "deploy/remit.h"
 #include "deploy/steps.h"
 
 namespace neap::deploy {
@@ -30,6 +31,40 @@ std::vector<Action> actions(const std::vector<Found>& found, const std::vector<R
   std::vector<Action> all;
   for (const auto& step : steps_between(found, wanted)) all.push_back(step.action);
   return all;
+}
+
+Spec two_queues(int static_nodes_of_b, const std::string& type_of_a = "c5.large") {
+  const auto queue = [](const std::string& name, int count, const std::string& type) {
+    return Partition{.name = name,
+                     .nodesets = {{.name = "c",
+                                   .machine = {.instance_types = {type}},
+                                   .static_nodes = {.prefix = name + "-st-", .count = count},
+                                   .dynamic_nodes = {.prefix = name + "-dy-", .count = 2}}}};
+  };
+  return {.scheduling = {.partitions = {queue("a", 1, type_of_a), queue("b", static_nodes_of_b, "c5.large")}}};
+}
+
+TEST(Remit, AnswersOnlyForWhatTheRunAskedFor) {
+  const Health before{.desired = {.spec = two_queues(0)}};
+  const auto fails = [](const Remit& remit, const std::string& nodes, const std::string& code = "no_capacity") {
+    return has_errors(remit.judge({{.code = code, .nodes = nodes}}));
+  };
+  const Remit growth(before, two_queues(1));
+  EXPECT_FALSE(fails(growth, "a-st-1,a-dy-[1-2]"));
+  EXPECT_FALSE(fails(growth, "a-st-1", "boot_failed"));
+  EXPECT_TRUE(fails(growth, "a-st-1", "update_failed"));
+  EXPECT_TRUE(fails(growth, "a-st-1,b-st-1"));
+  EXPECT_TRUE(fails(growth, "head"));
+  EXPECT_TRUE(fails(growth, ""));
+  EXPECT_TRUE(fails(Remit(before, two_queues(0, "m5.large")), "a-st-1"));
+  EXPECT_TRUE(fails(Remit(before, two_queues(0)), "a-st-1"));
+  EXPECT_FALSE(fails(Remit(before, two_queues(0)), "a-dy-1"));
+  EXPECT_TRUE(fails(Remit(std::nullopt, two_queues(0)), "a-dy-1"));
+
+  Status status{.findings = {{.code = "no_capacity", .nodes = "a-st-1"}}, .applied = true};
+  EXPECT_FALSE(growth.has_an_outcome(status));
+  status.nodes = {{.name = NodeName("b-st-1"), .condition = "idle"}};
+  EXPECT_TRUE(growth.has_an_outcome(status));
 }
 
 TEST(Steps, FollowTheMarks) {

@@ -313,6 +313,7 @@ Result<Desired> converge(Cluster& cluster, const Order& order, const Proposal& p
     NEAP_TRY(cluster.resources->create(*step->wanted, proposal.desired, {}));
   }
   const auto lease = NEAP_TRY(Lease::take(*cluster.store, is_new ? ClusterState::creating : ClusterState::updating));
+  if (progress.begun) NEAP_TRY(progress.begun());
   auto found = NEAP_TRY(cluster.resources->find());
   const Proposal fresh = propose_for(cluster, proposal.desired, std::move(found),
                                      NEAP_TRY(examine_if_there(cluster, Asker::lease_holder)));

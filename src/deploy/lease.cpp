@@ -24,6 +24,13 @@ std::string start_time_of(std::string_view process) {
   return fields.size() < 20 || fields[0] == "Z" ? "" : std::string(fields[19]);
 }
 
+std::optional<LeaseRecord> record_in(const std::optional<provider::Object>& stored) {
+  const auto lease = decode<LeaseRecord>(stored.value_or(provider::Object{}).content);
+  return lease ? std::optional(*lease) : std::nullopt;
+}
+
+}  // namespace
+
 LeaseRecord own_record(ClusterState purpose, Duration term) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
@@ -34,13 +41,6 @@ LeaseRecord own_record(ClusterState purpose, Duration term) {
           .expires = now() + term,
           .purpose = purpose};
 }
-
-std::optional<LeaseRecord> record_in(const std::optional<provider::Object>& stored) {
-  const auto lease = decode<LeaseRecord>(stored.value_or(provider::Object{}).content);
-  return lease ? std::optional(*lease) : std::nullopt;
-}
-
-}  // namespace
 
 bool is_in_force(const LeaseRecord& lease) {
   if (lease.expires <= now()) return false;

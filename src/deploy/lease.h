@@ -37,6 +37,8 @@ class Lease {
 
 // The latest, whether or not anyone still holds it.
 Result<std::optional<LeaseRecord>> last_lease(provider::ObjectStore& store);
+// One that names this process.
+LeaseRecord own_record(ClusterState purpose, Duration term);
 bool is_in_force(const LeaseRecord& lease);
 
 }  // namespace neap::deploy

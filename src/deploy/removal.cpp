@@ -33,7 +33,8 @@ Result<> remove_nodes(Cluster& cluster, std::span<const Found> nodes) {
 }
 
 // The controller may launch more until its head is gone, so this lists again until there is nothing left to remove.
-Result<> sweep(Cluster& cluster, bool delete_data, const Progress& progress, Receipt& receipt) {
+Result<> sweep(Cluster& cluster, bool delete_data, const std::set<provider::ResourceKey>& forfeited,
+               const Progress& progress, Receipt& receipt) {
   std::vector<Found> found = NEAP_TRY(cluster.resources->find());
   std::unique_ptr<Lease> lease;
   if (std::ranges::count(found, provider::store_resource, &Found::key) > 0) {
@@ -48,7 +49,7 @@ Result<> sweep(Cluster& cluster, bool delete_data, const Progress& progress, Rec
   Deadline settled(cluster.pace.lag);
   bool trusted = settled.passed();
   while (!deadline.passed()) {
-    auto doomed = teardown_of(found, delete_data).removed;
+    auto doomed = teardown_of(found, delete_data, forfeited).removed;
     if (trusted && doomed.empty()) break;
     if (trusted && std::ranges::all_of(doomed, is_store)) {
       lease.reset();
@@ -105,10 +106,12 @@ Result<> remove_all(Cluster& cluster, std::vector<Found> doomed, const Lease* le
   return {};
 }
 
-Result<Receipt> tear_down(Cluster& cluster, bool delete_data, const Progress& progress) {
+Result<Receipt> tear_down(Cluster& cluster, bool delete_data, const Progress& progress,
+                          const std::set<provider::ResourceKey>& forfeited) {
   Receipt receipt;
-  if (const auto swept = sweep(cluster, delete_data, progress, receipt); !swept) receipt.failure = swept.error();
-  Teardown left = teardown_of(NEAP_TRY(cluster.resources->find()), delete_data);
+  if (const auto swept = sweep(cluster, delete_data, forfeited, progress, receipt); !swept)
+    receipt.failure = swept.error();
+  Teardown left = teardown_of(NEAP_TRY(cluster.resources->find()), delete_data, forfeited);
   receipt.kept = std::move(left.kept);
   receipt.remaining = std::move(left.removed);
   return receipt;

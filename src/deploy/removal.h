@@ -13,6 +13,8 @@ struct Progress {
   std::function<void(Action, const provider::ResourceKey&)> announce;  // each step as it begins, from any thread
   std::function<void(std::string_view)> say;
   std::function<void(const std::string&)> update;  // what is awaited; the same is given again and again
+  // If set, it is called once `up` holds the lease, before the first change. Its failure ends the run.
+  std::function<Result<>()> begun;
 };
 
 // Stage by stage, and all of one stage at once. Adds to `removed` as it goes.
@@ -26,6 +28,8 @@ struct Receipt {
   std::optional<Error> failure;
 };
 
-Result<Receipt> tear_down(provider::Cluster& cluster, bool delete_data, const Progress& progress);
+// `forfeited` go although they are marked to be kept.
+Result<Receipt> tear_down(provider::Cluster& cluster, bool delete_data, const Progress& progress,
+                          const std::set<provider::ResourceKey>& forfeited = {});
 
 }  // namespace neap::deploy

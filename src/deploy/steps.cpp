@@ -95,10 +95,10 @@ void sort_for_removal(std::vector<Found>& found) {
   });
 }
 
-Teardown teardown_of(std::span<const Found> found, bool delete_data) {
+Teardown teardown_of(std::span<const Found> found, bool delete_data, const std::set<provider::ResourceKey>& forfeited) {
   Teardown teardown;
   for (const auto& each : found) {
-    (is_kept(each) && !delete_data ? teardown.kept : teardown.removed).push_back(each);
+    (is_kept(each) && !delete_data && !forfeited.contains(each.key) ? teardown.kept : teardown.removed).push_back(each);
   }
   sort_for_removal(teardown.removed);
   return teardown;

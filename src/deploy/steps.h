@@ -35,7 +35,8 @@ struct Teardown {
   std::vector<provider::Found> kept;
 };
 
-Teardown teardown_of(std::span<const provider::Found> found, bool delete_data);
+Teardown teardown_of(std::span<const provider::Found> found, bool delete_data,
+                     const std::set<provider::ResourceKey>& forfeited = {});
 
 std::string_view name_of(Action action);
 

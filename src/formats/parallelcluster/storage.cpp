@@ -146,6 +146,19 @@ std::vector<Mount> read_mounts(const Setting& shared_storage, Report& report) {
   return mounts;
 }
 
+std::vector<std::string> disposable_storage(const Setting& shared_storage) {
+  std::vector<std::string> names;
+  for (const Setting& storage : shared_storage.items()) {
+    for (const StorageKind& kind : storage_kinds) {
+      const Setting settings = storage[kind.settings];
+      if (storage["StorageType"].text() == kind.type && settings.key().find("DeletionPolicy") != nullptr &&
+          !settings["DeletionPolicy"].is_set() && !settings[kind.existing_id].is_set())
+        names.push_back(storage["Name"].text().value_or(""));
+    }
+  }
+  return names;
+}
+
 std::string read_scratch(const Setting& mount_dir, Report& report) {
   return read_directory(mount_dir, not_for_scratch, report);
 }

@@ -5,6 +5,8 @@
 
 namespace neap::formats::parallelcluster {
 
+// The names of what the cluster makes without a DeletionPolicy, which ParallelCluster takes for Delete.
+std::vector<std::string> disposable_storage(const Setting& shared_storage);
 std::vector<Mount> read_mounts(const Setting& shared_storage, Report& report);
 
 // From the MountDir of an EphemeralVolume.

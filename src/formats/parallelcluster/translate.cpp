@@ -138,6 +138,7 @@ Reading translate(const Setting& file, Report& report) {
       choice_of(file["Scheduling"]["SlurmSettings"]["QueueUpdateStrategy"],
                 {UpdateStrategy::drain, UpdateStrategy::terminate, UpdateStrategy::compute_fleet_stop});
   spec.mounts = read_mounts(file["SharedStorage"], report);
+  spec.disposable = disposable_storage(file["SharedStorage"]);
   check_scratch_is_not_shared(file["SharedStorage"], spec, report);
   reading.spec = std::move(spec);
   read_own_settings(file["Neap"], reading, report);

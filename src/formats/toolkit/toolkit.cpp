@@ -113,6 +113,30 @@ void report_modules(Wired& wired, const std::set<std::size_t>& in_cluster, bool 
   }
 }
 
+// Terraform refuses to delete a protected Filestore, and a bucket with objects unless it is forced.
+bool is_retained(const WiredModule& storage) {
+  const auto flag = [](const Value& value, bool otherwise) {
+    const auto converted = convert(value, Kind::flag);
+    return converted && converted->is(Kind::flag) ? converted->flag() : otherwise;
+  };
+  const std::string_view path = storage.module->type->path;
+  if (path.ends_with("/cloud-storage-bucket")) return !flag(storage.inputs["force_destroy"], false);
+  return path.contains("pre-existing") || flag(storage.inputs["deletion_protection"]["enabled"], false) ||
+         !flag(storage.inputs["auto_delete_disk"], true);
+}
+
+std::vector<std::string> disposable_storage(const Wired& wired, const Spec& spec) {
+  std::vector<std::string> names;
+  for (const WiredModule& each : wired.modules) {
+    if (!has_role(each, ModuleRole::storage) || is_retained(each)) continue;
+    names.push_back(each.module->id);
+    for (const Mount& mount : spec.mounts) {
+      if (mount.name.starts_with(each.module->id + "/")) names.push_back(mount.name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 void read_toolkit(const yaml::Node& root, const Extras& extras, Reading& reading, Report& report) {
@@ -161,6 +185,7 @@ void read_toolkit(const yaml::Node& root, const Extras& extras, Reading& reading
   // It has none if the blueprint was too large to evaluate.
   if (controller->inputs.is(Kind::map)) describe_cluster(modules, workshop, reading);
   reading.spec->gcp = std::move(site.settings);
+  reading.spec->disposable = disposable_storage(wired, *reading.spec);
 }
 
 }  // namespace neap::formats::toolkit

@@ -44,4 +44,12 @@ Result<std::vector<std::string>> BucketStore::list(const std::string& folder) {
 
 Result<> BucketStore::remove(const std::string& key) { return or_missing(site_.s3({.method = "DELETE", .key = key})); }
 
+std::string BucketStore::url_of(const std::string& key) const { return fmt::format("s3://{}/{}", site_.bucket(), key); }
+
+Result<std::string> BucketStore::put_outside(const std::string& bucket, const std::string& key,
+                                             std::string_view content) {
+  NEAP_TRY(site_.api->s3({.method = "PUT", .bucket = bucket, .key = key, .body = std::string(content)}));
+  return fmt::format("s3://{}/{}", bucket, key);
+}
+
 }  // namespace neap::provider::aws

@@ -16,6 +16,8 @@ class BucketStore final : public ObjectStore {
   // With an empty `folder`, every key.
   Result<std::vector<std::string>> list(const std::string& folder) override;
   Result<> remove(const std::string& key) override;
+  std::string url_of(const std::string& key) const override;
+  Result<std::string> put_outside(const std::string& bucket, const std::string& key, std::string_view content) override;
 
  private:
   Site site_;

@@ -51,7 +51,9 @@ Instance to_instance(const Xml& item) {
           .address = Address(item["privateIpAddress"].text),
           .launched = parse_timestamp(item["launchTime"].text).value_or(now()),
           .reason = item["stateReason"]["message"].text,
-          .reclaimed = item["stateReason"]["code"].text.starts_with("Server.SpotInstance")};
+          .reclaimed = item["stateReason"]["code"].text.starts_with("Server.SpotInstance"),
+          .type = item["instanceType"].text,
+          .public_address = Address(item["ipAddress"].text)};
 }
 
 Site::Filters live_and_marked(const Site& site) {

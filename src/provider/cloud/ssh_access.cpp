@@ -73,7 +73,10 @@ Result<Command> SshAccess::run_on(const Visit& visit, std::string command_line) 
     if (!command_line.empty()) hop.push_back(command_line);
     command_line = shell_command(hop);
   }
-  Command command{.argv = {"ssh", terminal, "-l", visit.user}};
+  // Of two options ssh heeds the first, but of -t and -T the last.
+  Command command{.argv = {"ssh", terminal}};
+  command.argv.insert(command.argv.end(), visit.ssh_options.begin(), visit.ssh_options.end());
+  command.argv.insert(command.argv.end(), {"-l", visit.user});
   for (const std::string& option : std::vector<std::string>{
            fmt::format("IdentityFile=\"{}\"", for_ssh(key_of(home_).native())), "IdentitiesOnly=yes", "BatchMode=yes",
            fmt::format("UserKnownHostsFile=\"{}\"", for_ssh(known_hosts.native())), "HostKeyAlias=" + head_node.text(),

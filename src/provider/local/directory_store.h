@@ -16,6 +16,7 @@ class DirectoryStore final : public ObjectStore {
                                               const ObjectVersion& expected) override;
   Result<std::vector<std::string>> list(const std::string& folder) override;
   Result<> remove(const std::string& key) override;
+  std::string url_of(const std::string& key) const override { return fmt::format("file://{}", directory_ / key); }
 
  private:
   Path directory_;

@@ -110,7 +110,9 @@ class LocalAccess final : public Access {
 
   // The host has no route to the nodes, so the client runs on the head, with the user's own key.
   Result<Command> ssh(const Visit& visit) override {
-    std::vector<std::string> argv{"ssh", "--", fmt::format("{}@{}", visit.user, visit.node.name)};
+    std::vector<std::string> argv{"ssh"};
+    argv.insert(argv.end(), visit.ssh_options.begin(), visit.ssh_options.end());
+    argv.insert(argv.end(), {"--", fmt::format("{}@{}", visit.user, visit.node.name)});
     argv.insert(argv.end(), visit.argv.begin(), visit.argv.end());
     return enter(visit.head, visit.user, argv);
   }

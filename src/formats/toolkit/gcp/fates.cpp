@@ -54,7 +54,8 @@ constexpr Row rows[] = {
      "compute_endpoint_version debug_file enable_debug_logging enable_devel endpoint_versions extra_logging_flags "
      "gcloud_path_override",
      "neap runs none of the Toolkit's scripts; see neap logs and neap events"},
-    {needless, "", "auto_delete_disk force_destroy", "down keeps storage, and down --delete-data deletes it"},
+    {needless, "", "auto_delete_disk force_destroy",
+     "down keeps storage whatever it says; only gcluster destroy heeds it"},
     {needless, "", "anywhere_cache_create_timeout", "neap sets its own deadlines"},
     {needless, "filestore managed-lustre", "network_name network_self_link private_vpc_connection_peering",
      "network_id names the network, and neap makes its peering first"},
