@@ -134,9 +134,9 @@ Result<Path> reach_shared_root(Boot& boot) {
   const bool home_is_on_volume = std::ranges::count(config.mounts, "/home", &Mount::path) == 0;
   if (home_is_on_volume && config.conventions == Conventions::parallelcluster)
     return Path(layout::volume) / shared_in_home;
-  // The rest waits for OnNodeStart, which may install its client.
+  // The rest waits for OnNodeStart, which may install its client. Volumes take none, and are served together.
   NodeConfig only_home = config;
-  std::erase_if(only_home.mounts, [](const Mount& mount) { return mount.path != "/home"; });
+  std::erase_if(only_home.mounts, [](const Mount& mount) { return mount.path != "/home" && mount.kind != "ebs"; });
   NEAP_TRY(boot.environment.mount_shared(only_home));
   return in_home;
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "agent/boot.h"
+#include "agent/local_home.h"
 #include "agent/managed_block.h"
 #include "agent/services.h"
 #include "base/accounts.h"
@@ -38,7 +39,8 @@ Result<> check_image(Boot& boot) {
   }
   if (!find_program("munged")) return fail("boot_failed", "the image lacks munged", "use an image with munge");
   for (const char* user : {"slurm", "munge"}) NEAP_TRY(find_account(user));
-  return boot.environment.take_over(boot.config());
+  NEAP_TRY(boot.environment.take_over(boot.config()));
+  return boot.config().user_home_is_local ? move_home_to_local(boot) : Result<>{};
 }
 
 Result<> set_host_name(Boot& boot) {
@@ -61,6 +63,7 @@ Result<> set_up_user(Boot& boot) {
     NEAP_TRY(make_directory(user.home, 0750, user.ids));
     NEAP_TRY(make_cluster_key(user));
   }
+  if (boot.config().user_home_is_local) NEAP_TRY(pass_on_user_key(boot, user));
   return follow_user_settings(boot);
 }
 

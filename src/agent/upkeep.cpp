@@ -22,7 +22,11 @@ Path assignment_file() { return Path(layout::runtime) / "assignment.json"; }
 Result<> follow_mounts(Boot& boot, const NodeConfig& before) {
   if (before.mounts == boot.config().mounts) return {};
   for (const auto& mount : before.mounts) {
-    if (std::ranges::count(boot.config().mounts, mount) == 0) NEAP_TRY(boot.environment.unmount_shared(mount));
+    const auto is_the_same = [&](Mount next) {
+      next.aws.size_gib = mount.aws.size_gib;  // it grows while mounted
+      return next == mount;
+    };
+    if (std::ranges::none_of(boot.config().mounts, is_the_same)) NEAP_TRY(boot.environment.unmount_shared(mount));
   }
   return mount_storage(boot);
 }

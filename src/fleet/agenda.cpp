@@ -1,5 +1,7 @@
 #include "fleet/agenda.h"
 
+#include <algorithm>
+
 #include "base/digest.h"
 #include "provider/programs.h"
 
@@ -21,11 +23,21 @@ Goal goal_of(const Spec& spec, Group group, const Agenda& agenda, int starts) {
           .attempt = fmt::format("{}.{}", own, starts)};
 }
 
+// The head serves a volume only once it has taken the update.
+bool is_yet_to_be_served(const Mount& mount, const Spec& serving) {
+  return !mount.aws.store.empty() && mount.kind == "ebs" &&
+         std::ranges::none_of(serving.mounts, [&](const Mount& each) {
+           return each.name == mount.name && each.kind == mount.kind && each.aws.existing == mount.aws.existing;
+         });
+}
+
 void add_canaries(Agenda& agenda, const Desired& desired) {
   int number = 0;
   for (auto& group : groups_to_prove(desired.spec, *desired.other)) {
     Goal& goal = agenda.goals.emplace_back(goal_of(*desired.other, std::move(group), agenda, 0));
     goal.purpose = Purpose::canary;
+    std::erase_if(goal.node_config.mounts,
+                  [&](const Mount& mount) { return is_yet_to_be_served(mount, desired.spec); });
     goal.group.name = GroupName(fmt::format("{}{}", canary_mark, goal.group.name));
     goal.group.static_nodes = {NodeName(fmt::format("neap-canary-{}", ++number))};
     goal.group.dynamic_nodes.clear();

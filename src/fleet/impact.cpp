@@ -36,6 +36,7 @@ Differences fixed_differences(const NodeConfig& before, const NodeConfig& next) 
       .in("OnNodeStart", a.machine.actions.on_start, b.machine.actions.on_start)
       .in("OnNodeConfigured", a.machine.actions.on_configured, b.machine.actions.on_configured)
       .in("SharedStorage", a.mounts, b.mounts)
+      .in("DefaultUserHome", a.user_home_is_local, b.user_home_is_local)
       .in("LocalStorage", std::tie(a.machine.scratch, x.root), std::tie(b.machine.scratch, y.root))
       .in("the CPUs or GPUs that Slurm counts", a.sizing, b.sizing)
       .in("Networking", std::tie(x.subnets, x.own_groups, x.extra_groups, x.public_address),

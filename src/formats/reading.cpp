@@ -7,6 +7,7 @@
 #include "formats/parallelcluster/other_files.h"
 #include "formats/parallelcluster/rules.h"
 #include "formats/parallelcluster/slurm_settings.h"
+#include "formats/parallelcluster/storage.h"
 #include "formats/parallelcluster/translate.h"
 #include "formats/parallelcluster/validate.h"
 #include "formats/toolkit/blueprint.h"
@@ -36,6 +37,7 @@ Reading read_parallelcluster(const yaml::Node& root, std::optional<ProviderKind>
   parallelcluster::report_unhonoured(file, spec.provider, report);
   if (spec.provider == ProviderKind::local) {
     parallelcluster::leave_out_unrehearsed(file["Scheduling"]["SlurmSettings"], spec.scheduling.settings, report);
+    parallelcluster::note_unrehearsed_snapshots(file["SharedStorage"], report);
     spec.aws.region = file["Region"].text().value_or("");  // for the nodes' scripts
   }
   if (spec.provider == ProviderKind::gcp) {

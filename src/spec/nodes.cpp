@@ -16,8 +16,9 @@ std::vector<NodeName> names_in(const LoginPool& pool) {
 std::vector<Mount> mounts_of(const Spec& spec, const GroupName& group) {
   std::vector<Mount> mounts;
   for (const auto& mount : spec.mounts) {
-    if (mount.groups.empty() || std::ranges::count(mount.groups, group.text()) > 0)
-      mounts.push_back({.name = mount.name, .path = mount.path, .kind = mount.kind, .gcp = mount.gcp});
+    if (!mount.groups.empty() && std::ranges::count(mount.groups, group.text()) == 0) continue;
+    mounts.push_back({.name = mount.name, .path = mount.path, .kind = mount.kind, .gcp = mount.gcp, .aws = mount.aws});
+    if (group != head_group) mounts.back().aws.size_gib = 0;
   }
   return mounts;
 }
@@ -55,6 +56,7 @@ NodeConfig config_of(const Spec& spec, const Group& group) {
           .role = group.role,
           .user = spec.user,
           .user_has_sudo = spec.user_has_sudo,
+          .user_home_is_local = spec.user_home_is_local,
           .metadata_secured = group.role == Role::head && spec.head_metadata_secured,
           .keeps_cloud_host_names = spec.keeps_cloud_host_names,
           .machine = group.machine,
@@ -102,8 +104,11 @@ NodeConfig fixed_part_of(NodeConfig config) {
   gcp = without_labels(std::move(gcp));
   gcp.target_shape.clear();
   if (config.role == Role::head) aws.own_groups = aws.extra_groups = {};
+  // On AWS storage comes and goes on running nodes, as ParallelCluster's users expect.
+  std::erase_if(config.mounts, [](const Mount& mount) { return !mount.aws.store.empty() && mount.path != "/home"; });
+  for (Mount& mount : config.mounts) mount.aws.size_gib = 0;
   if (config.role == Role::compute) return config;
-  // A job must not see its file systems change under it. Users can, but for their homes.
+  // Elsewhere a job must not see its file systems change under it. Users can, but for their homes.
   std::erase_if(config.mounts, [](const Mount& mount) { return mount.path != "/home"; });
   config.keeps_cloud_host_names = false;
   return config;
@@ -111,11 +116,14 @@ NodeConfig fixed_part_of(NodeConfig config) {
 
 NodeConfig recipe_of(const NodeConfig& config) {
   const Actions& actions = config.machine.actions;
+  // The head serves a volume only once it has taken the update.
+  std::vector<Mount> mounts = config.mounts;
+  std::erase_if(mounts, [](const Mount& mount) { return !mount.aws.store.empty() && mount.kind == "ebs"; });
   return {.user = config.user,
           .machine = {.actions = {.on_start = actions.on_start, .on_configured = actions.on_configured},
                       .aws = {.image = config.machine.aws.image},
                       .gcp = {.image = config.machine.gcp.image, .template_link = config.machine.gcp.template_link}},
-          .mounts = config.mounts,
+          .mounts = std::move(mounts),
           .local_image = config.local_image};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/parallelcluster/aws_storage.h"
 
 namespace neap::formats::parallelcluster {
 namespace {
@@ -142,7 +143,7 @@ void add_aws_settings(const Setting& file, Spec& spec, Report& report) {
   for (const Setting& queue : file["Scheduling"]["SlurmQueues"].items())
     add_queue(queue, file, spec.aws.tags, *partition++, report);
   spec.keeps_cloud_host_names = file["Scheduling"]["SlurmSettings"]["Dns"]["UseEc2Hostnames"].is_true();
-  spec.mounts.clear();
+  add_aws_storage(file, spec, report);
   spec.local = {};
 }
 

@@ -12,7 +12,7 @@ constexpr Key intel_keys[] = {boolean("IntelHpcPlatform").by_default("false")};
 constexpr Key package_keys[] = {section("IntelSoftware", intel_keys)};
 
 constexpr Key deployment_keys[] = {
-    string("DefaultUserHome").one_of("Shared Local").by_default("Shared"),
+    string("DefaultUserHome").one_of("Shared Local").by_default("Shared").on_aws(),
     boolean("DisableSudoAccessForDefaultUser").by_default("false").everywhere(),
     lambda_vpc,
 };
@@ -105,7 +105,7 @@ constexpr Key top_level_keys[] = {
     own_settings,
     string("Region").on_local().on_aws(),
     section("Scheduling", scheduling_keys).required().everywhere(),
-    section("SharedStorage", shared_storage_keys).list().on_local(),
+    section("SharedStorage", shared_storage_keys).list().on_local().on_aws(),
     tags,
 };
 

@@ -42,8 +42,8 @@ inline constexpr Key head_node_keys[] = {
     instance_type,
     section("LocalStorage", head_storage_keys).everywhere(),
     section("Networking", head_networking_keys).required().on_aws(),
-    section("SharedStorageEfsSettings", head_efs_keys),
-    string("SharedStorageType").one_of("Ebs Efs").by_default("Ebs"),
+    section("SharedStorageEfsSettings", head_efs_keys).on_aws(),
+    string("SharedStorageType").one_of("Ebs Efs").by_default("Ebs").on_aws(),
     section("Ssh", head_ssh_keys).on_aws(),
 };
 

@@ -91,12 +91,6 @@ void check_settings_fit(const Setting& storage, const StorageKind& kind, Report&
 Deletion read_deletion(const Setting& settings, const StorageKind& kind, Report& report) {
   if (settings.key().find("DeletionPolicy") == nullptr) return Deletion::keep;
   const Setting policy = settings["DeletionPolicy"];
-  if (policy.text() == "Snapshot") {
-    report.note(
-        policy.position(),
-        {"not_rehearsed", fmt::format("{} is not rehearsed: the storage is kept instead of a snapshot", policy.path()),
-         "to delete the data as well, pass --delete-data to neap down"});
-  }
   if (policy.text() != "Delete") return Deletion::keep;
   if (!settings[kind.existing_id].is_set()) return Deletion::remove;
   report.warning(policy.position(),
@@ -157,6 +151,17 @@ std::vector<std::string> disposable_storage(const Setting& shared_storage) {
     }
   }
   return names;
+}
+
+void note_unrehearsed_snapshots(const Setting& shared_storage, Report& report) {
+  for (const Setting& storage : shared_storage.items()) {
+    const Setting policy = storage["EbsSettings"]["DeletionPolicy"];
+    if (policy.text() != "Snapshot") continue;
+    report.note(
+        policy.position(),
+        {"not_rehearsed", fmt::format("{} is not rehearsed: the storage is kept instead of a snapshot", policy.path()),
+         "to delete the data as well, pass --delete-data to neap down"});
+  }
 }
 
 std::string read_scratch(const Setting& mount_dir, Report& report) {

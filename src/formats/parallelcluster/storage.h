@@ -9,6 +9,8 @@ namespace neap::formats::parallelcluster {
 std::vector<std::string> disposable_storage(const Setting& shared_storage);
 std::vector<Mount> read_mounts(const Setting& shared_storage, Report& report);
 
+void note_unrehearsed_snapshots(const Setting& shared_storage, Report& report);
+
 // From the MountDir of an EphemeralVolume.
 std::string read_scratch(const Setting& mount_dir, Report& report);
 

@@ -8,6 +8,7 @@
 #include "provider/aws/node/identity.h"
 #include "provider/aws/resolve.h"
 #include "provider/aws/resources.h"
+#include "provider/aws/storage/holdings.h"
 #include "provider/aws/tunnel.h"
 #include "provider/cloud/relay.h"
 #include "provider/cloud/ssh_access.h"
@@ -80,7 +81,7 @@ Result<Grounds> open_grounds(const Location& location) {
 }
 
 Result<std::vector<ClusterName>> clusters_in(const Site& site) {
-  std::set<ClusterName> names;
+  std::set<ClusterName> names = NEAP_TRY(clusters_with_storage(site));
   for (const auto& bucket : NEAP_TRY(list_stores(*site.api))) {
     const auto reply = site.api->s3({.bucket = bucket, .query = {{"tagging", ""}}});
     if (failed_with(reply, {"AccessDenied"})) continue;  // someone else's, with a name like ours

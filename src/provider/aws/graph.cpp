@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/policies.h"
+#include "provider/aws/storage/plan.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -188,10 +189,12 @@ std::vector<Resource> graph_of(const Desired& desired) {
     if (spec.aws.new_elastic_ip) graph.add({kind::address, "head"}, "", {interface});
   }
   graph.add(volume_resource, "");
+  std::ranges::move(storage_resources(desired, text_of(spec.aws.tags)), std::back_inserter(graph.all));
   std::vector<ResourceKey> everything;
   everything.reserve(graph.all.size());
   for (const auto& resource : graph.all) everything.push_back(resource.key);
   graph.add_replaceable(head_resource, head_digest(spec), text_of(spec.head.aws.tags), everything);
+  if (auto attachments = attachments_of(desired)) graph.all.push_back(*std::move(attachments));
   return std::move(graph.all);
 }
 

@@ -9,6 +9,7 @@
 #include "provider/aws/kinds.h"
 #include "provider/aws/names.h"
 #include "provider/aws/node/user_data.h"
+#include "provider/aws/storage/plan.h"
 #include "provider/aws/tagging.h"
 #include "provider/cloud/ssh_access.h"
 
@@ -91,6 +92,7 @@ Result<std::vector<Found>> find_volumes(const Site& site) {
   return find_in_ec2(site, kind::volume, "DescribeVolumes", "volumeSet", "volumeId", [](const Xml& item, Found& found) {
     const std::string& state = item["status"].text;
     if (found.key == volume_resource) found.nature = Nature::data;
+    if (is_storage(found.key.name)) return false;
     // An instance's own goes with it.
     return found.key == volume_resource ? !state.starts_with("delet") : state == "available";
   });

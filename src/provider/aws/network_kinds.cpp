@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "provider/aws/kinds.h"
+#include "provider/aws/storage/plan.h"
 
 namespace neap::provider::aws {
 namespace {
 
 Result<std::vector<Found>> find_groups(const Site& site) {
-  return find_in_ec2(site, kind::security_group, "DescribeSecurityGroups", "securityGroupInfo", "groupId");
+  return find_in_ec2(site, kind::security_group, "DescribeSecurityGroups", "securityGroupInfo", "groupId",
+                     [](const Xml& /*item*/, Found& found) { return !is_storage(found.key.name); });
 }
 
 Result<Xml> describe_group(const Site& site, const Site::Filters& filters) {

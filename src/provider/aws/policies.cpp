@@ -7,6 +7,8 @@
 #include "provider/aws/graph.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/names.h"
+#include "provider/aws/storage/locator.h"
+#include "provider/aws/storage/plan.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -61,6 +63,23 @@ std::vector<Statement> bucket_statements(const AwsSettings& aws, const Machine& 
   }
   statements.push_back({{"s3:GetObject"}, scripts});
   return statements;
+}
+
+std::vector<Statement> storage_statements(const Desired& desired) {
+  const AwsSettings& aws = desired.spec.aws;
+  const auto efs = [&](std::string_view id) {
+    return fmt::format("arn:{}:elasticfilesystem:{}:{}:file-system/{}", aws.partition, aws.region, aws.account, id);
+  };
+  Names existing;
+  Names made;  // by their cluster, as they have no ids yet
+  for (const Mount& mount : all_mounts(desired)) {
+    if (!mount.aws.uses_iam) continue;
+    if (!mount.aws.existing.empty()) existing.insert(efs(mount.aws.existing));
+    if (mount.aws.existing.empty()) made.insert(desired.spec.name.text());
+  }
+  const Names use{"elasticfilesystem:ClientMount", "elasticfilesystem:ClientRootAccess",
+                  "elasticfilesystem:ClientWrite"};
+  return {{use, existing}, {use, {efs("*")}, "StringEquals", fmt::format("aws:ResourceTag/{}", mark::cluster), made}};
 }
 
 std::vector<Statement> controller_statements(const Desired& desired) {
@@ -128,6 +147,7 @@ std::string role_policy(const Desired& desired, std::string_view owner) {
       if (std::ranges::count(statements, statement) == 0) statements.push_back(std::move(statement));
     }
   }
+  std::ranges::move(storage_statements(desired), std::back_inserter(statements));
   // An additional policy such as AmazonS3FullAccess must not let a job replace the head's program.
   const std::string store = store_arn(desired.spec);
   Statement denial{.actions = {"s3:Put*", "s3:Delete*"}, .resources = {store, store + "/*"}, .denies = true};
@@ -137,6 +157,7 @@ std::string role_policy(const Desired& desired, std::string_view owner) {
          {store_key::desired, store_key::lease, store_key::scripts, store_key::programs, store_key::operator_keys}) {
       denial.resources.insert(fmt::format("{}/{}*", store, key));
     }
+    if (!all_mounts(desired).empty()) denial.resources.insert(fmt::format("{}/{}/*", store, locator_folder));
     for (auto& statement : controller_statements(desired)) statements.push_back(std::move(statement));
   }
   statements.push_back(denial);
@@ -146,6 +167,8 @@ std::string role_policy(const Desired& desired, std::string_view owner) {
 std::string bucket_policy(const Desired& desired) {
   const std::string store = store_arn(desired.spec);
   const auto below = [&](std::string_view folder) { return Names{fmt::format("{}/{}/*", store, folder)}; };
+  Names for_nodes = below(store_key::scripts);
+  if (std::ranges::any_of(all_mounts(desired), is_located_in_store)) for_nodes.merge(below(locator_folder));
   Names head;
   Names others;
   for (const auto& [spec, group] : all_groups(desired))
@@ -157,7 +180,7 @@ std::string bucket_policy(const Desired& desired) {
   };
   return to_document({for_roles({"s3:GetObject", "s3:ListBucket"}, {store, store + "/*"}, head),
                       for_roles({"s3:PutObject"}, below(store_key::reports), head),
-                      for_roles({"s3:GetObject"}, below(store_key::scripts), others)});
+                      for_roles({"s3:GetObject"}, for_nodes, others)});
 }
 
 }  // namespace neap::provider::aws

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "provider/aws/architectures.h"
 #include "provider/aws/sources.h"
+#include "provider/aws/storage/resolve.h"
 #include "provider/aws/tagging.h"
 
 namespace neap::provider::aws {
@@ -218,6 +219,7 @@ Result<Spec> resolve_spec(const Site& site, Spec spec, const std::optional<Spec>
     tasks.push_back({.run = [&, part] { return part(site, spec); }});
   }
   NEAP_TRY(run_in_parallel(tasks));
+  NEAP_TRY(resolve_storage(site, spec, before));
   return spec;
 }
 

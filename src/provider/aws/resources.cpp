@@ -7,13 +7,15 @@
 #include "base/parallel.h"
 #include "provider/aws/kinds.h"
 #include "provider/aws/resolve.h"
+#include "provider/aws/storage/holdings.h"
 
 namespace neap::provider::aws {
 namespace {
 
-constexpr std::array kinds{&store_kind,           &role_kind,      &instance_profile_kind,
-                           &security_group_kind,  &interface_kind, &address_kind,
-                           &launch_template_kind, &volume_kind,    &instance_kind};
+constexpr std::array kinds{&store_kind,     &role_kind,    &instance_profile_kind, &security_group_kind,
+                           &interface_kind, &address_kind, &launch_template_kind,  &volume_kind,
+                           &instance_kind,  &ebs_kind,     &snapshot_kind,         &attachments_kind,
+                           &efs_kind,       &lustre_kind,  &storage_group_kind,    &storage_rules_kind};
 
 const Kind& kind_of(const ResourceKey& key) { return **std::ranges::find(kinds, key.kind, &Kind::name); }
 
@@ -37,6 +39,8 @@ std::vector<Endpoint> AwsResources::endpoints(const Spec& spec) const {
       }
     }
   }
+  if (std::ranges::any_of(spec.mounts, is_located_in_store))
+    all.insert({s3, "nodes look up the file systems that neap makes"});
   return {all.begin(), all.end()};
 }
 
@@ -56,7 +60,7 @@ Result<std::vector<Found>> AwsResources::find() {
   std::vector<Found> all;
   for (std::size_t i = 0; i < kinds.size(); ++i) {
     for (auto& found : by_kind[i]) {
-      if (found.nature != Nature::node) found.stage = kinds[i]->stage;
+      if (found.nature != Nature::node) found.stage = kind_of(found.key).stage;
       all.push_back(std::move(found));
     }
   }

@@ -5,8 +5,8 @@
 #include "provider/aws/node/identity.h"
 #include "provider/aws/node/metadata_guard.h"
 #include "provider/aws/node/scripts.h"
+#include "provider/aws/node/storage.h"
 #include "provider/cloud/guest/guest.h"
-#include "provider/cloud/guest/home.h"
 #include "provider/cloud/guest/take_over.h"
 #include "provider/cloud/guest/volume.h"
 
@@ -31,16 +31,18 @@ class AwsNode final : public Guest {
 
   Result<> mount_volume() override { return mount_state_volume(boot_.volume, device_names(boot_.volume)); }
 
+  Result<std::vector<Share>> shares(const NodeConfig& config) override {
+    return NodeStorage(config, NEAP_TRY(self()), boot_.controller).shares();
+  }
+
   Result<> mount_shared(const NodeConfig& config) override {
-    if (!config.mounts.empty()) {
-      return fail("boot_failed", fmt::format("neap cannot mount the shared storage {} on AWS", config.mounts[0].name),
-                  "remove SharedStorage from the file, and mount it in an OnNodeConfigured script");
-    }
-    if (config.role != Role::head)
-      return mount_home(boot_.controller, mount_patience(config), "security groups and network ACLs");
-    NEAP_TRY(bind_home(config.user, NEAP_TRY(identity()).instance));
-    const std::string networks = NEAP_TRY(read_vpc_networks(metadata_));
-    return export_home(words_of(networks));
+    const std::string networks = config.role == Role::head ? NEAP_TRY(read_vpc_networks(metadata_)) : "";
+    return NodeStorage(config, NEAP_TRY(self()), boot_.controller).mount_all(words_of(networks));
+  }
+
+  Result<> unmount_shared(const Mount& mount) override {
+    NEAP_TRY(Guest::unmount_shared(mount));
+    return boot_.role == Role::head && mount.kind == "ebs" ? stop_serving(mount) : Result<>{};
   }
 
   Result<std::string> fetch_script(const NodeConfig& config, const Script& script) override {

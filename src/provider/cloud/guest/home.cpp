@@ -11,45 +11,59 @@ namespace {
 
 constexpr auto home = "/home";
 constexpr auto nfs_server = "nfs-server.service";
-// It stands for the device in file handles, so those that clients hold stay good on a rebuilt head.
 constexpr int export_id = 6830;
 
 Result<> require_program(const std::string& name) {
   if (find_program(name)) return {};
-  return fail("boot_failed", fmt::format("the image lacks {}, which sharing /home needs", name),
+  return fail("boot_failed", fmt::format("the image lacks {}, which the head node serves files with", name),
               "use an image with nfs-utils (on Ubuntu, nfs-kernel-server)");
 }
 
 }  // namespace
 
-std::string render_exports(std::span<const std::string_view> networks) {
-  std::string line = home;
+std::string render_export(const Path& directory, int id, std::span<const std::string_view> networks) {
+  std::string line = directory;
   for (const auto network : networks) {
-    line += fmt::format(" {}(rw,sync,no_root_squash,no_subtree_check,fsid={})", network, export_id);
+    line += fmt::format(" {}(rw,sync,no_root_squash,no_subtree_check,fsid={})", network, id);
   }
   return line + "\n";
 }
 
-Result<> bind_home(const std::string& user, const InstanceId& instance) {
-  std::error_code absent;
-  if (equivalent(volume_home, home, absent)) return {};
+std::string render_exports(std::span<const std::string_view> networks) {
+  return render_export(home, export_id, networks);
+}
+
+Result<> cover_home(const std::string& user, const InstanceId& instance, const std::function<Result<>()>& mount) {
   const Account account = NEAP_TRY(find_account(user));
   // Once in an instance's life, so that a key which the user has removed does not come back at a reboot.
   const Path done = Path(layout::agent_state) / instance.text() / "keys-admitted";
   const std::string keys = path_exists(done) ? "" : read_file(account.home / ".ssh/authorized_keys").value_or("");
-  NEAP_TRY(output_of({.argv = {"mount", "--bind", volume_home, home}}, 60s));
+  NEAP_TRY(mount());
   if (keys.empty()) return {};
   NEAP_TRY(admit_keys(account, keys));
   NEAP_TRY(make_directory(done.parent_path(), 0700));
   return write_atomically(done, "");
 }
 
+Result<> bind_home(const std::string& user, const InstanceId& instance) {
+  std::error_code absent;
+  if (equivalent(volume_home, home, absent)) return {};
+  return cover_home(user, instance, []() -> Result<> {
+    NEAP_TRY(output_of({.argv = {"mount", "--bind", volume_home, home}}, 60s));
+    return {};
+  });
+}
+
 Result<> export_home(std::span<const std::string_view> networks) {
+  return serve_exports("/etc/exports.d/neap.exports", render_exports(networks));
+}
+
+Result<> serve_exports(const Path& file, std::string_view lines) {
   NEAP_TRY(require_program("exportfs"));
   // A server that started at the next boot, before the volume is back, would tell clients that their files are stale.
   NEAP_TRY(systemctl({"--no-reload", "disable", nfs_server}));
-  NEAP_TRY(make_directory("/etc/exports.d"));
-  NEAP_TRY(write_atomically("/etc/exports.d/neap.exports", render_exports(networks)));
+  NEAP_TRY(make_directory(file.parent_path()));
+  NEAP_TRY(write_atomically(file, lines));
   NEAP_TRY(systemctl({"start", nfs_server}));
   NEAP_TRY(output_of({.argv = {"exportfs", "-ra"}}, 60s));
   // The default of 8 threads is too few for a cluster, but works.

@@ -29,15 +29,6 @@ Result<Path> await_device(std::string_view volume_id, const std::vector<Path>& n
               "run neap up again, which attaches it");
 }
 
-// blkid also finds nothing on a device that it cannot read.
-Result<> check_readable(const Path& device) {
-  const Fd file = NEAP_TRY(open_file(device, O_RDONLY));
-  std::array<char, 4096> start{};
-  const auto got = read(file.get(), start.data(), start.size());
-  if (got > 0) return {};
-  return system_failure(fmt::format("read {}", device), got == 0 ? ENODATA : errno);
-}
-
 Result<> format_if_blank(const Path& device) {
   NEAP_TRY(check_readable(device));
   const Output probe = NEAP_TRY(run({.argv = {"blkid", "-p", "-o", "export", device}}, 2min));
@@ -58,6 +49,14 @@ Result<> copy_home_once() {
 }
 
 }  // namespace
+
+Result<> check_readable(const Path& device) {
+  const Fd file = NEAP_TRY(open_file(device, O_RDONLY));
+  std::array<char, 4096> start{};
+  const auto got = read(file.get(), start.data(), start.size());
+  if (got > 0) return {};
+  return system_failure(fmt::format("read {}", device), got == 0 ? ENODATA : errno);
+}
 
 Result<VolumeContent> content_from_probe(const Output& probe, const Path& device) {
   const auto facts = lines_of(probe.out);

@@ -9,6 +9,9 @@ namespace neap::provider {
 
 inline const Path volume_home = Path(layout::volume) / "home";
 
+// blkid also finds nothing on a device that it cannot read.
+Result<> check_readable(const Path& device);
+
 enum class VolumeContent { blank, ext4 };
 // From a run of `blkid -p -o export`. Any doubt is a failure, since a blank volume gets formatted.
 Result<VolumeContent> content_from_probe(const Output& probe, const Path& device);
