@@ -301,7 +301,7 @@ def test_only_a_new_type_or_image_replaces_the_head(paper_cloud):
         (aws_file(Tags=[{"Key": "team", "Value": "R&D"}]), "bad_value"),
         (aws_file(HeadNode={"LocalStorage": {"RootVolume": {"Size": 8}}}), "bad_value"),
         (aws_file(Image={"Os": "rocky9"}), "no_image"),
-        (aws_file(SharedStorage=[{"Name": "a", "StorageType": "Efs", "MountDir": "/a"}]), "unsupported"),
+        (aws_file(HeadNode={"Dcv": {"Enabled": True}}), "unsupported"),
     ],
 )
 def test_what_cannot_work_is_refused_before_anything_is_made(paper_cloud, file, code):

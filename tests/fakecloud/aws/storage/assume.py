@@ -55,7 +55,8 @@ def _volume(world: World, region: Region, subnet: Subnet, kind: str, volume_id: 
     system.exports[path] = volume_id
     if kind == "ONTAP":
         machine_id = new_id("svm")
-        system.dns_name = f"{machine_id}.{system.dns_name}"
+        # AWS puts the machine first, against its own model.
+        system.dns_name = system.dns_name.replace(".", f".{machine_id}.", 1)
         nfs = {"DNSName": system.dns_name, "IpAddresses": [system.interface.address]}
         machine = {"StorageVirtualMachineId": machine_id, "FileSystemId": system.id, "Endpoints": {"Nfs": nfs}}
         region.add(VirtualMachine(id=machine_id, state="CREATED", body=machine))

@@ -56,7 +56,7 @@ def _permit_creation(call: Call, params: Params, kind: type[Described]) -> Tags:
 def _view(call: Call, resource: Described) -> View:
     view = {**resource.body, "Lifecycle": resource.state, "CreationTime": resource.birth.date}
     if isinstance(resource, Fsx | Association):
-        view.update(ResourceARN=_arn(call, resource), Tags=tag_list(resource.tags))
+        view.update(ResourceARN=_arn(call, resource), Tags=tag_list(resource.tags) or None)
     if isinstance(resource, Server):
         view.update(OwnerId=ACCOUNT, VpcId=call.region.vpc.id, SubnetIds=[resource.interface.subnet.id])
         view["NetworkInterfaceIds"] = [resource.interface.id]
