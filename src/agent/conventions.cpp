@@ -136,6 +136,7 @@ Result<Path> reach_shared_root(Boot& boot) {
     return Path(layout::volume) / shared_in_home;
   // The rest waits for OnNodeStart, which may install its client. Volumes take none, and are served together.
   NodeConfig only_home = config;
+  only_home.machine.scratch.clear();
   std::erase_if(only_home.mounts, [](const Mount& mount) { return mount.path != "/home" && mount.kind != "ebs"; });
   NEAP_TRY(boot.environment.mount_shared(only_home));
   return in_home;

@@ -49,6 +49,7 @@ class Machine:
     public_key: str | None
     google: GoogleGuest | None = None
     architecture: str = "x86_64"
+    own_disks: int = 0  # its instance store
 
 
 class Backend(Protocol):

@@ -83,7 +83,7 @@ inline constexpr Key volume_throughput = integer("Throughput");
 
 inline constexpr Key scratch_dir = mount_dir.by_default("/scratch");
 inline constexpr Key ephemeral_volume_keys[] = {scratch_dir};
-inline constexpr Key ephemeral_volume = section("EphemeralVolume", ephemeral_volume_keys).on_local();
+inline constexpr Key ephemeral_volume = section("EphemeralVolume", ephemeral_volume_keys).everywhere();
 
 // Also in image configurations
 

@@ -52,6 +52,10 @@ def shows(what, text):
     return prints(f"scontrol show {what} | tr -s ' \\n' ' '; echo .", f"* {text} *".replace("[", "[[]"))
 
 
+def is_on_own_disks(directory, node, root):
+    return prints(f"touch {directory}/mine; findmnt -n -o FSROOT {directory}", f"/volumes/i-*{root}", node)
+
+
 def metadata_is_open(run):
     endpoint = "$(systemctl show-environment | sed -n 's/^AWS_EC2_METADATA_SERVICE_ENDPOINT=//p')"
     ask = f"curl -sf -m 5 -X PUT -H 'X-aws-ec2-metadata-token-ttl-seconds: 60' {endpoint}/latest/api/token"
@@ -102,10 +106,15 @@ CASES = [
         {
             f"{QUEUE}.JobExclusiveAllocation": (True, shows("partition q", "OverSubscribe=EXCLUSIVE")),
             f"{QUEUE}.CustomSlurmSettings": ({"MaxTime": "2:00:00"}, shows("partition q", "MaxTime=02:00:00")),
-            f"{RESOURCE}.InstanceType": ("c5.4xlarge", sent("CreateFleet", "InstanceType=c5.4xlarge&")),
+            f"{RESOURCE}.InstanceType": ("c5d.9xlarge", sent("CreateFleet", "InstanceType=c5d.9xlarge&")),
+            f"{HEAD}.LocalStorage.EphemeralVolume.MountDir": ("/fast", is_on_own_disks("/fast", "head", "-0/data")),
+            f"{QUEUE}.ComputeSettings.LocalStorage.EphemeralVolume.MountDir": (
+                "/local",
+                is_on_own_disks("/local", "q-st-c-1", "-0/array/data"),
+            ),
             f"{RESOURCE}.MinCount": (1, lambda run: list(run.cluster.nodes("compute")) == ["q-st-c-1"]),
             f"{RESOURCE}.MaxCount": (7, shows("partition q", "TotalNodes=7")),
-            f"{RESOURCE}.DisableSimultaneousMultithreading": (True, shows("node q-st-c-1", "CPUTot=8")),
+            f"{RESOURCE}.DisableSimultaneousMultithreading": (True, shows("node q-st-c-1", "CPUTot=18")),
             f"{RESOURCE}.SchedulableMemory": (1000, shows("node q-st-c-1", "RealMemory=1000")),
             f"{RESOURCE}.StaticNodePriority": (5, shows("node q-st-c-1", "Weight=5")),
             f"{RESOURCE}.DynamicNodePriority": (6, shows("node q-dy-c-1", "Weight=6")),
@@ -124,7 +133,7 @@ CASES = [
             f"{POOL}.Count": (1, lambda run: len(run.cloud.instances("login:login")) == 1),
             **actions(""),
         },
-        beside=A_POOL | {f"{SLURM}.Dns.DisableManagedDns": True},
+        beside=A_POOL | {f"{SLURM}.Dns.DisableManagedDns": True, f"{HEAD}.InstanceType": "m5d.large"},
         boots=True,
         prepare=write_scripts,
     ),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ipaddress import IPv4Address
 
 from ..backend import PUBLIC_NETWORK, Backend, Machine
+from .ec2.instance_types import INSTANCE_TYPES
 from .records import Instance, Interface, Volume
 from .world import Region, World
 
@@ -21,7 +22,7 @@ def start(world: World, instance: Instance) -> None:
     booting_types = world.core.settings.booting_types
     public_key = world.public_key(key) if key else None
     machine = Machine(instance.id, image.id, image.name, root, primary.address, instance.user_data, public_key)
-    machine = replace(machine, architecture=image.architecture)
+    machine = replace(machine, architecture=image.architecture, own_disks=INSTANCE_TYPES[instance.type].own_disks)
 
     def boot(backend: Backend) -> None:
         if booting_types is not None and instance.type not in booting_types:

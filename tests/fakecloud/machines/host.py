@@ -80,9 +80,14 @@ class Host:
         has_drivers = machine.google or machine.image_name.startswith("aws-parallelcluster-")
         for name, content in (facts_of(machine) | ({"has-drivers": ""} if has_drivers else {})).items():
             self._channel.ask("write", f"instances/{machine.id}/facts/{name}", content)
+        for number in range(machine.own_disks):
+            link = f"{BY_ID}nvme-Amazon_EC2_NVMe_Instance_Storage_AWS{number}"
+            self.attach(machine.id, f"{machine.id}-{number}", link)
 
     def drop_instance(self, instance_id: str) -> None:
         self._channel.ask("remove", f"instances/{instance_id}")
+        for own_disk in [name for name in list(self._volumes) if name.startswith(f"{instance_id}-")]:
+            self.drop_volume(own_disk)
 
     def add_address(self, address: str) -> None:
         """Of a managed service, which then answers from the bridge."""

@@ -4,6 +4,7 @@
 #include "provider/aws/names.h"
 #include "provider/aws/node/identity.h"
 #include "provider/aws/node/metadata_guard.h"
+#include "provider/aws/node/scratch.h"
 #include "provider/aws/node/scripts.h"
 #include "provider/aws/node/storage.h"
 #include "provider/cloud/guest/guest.h"
@@ -37,7 +38,8 @@ class AwsNode final : public Guest {
 
   Result<> mount_shared(const NodeConfig& config) override {
     const std::string networks = config.role == Role::head ? NEAP_TRY(read_vpc_networks(metadata_)) : "";
-    return NodeStorage(config, NEAP_TRY(self()), boot_.controller).mount_all(words_of(networks));
+    NEAP_TRY(NodeStorage(config, NEAP_TRY(self()), boot_.controller).mount_all(words_of(networks)));
+    return mount_instance_store(config);
   }
 
   Result<> unmount_shared(const Mount& mount) override {

@@ -11,10 +11,10 @@ namespace {
 
 // Upgrades restart daemons under running jobs. Only their timers are here: one that has begun had better finish.
 constexpr std::array rival_units{
-    "munge.service",       "slurmctld.service",           "slurmd.service",   "slurmdbd.service",
-    "slurmrestd.service",  "supervisord.service",         "apt-daily.timer",  "apt-daily-upgrade.timer",
-    "dnf-automatic.timer", "dnf-automatic-install.timer", "yum-cron.service", "slurmcmd.timer",
-    "slurm_load_bq.timer", "slurmeventd.service"};
+    "munge.service",       "slurmctld.service",           "slurmd.service",         "slurmdbd.service",
+    "slurmrestd.service",  "supervisord.service",         "apt-daily.timer",        "apt-daily-upgrade.timer",
+    "dnf-automatic.timer", "dnf-automatic-install.timer", "yum-cron.service",       "slurmcmd.timer",
+    "slurm_load_bq.timer", "slurmeventd.service",         "setup-ephemeral.service"};
 
 Result<> retire_rivals() {
   std::vector<std::string> present;

@@ -1,5 +1,6 @@
 """The shapes of common instance types, from rules per family."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,6 +17,11 @@ class InstanceType:
     gpu_memory_mib: int = 0
     efa: bool = False
     network_cards: int = 1
+
+    @property
+    def own_disks(self) -> int:
+        """Roughly AWS's: a d after the generation stands for an instance store."""
+        return (1 if self.vcpus < 36 else 2) if re.match(r"\D+\d[a-z]*d", self.name) else 0
 
     @property
     def spot_price(self) -> float:
