@@ -22,7 +22,9 @@ class Source:
     private: frozenset[str]  # what it declares for itself alone, erring towards too much
 
     def might_hide_a_name_of(self, other: "Source") -> bool:
-        return other.namespace.startswith(self.namespace) and not self.private.isdisjoint(other.words)
+        opens_a_namespace = "\nusing namespace " in self.text and "_test." not in self.path.name
+        hides = opens_a_namespace or not self.private.isdisjoint(other.words)
+        return other.namespace.startswith(self.namespace) and hides
 
 
 def read_source(path: Path, flags: tuple[str, ...] = ()) -> Source:
