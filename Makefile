@@ -31,7 +31,8 @@ arm64: all
 	$(call cross-build,arm64)
 
 # The same sources, by the compiler that takes the least time over them.
-QUICKLY := -DNEAP_OPTIMISE=-O0 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19
+QUICKLY := -DNEAP_OPTIMISE=-O0 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19 \
+	'-DCMAKE_CXX_FLAGS=-w -Xclang -fno-pch-timestamp'
 arm64-for-tests: all
 	$(call cross-build,arm64-quick,$(QUICKLY),clang)
 
