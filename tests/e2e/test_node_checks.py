@@ -4,6 +4,7 @@ import os
 import re
 
 from cloud_rig import SUBNETS, aws_file
+from gcp_rig import blueprint, module
 from rig import eventually, resources
 
 KERNEL = os.uname().release
@@ -101,3 +102,13 @@ def test_each_lack_has_its_own_message(cloud, aws):
 
     assert cluster.job("mountpoint /fsx", "-p mended") == "/fsx is a mountpoint"
     assert "warning: the running kernel" in cluster.ask("logs", "--node", "mended-dy-c-1")["log"]
+
+
+def test_a_wrong_mount_name_on_google_cloud(google):
+    google.plant("nfs", address="10.9.0.2", path="/right", lustre=True)
+    place = {"server_ip": "10.9.0.2@tcp", "remote_mount": "/wrong", "local_mount": "/data", "fs_type": "lustre"}
+    storage = module("old", "modules/file-system/pre-existing-network-storage", **place)
+    failure = google.operator.ask("up", *google.prepare(blueprint(storage=storage)), status=1)["findings"]
+    assert any(
+        "10.9.0.2 answers, but has no file system with the mount name wrong" in each["message"] for each in failure
+    )

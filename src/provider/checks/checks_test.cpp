@@ -139,12 +139,16 @@ TEST(MountFailure, EachCauseIsToldApart) {
       {lustre, {.reach = Reach::no_name}, "no_dns_answer", "for fs.example"},
       {lustre, {.reach = Reach::silent}, "port_blocked", "silent on TCP port 988"},
       {nfs, {.reach = Reach::refused}, "port_blocked", "refuses TCP port 2049"},
-      {lustre, {"failed: No such file or directory\nIs the filesystem name correct?"}, "wrong_mount_name", "name abc"},
-      {nfs, {"mount.nfs: access denied by server while mounting"}, "wrong_mount_name", "export /vol"},
-      {nfs, {"mount.nfs: No such device", Reach::open, without_nfs}, "no_kernel_module", "no nfs module"},
-      {nfs, {"an incorrect mount option was specified"}, "mount_failed", "incorrect mount option"},
+      {lustre,
+       {.said = "failed: No such file or directory\nIs the filesystem name correct?"},
+       "wrong_mount_name",
+       "name abc"},
+      {nfs, {.said = "mount.nfs: access denied by server while mounting"}, "wrong_mount_name", "export /vol"},
+      {nfs, {.said = "mount.nfs: No such device", .drivers = without_nfs}, "no_kernel_module", "no nfs module"},
+      {nfs, {.said = "an incorrect mount option was specified"}, "mount_failed", "incorrect mount option"},
   };
-  for (const auto& [share, evidence, code, words] : cases) {
+  for (auto [share, evidence, code, words] : cases) {
+    evidence.server = server_of(share);
     const Error error = explain_mount(share, evidence, aws_barriers);
     EXPECT_EQ(error.code, code);
     EXPECT_THAT(error.cause, HasSubstr(words));
@@ -158,6 +162,8 @@ TEST(MountCommand, EachClientGetsItsOwnForm) {
   EXPECT_EQ(mount_command({.fs_type = "lustre", .server = "10.0.0.2@tcp0", .remote = "/x"}).argv[5],
             "10.0.0.2@tcp0:/x");
   EXPECT_EQ(server_of({.fs_type = "efs", .server = "fs-1", .options = "tls,mounttargetip=10.0.0.7"}).host, "10.0.0.7");
+  EXPECT_EQ(server_of({.fs_type = "nfs", .options = "ro,port=20490"}).port, 20490);
+  EXPECT_EQ(server_of(lustre, 6988).port, 6988);
 }
 
 }  // namespace

@@ -16,8 +16,8 @@ bool says_any(std::string_view said, std::initializer_list<std::string_view> phr
   return std::ranges::any_of(phrases, [&](std::string_view phrase) { return lower.contains(phrase); });
 }
 
-Error explain_silence(const Share& share, Reach reach, std::string_view barriers) {
-  const auto [host, port] = server_of(share);
+Error explain_silence(const Share& share, const Server& server, Reach reach, std::string_view barriers) {
+  const auto& [host, port] = server;
   if (reach == Reach::no_name) {
     return {"no_dns_answer", fmt::format("DNS has no answer for {}", host),
             "check the name, that the network has DNS support and host names turned on, and that the node's resolver "
@@ -26,15 +26,12 @@ Error explain_silence(const Share& share, Reach reach, std::string_view barriers
   return {"port_blocked",
           fmt::format(fmt::runtime(reach == Reach::refused ? "{} refuses TCP port {}" : "{} is silent on TCP port {}"),
                       host, port),
-          fmt::format("check that the server runs, and let {} pass TCP {} between it and the node", barriers,
-                      share.fs_type == "lustre" ? "988 and 1018-1023" : "2049")};
+          fmt::format("check that the server runs, and let {} pass TCP {}{} between it and the node", barriers, port,
+                      share.fs_type == "lustre" ? " and 1018-1023" : "")};
 }
 
 Error explain_refusal(const Share& share, const MountEvidence& evidence) {
-  if (says_any(evidence.said, {"no such device", "unknown filesystem type", "not supported by the kernel"})) {
-    if (auto missing = judge_module(module_of(share), share.path, evidence.drivers)) return *missing;
-  }
-  const std::string host = server_of(share).host;
+  const std::string& host = evidence.server.host;
   if (host.empty()) {
     return {"mount_failed", evidence.said, "check the bucket's name, and that the node's service account may use it"};
   }
@@ -53,14 +50,18 @@ Error explain_refusal(const Share& share, const MountEvidence& evidence) {
 
 }  // namespace
 
-Server server_of(const Share& share) {
+Server server_of(const Share& share, std::optional<std::int64_t> lnet_port) {
   if (share.fs_type == "gcsfuse") return {};
-  if (share.fs_type == "lustre") return {share.server.substr(0, share.server.find('@')), lustre_port};
-  constexpr std::string_view target = "mounttargetip=";
+  if (share.fs_type == "lustre")
+    return {share.server.substr(0, share.server.find('@')),
+            static_cast<std::uint16_t>(lnet_port.value_or(lustre_port))};
+  Server server{share.server, nfs_port};
   for (const auto option : split(share.options, ',')) {
-    if (option.starts_with(target)) return {std::string(option.substr(target.size())), nfs_port};
+    const auto value = option.substr(option.find('=') + 1);
+    if (option.starts_with("mounttargetip=")) server.host = value;
+    if (option.starts_with("port=")) server.port = static_cast<std::uint16_t>(parse_integer(value).value_or(nfs_port));
   }
-  return {share.server, nfs_port};
+  return server;
 }
 
 std::string module_of(const Share& share) {
@@ -69,8 +70,11 @@ std::string module_of(const Share& share) {
 }
 
 Error explain_mount(const Share& share, const MountEvidence& evidence, std::string_view barriers) {
+  if (says_any(evidence.said, {"no such device", "unknown filesystem type", "not supported by the kernel"})) {
+    if (auto missing = judge_module(module_of(share), share.path, evidence.drivers)) return *missing;
+  }
   return evidence.reach == Reach::open ? explain_refusal(share, evidence)
-                                       : explain_silence(share, evidence.reach, barriers);
+                                       : explain_silence(share, evidence.server, evidence.reach, barriers);
 }
 
 }  // namespace neap::provider

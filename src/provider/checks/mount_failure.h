@@ -12,14 +12,16 @@ struct Server {
   std::uint16_t port = 0;
 };
 
-Server server_of(const Share& share);
+// `lnet_port` is where this machine's Lustre has been told to connect.
+Server server_of(const Share& share, std::optional<std::int64_t> lnet_port = {});
 
 enum class Reach { open, no_name, refused, silent };
 
 struct MountEvidence {
-  std::string said;  // by mount
+  Server server;
   Reach reach = Reach::open;
-  Drivers drivers;  // with the file system's module
+  std::string said;  // by mount
+  Drivers drivers;   // with the file system's module
 };
 
 // The codes are no_dns_answer, port_blocked, wrong_mount_name, no_kernel_module and mount_failed.

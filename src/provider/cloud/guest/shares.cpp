@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "net/socket.h"
 #include "provider/checks/mount_failure.h"
 #include "provider/checks/node_checks.h"
@@ -23,16 +24,14 @@ Reach probe(const Server& server) {
   return connected.error().cause.contains("refused") ? Reach::refused : Reach::silent;
 }
 
-// The port is tried first, since a client that meets silence hangs for minutes and cannot always be killed.
+// The server is probed only afterwards, as a client may know other ways to it.
 Result<> try_mount(const Share& share, Duration timeout, std::string_view barriers) {
-  MountEvidence evidence{.reach = probe(server_of(share))};
-  if (evidence.reach == Reach::open) {
-    const auto mounted = output_of(mount_command(share), timeout);
-    if (mounted) return {};
-    evidence.said = mounted.error().cause;
-    evidence.drivers = read_drivers({module_of(share)}, {});
-  }
-  return Failure(explain_mount(share, evidence, barriers));
+  const auto mounted = output_of(mount_command(share), timeout);
+  if (mounted) return {};
+  const auto lnet_port = parse_integer(trim(read_file("/sys/module/lnet/parameters/accept_port").value_or("")));
+  const Server server = server_of(share, lnet_port);
+  return Failure(explain_mount(
+      share, {server, probe(server), mounted.error().cause, read_drivers({module_of(share)}, {})}, barriers));
 }
 
 // An NFS server may not have exported the path yet; a Lustre that answers has its name for good.
@@ -59,13 +58,14 @@ Result<> mount_share(const Share& share, Duration patience, std::string_view bar
   Result<> mounted = as_one(check_client(share));
   if (mounted) {
     NEAP_TRY(make_directory(share.path));
+    const Deadline deadline(patience);
     const auto is_settled = [&] {
       const bool is_first = mounted.has_value();
-      mounted = try_mount(share, std::min<Duration>(patience, 1min), barriers);
+      mounted = try_mount(share, std::clamp<Duration>(deadline.left(), 10s, 1min), barriers);
       if (is_first && !mounted) log("cannot mount {} yet: {}", share.path, mounted.error().cause);
       return mounted || is_lasting(share, mounted.error());
     };
-    wait_until(is_settled, Deadline(patience), 3s, 200ms);
+    wait_until(is_settled, deadline, 3s, 200ms);
   }
   if (!mounted) mounted.error().cause = fmt::format("cannot mount {}: {}", share.path, mounted.error().cause);
   return mounted;
