@@ -105,10 +105,10 @@ def test_each_lack_has_its_own_message(cloud, aws):
 
 
 def test_a_wrong_mount_name_on_google_cloud(google):
-    google.plant("nfs", address="10.9.0.2", path="/right", lustre=True)
-    place = {"server_ip": "10.9.0.2@tcp", "remote_mount": "/wrong", "local_mount": "/data", "fs_type": "lustre"}
-    storage = module("old", "modules/file-system/pre-existing-network-storage", **place)
-    failure = google.operator.ask("up", *google.prepare(blueprint(storage=storage)), status=1)["findings"]
-    assert any(
-        "10.9.0.2 answers, but has no file system with the mount name wrong" in each["message"] for each in failure
-    )
+    def mounting(name):
+        place = {"server_ip": "10.9.0.2", "remote_mount": name, "local_mount": "/data", "fs_type": "lustre"}
+        return blueprint(storage=module("old", "modules/file-system/pre-existing-network-storage", **place))
+
+    google.prepare(mounting("right"))
+    findings = google.operator.ask("up", google.operator.write("test.yaml", mounting("wrong")), status=1)["findings"]
+    assert "10.9.0.2 answers, but has no file system with the mount name wrong" in findings[0]["message"]
