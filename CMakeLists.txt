@@ -14,12 +14,13 @@ find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
       CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
-  add_compile_options(-fpch-preprocess)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>
+                      "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
 # Designated initialisers leave members out on purpose. g++ 12 reports -Wrestrict falsely inside std::string.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Werror
-                    -Wno-missing-field-initializers -Wno-restrict)
+                    -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # So that both binaries read a byte above 127 alike.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   add_compile_options(-fsigned-char)
@@ -34,7 +35,7 @@ include_directories(src)
 
 if(NEAP_SANITIZE)
   add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined -fuse-ld=gold)
+  add_link_options(-fsanitize=address,undefined -fuse-ld=$<IF:$<CXX_COMPILER_ID:Clang>,lld,gold>)
   enable_testing()
 else()
   add_compile_options(${NEAP_OPTIMISE} -ffunction-sections -fdata-sections -fstack-protector-strong)

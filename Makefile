@@ -47,9 +47,11 @@ demo: all
 
 test: unit-test e2e-test
 
+# clang builds them in half of the time that g++ takes.
 unit-test:
-	@scripts/install-packages.sh build test
-	@test -e build/test/build.ninja || cmake -S . -B build/test -G Ninja --log-level=WARNING -DNEAP_JOIN=$(JOIN) -DNEAP_SANITIZE=ON
+	@scripts/install-packages.sh build clang test
+	@test -e build/test/build.ninja || cmake -S . -B build/test -G Ninja --log-level=WARNING -DNEAP_JOIN=$(JOIN) \
+	-DNEAP_SANITIZE=ON -DCMAKE_CXX_COMPILER=clang++-19
 	ninja -j $(JOBS) -C build/test
 	scripts/run-offline.sh ctest --test-dir build/test -j $(JOBS) --output-on-failure
 
