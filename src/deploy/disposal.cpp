@@ -21,6 +21,10 @@ std::set<provider::ResourceKey> forfeited_of(const provider::Resources& resource
   std::erase_if(stage.spec.mounts, is_disposable);
   std::erase_if(stage.spec.gcp.stores, is_disposable);
   for (const auto& resource : resources.graph(stage)) forfeited.erase(resource.key);
+  // Storage that has left the file may still depend on it.
+  for (const auto& each : found) {
+    if (each.nature == provider::Nature::foundation) forfeited.erase(each.key);
+  }
 
   const auto kept = teardown_of(found, false, forfeited).kept;
   if (std::ranges::all_of(kept, [](const auto& each) { return each.nature == provider::Nature::foundation; })) {

@@ -5,7 +5,7 @@ import copy
 
 import pytest
 from cloud_rig import REGION, SUBNETS, aws_file
-from rig import resources
+from rig import eventually, resources
 
 DATA = {"volume", "efs-file-system", "fsx-file-system"}
 DESTROYS = ("DeleteVolume", "DeleteFileSystem", "DeleteSnapshot")
@@ -64,7 +64,7 @@ def destroyed(cloud):
     return [call["action"] for call in cloud.calls() if call["action"] in DESTROYS]
 
 
-def test_files_outlive_updates_the_head_and_the_cluster(cloud):
+def test_files_outlive_updates_the_head_and_the_cluster(cloud, aws):
     storage = [
         *changed(made(), "efs", EncryptionInTransit=True, IamAuthorization=True),
         store("home", "Ebs"),
@@ -83,6 +83,16 @@ def test_files_outlive_updates_the_head_and_the_cluster(cloud):
     cluster.sh(f"for path in {' '.join(paths)}; do echo $path > $path/mark; done", node="q-st-c-1", root=True)
     assert read("head") == paths
     assert cluster.job("touch /ebs/a /raid/a /efs/a /fsx/a; stat -c %a /old-ebs /home").split() == ["755", "755"]
+
+    probe = f"timeout 0.5 bash -c ': <>/dev/tcp/{LUSTRE}.fsx.{REGION}.amazonaws.com/988'; echo $?"
+    assert cluster.sh(probe) == "0"
+    [group] = aws("ec2").describe_security_groups(Filters=[{"Name": "group-name", "Values": [LUSTRE]}])[
+        "SecurityGroups"
+    ]
+    rule = {"GroupId": group["GroupId"], "IpProtocol": "tcp", "FromPort": 988, "ToPort": 988, "CidrIp": "10.77.0.0/16"}
+    aws("ec2").revoke_security_group_ingress(**rule)
+    eventually("the port is silent", lambda: cluster.sh(f"set +e; {probe}") == "124")
+    aws("ec2").authorize_security_group_ingress(**rule)
 
     before = cluster.instances()
     gone = ("raid", "fsx", "old-ebs", "zfs")
@@ -187,12 +197,15 @@ def test_changes_are_made_in_place(paper_cloud, aws):
     assert cloud.resources() == []
 
 
-def test_existing_storage_is_looked_up_and_never_deleted(paper_cloud):
+def test_storage_is_checked_first_and_the_users_own_is_never_deleted(paper_cloud):
     cloud = paper_cloud
     cloud.prepare(aws_file(SharedStorage=EXISTING))
     for item, code, cause in [
         (store("a", "Efs", FileSystemId="fs-00000000"), "not_found", "fs-00000000"),
         (store("a", "FsxLustre", FileSystemId=EFS), "not_found", EFS),
+        (store("a", "Ebs", VolumeType="gp2", Iops=100), "bad_storage", "Iops"),
+        (store("a", "FsxLustre", StorageCapacity=1200, ImportPath="bucket"), "bad_storage", "'bucket'"),
+        (store("a", "FsxLustre", StorageCapacity=3600), "bad_storage", "3600"),
         (store("a", "FsxOntap", VolumeId="fsvol-0123456789abcdef0"), "bad_storage", "OPENZFS"),
         (changed(EXISTING, "old-efs", AccessPointId="fsap-00000000000000000")[1], "bad_storage", "access point"),
     ]:
@@ -210,6 +223,23 @@ def test_existing_storage_is_looked_up_and_never_deleted(paper_cloud):
     down(cloud, "--delete-data")
     assert destroyed(cloud) == ["DeleteVolume"]  # the head's
     up(cloud, EXISTING)
+
+
+def test_the_head_gets_its_volumes_back_and_keeps_the_users_own(paper_cloud, aws):
+    cloud, ec2 = paper_cloud, aws("ec2")
+    up(cloud, EXISTING[:1])
+    head = cloud.instances("head")[0]["id"]
+    own = ec2.create_volume(AvailabilityZone=f"{REGION}a", Size=1)["VolumeId"]
+    ec2.attach_volume(VolumeId=own, InstanceId=head, Device="/dev/sdf")
+    ec2.detach_volume(VolumeId=VOLUME)
+
+    def states():
+        return [ec2.describe_volumes(VolumeIds=[each])["Volumes"][0]["State"] for each in (VOLUME, own)]
+
+    assert [step["kind"] for step in up(cloud, EXISTING[:1])["steps"]] == ["volume-attachments"]
+    assert states() == ["in-use", "in-use"]
+    up(cloud, [])
+    assert states() == ["available", "in-use"]
 
 
 def test_a_failed_up_deletes_nothing_and_a_lost_reply_makes_nothing_twice(paper_cloud):

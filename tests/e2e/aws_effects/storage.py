@@ -128,10 +128,10 @@ CASES = [
                 {
                     "FileSystemId": (f"fs-{ID}", prints("cat /run/mount.efs.log", f"fs-{ID}.efs.*")),
                     "AccessPointId": (f"fsap-{ID}", mounted("/s2", f"fsap-{ID}")),
-                    "EncryptionInTransit": (True, prints("cat /run/mount.efs.log", "*,tls*")),
                     "IamAuthorization": (True, prints("cat /run/mount.efs.log", "*,iam*")),
                 },
             ),
+            "SharedStorage[8].EfsSettings.EncryptionInTransit": (True, prints("grep /s8 /run/mount.efs.log", "*,tls")),
             "SharedStorage[3].FsxLustreSettings.FileSystemId": (f"fs-{ID[::-1]}", mounted("/s3", f"fs-{ID[::-1]}")),
             "SharedStorage[4].FsxOpenZfsSettings.VolumeId": (f"fsvol-{ID}", mounted("/s4", f"fsvol-{ID}")),
             "SharedStorage[5].FsxOntapSettings.VolumeId": (f"fsvol-{ID[::-1]}", mounted("/s5", f"fsvol-{ID[::-1]}")),
@@ -140,7 +140,7 @@ CASES = [
                 "BackupId", f"backup-{ID}", "CreateFileSystemFromBackup"
             ),
         },
-        beside=items("Ebs", "Ebs", "Efs", "FsxLustre", "FsxOpenZfs", "FsxOntap", "FileCache", "FsxLustre")
+        beside=items("Ebs", "Ebs", "Efs", "FsxLustre", "FsxOpenZfs", "FsxOntap", "FileCache", "FsxLustre", "Efs")
         | {"Scheduling.SlurmQueues[].ComputeResources[].MinCount": 1},
         boots=True,
     ),

@@ -21,8 +21,7 @@ namespace {
 const Path volume_exports = "/etc/exports.d/neap-volumes.exports";
 
 std::string efs_options(const AwsShare& share) {
-  std::string options = "noresvport";
-  if (share.uses_tls) options += ",tls";
+  std::string options = "noresvport,tls";  // the other two work only over TLS
   if (share.uses_iam) options += ",iam";
   if (!share.access_point.empty()) options += ",accesspoint=" + share.access_point;
   return options;

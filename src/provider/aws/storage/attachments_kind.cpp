@@ -1,4 +1,5 @@
-// The file's EBS volumes on the head. The user's own bear no marks, so neap knows its attachments by their devices.
+// The file's EBS volumes on the head. Existing ones bear no marks, so neap marks the head and knows them by their
+// devices.
 
 #include <algorithm>
 
@@ -38,15 +39,14 @@ Result<std::vector<Found>> find_attachments(const Site& site) {
   for (const Xml& head : NEAP_TRY(live_heads(site))) {
     Tags tags = read_tags(head["tagSet"]);
     const auto stamp = words_of(tags[mark::attachments]);  // the digest, and how many there were
-    const std::size_t count = attached_to(head).size();
-    if (stamp.empty() && count == 0) continue;
+    if (stamp.empty()) continue;
     Found found{.key = attachments_resource,
                 .id = head["instanceId"].text,
-                .marks = {.incarnation = Incarnation(tags[mark::incarnation]),
-                          .digest = stamp.empty() ? split_digest(kind::attachments, "") : std::string(stamp.front())},
+                .marks = {.incarnation = Incarnation(tags[mark::incarnation]), .digest = std::string(stamp.front())},
                 .mendable = true};
-    if (stamp.empty() || stamp.back() != std::to_string(count)) {
-      found.fault = stamp.empty() ? "it was left unfinished" : "the head's volumes are not those that neap attached";
+    if (stamp.back() != std::to_string(attached_to(head).size())) {
+      found.fault =
+          stamp.size() == 1 ? "it was left unfinished" : "the head's volumes are not those that neap attached";
     } else if (NEAP_TRY(BucketStore(site).list(locator_folder)).empty()) {
       found.fault = "the store has no record of them";
     }
@@ -98,8 +98,16 @@ Result<> detach_storage(const Site& site, const std::string& head, const std::st
   return failed_with(detached, {"IncorrectState"}) ? Result<>{} : or_missing(detached);
 }
 
+Result<> mark_attachments(const Site& site, const std::string& head, const std::string& stamp) {
+  Parameters parameters{{"ResourceId.1", head}};
+  add_tags(parameters, "Tag", {{mark::attachments, stamp}});
+  NEAP_TRY(site.ec2("CreateTags", parameters));
+  return {};
+}
+
 Result<> finish_attachments(const Work& work, const std::string& head) {
   const Site& site = work.site;
+  NEAP_TRY(mark_attachments(site, head, work.resource.marks.digest));
   const auto listed = NEAP_TRY(describe_instances(site, {{"instance-id", {head}}}));
   const Xml instance = listed.empty() ? Xml{} : listed[0];
   auto attached = attached_to(instance);
@@ -124,10 +132,7 @@ Result<> finish_attachments(const Work& work, const std::string& head) {
     if (!locator.volumes.empty()) NEAP_TRY(publish_locator(site, mount.name, locator));
   }
   const auto count = std::ranges::count_if(attached, [](const auto& each) { return is_storage_device(each.second); });
-  Parameters parameters{{"ResourceId.1", head}};
-  add_tags(parameters, "Tag", {{mark::attachments, fmt::format("{} {}", work.resource.marks.digest, count)}});
-  NEAP_TRY(site.ec2("CreateTags", parameters));
-  return {};
+  return mark_attachments(site, head, fmt::format("{} {}", work.resource.marks.digest, count));
 }
 
 Result<std::string> create_attachments(const Work& work) { return work.id_of(head_resource); }

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "provider/aws/instances.h"
+#include "provider/aws/storage/limits.h"
 #include "provider/aws/storage/services.h"
 
 namespace neap::provider::aws {
@@ -205,6 +206,7 @@ Result<> resolve_storage(const Site& site, Spec& spec, const std::optional<Spec>
                            .kind = "efs",
                            .aws = {.store = home_storage},
                            .aws_store = {.type = "generalPurpose", .encrypted = spec.aws.encrypts_home}});
+    spec.disposable.emplace_back(home_storage);
   }
   SubnetsByZone subnets;
   if (std::ranges::count(spec.mounts, "efs", &Mount::kind) > 0) subnets = NEAP_TRY(subnets_by_zone(site, spec));
@@ -215,6 +217,7 @@ Result<> resolve_storage(const Site& site, Spec& spec, const std::optional<Spec>
       tasks.push_back({.run = [&] { return locate_existing(site, spec, subnets, mount); }});
       continue;
     }
+    NEAP_TRY(check_makeable(mount));
     makes_any = true;
     mount.aws_store.subnets.clear();
     if (mount.kind == "fsx_lustre") mount.aws_store.subnets.push_back(lustre_subnet(spec));
