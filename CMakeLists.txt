@@ -98,6 +98,13 @@ layer(sim fleet)
 layer(controller fleet net)
 layer(agent provider slurm net)
 layer(cli formats deploy controller agent)
+# check --online asks about the very policy that the manual gives.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS docs/aws-operator-policy.json)
+file(READ docs/aws-operator-policy.json OPERATOR_POLICY)
+file(CONFIGURE OUTPUT operator_policy.cpp @ONLY CONTENT [[
+namespace neap::provider::aws { extern const char* const operator_policy = R"json(@OPERATOR_POLICY@)json"; }
+]])
+target_sources(provider PRIVATE ${PROJECT_BINARY_DIR}/operator_policy.cpp)
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES
                             COMPILE_DEFINITIONS NEAP_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 

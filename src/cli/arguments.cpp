@@ -71,7 +71,8 @@ class Grammar {
 
   void add_file_verbs() {
     CLI::App& init = add_verb(Verb::init, "init", "Write a starting file, by questions or flags",
-                              "  neap init\n  neap init lab.yaml --instance-type c5.xlarge --max-nodes 16");
+                              "  neap init\n  neap init lab.yaml --instance-type c5.xlarge --max-nodes 16\n"
+                              "  neap init lab.yaml --region eu-west-1 --vpc private");
     InitAnswers& answers = arguments_.answers;
     init.add_option("FILE", arguments_.file, "The file to write (default: cluster.yaml)")->type_name("");
     init.add_option("--queue", answers.queue, "The queue's name (default: batch)")->type_name("NAME");
@@ -80,6 +81,13 @@ class Grammar {
     init.add_option("--min-nodes", answers.min_nodes, "Nodes that are always up (default: 0)")->type_name("N");
     init.add_option("--max-nodes", answers.max_nodes, "Nodes in all (default: 8)")->type_name("N");
     init.add_option("--login-nodes", answers.login_nodes, "Login nodes (default: 0)")->type_name("N");
+    CLI::Option* subnet = init.add_option("--subnet", answers.subnet, "For AWS: an existing subnet")->type_name("ID");
+    init.add_option("--vpc", answers.vpc, "For AWS: make a VPC, whose compute nodes are public, or private behind NAT")
+        ->check(CLI::IsMember({"public", "private"}).description(""))
+        ->excludes(subnet)
+        ->type_name("public|private");
+    init.add_option("--zone", answers.zone, "Of that VPC (default: one that has the instance types)")
+        ->type_name("NAME");
 
     with_file(add_verb(Verb::check, "check", "Validate a file; it calls no network without --online",
                        "  neap check cluster.yaml\n  neap check cluster.yaml --provider local --json\n"
@@ -93,6 +101,7 @@ class Grammar {
     up.add_flag("--no-wait", arguments_.no_wait, "Return without waiting for the nodes to boot");
     up.add_flag("--skip-canaries", arguments_.skip_canaries,
                 "Do not try changed images, scripts and mounts on one node first");
+    up.add_flag("--skip-checks", arguments_.skip_checks, "Do not first run the checks of check --online");
     up.add_flag("--allow-unsupported", arguments_.allow_unsupported,
                 "Go on without the settings that cannot be honoured");
   }
@@ -101,9 +110,9 @@ class Grammar {
     with_name(add_verb(Verb::down, "down", "Delete a cluster and print a receipt",
                        "  neap down hello\n  neap down hello --delete-data --yes"))
         .add_flag("--delete-data", arguments_.delete_data, "Delete its shared storage too");
-    CLI::App& leftovers = add_verb(
-        Verb::leftovers, "leftovers", "List what clusters that no longer exist have left, the Toolkit's too",
-        "  neap leftovers --project my-project\n  neap leftovers --project my-project --delete old-deployment");
+    CLI::App& leftovers =
+        add_verb(Verb::leftovers, "leftovers", "List what clusters that no longer exist have left, other tools' too",
+                 "  neap leftovers --region eu-west-1\n  neap leftovers --project my-project --delete old-deployment");
     CLI::Option* doomed =
         leftovers.add_option("--delete", arguments_.name, "Delete what this one has left")->type_name("DEPLOYMENT");
     leftovers.add_flag("--delete-data", arguments_.delete_data, "Delete its shared storage too")->needs(doomed);

@@ -149,7 +149,8 @@ ClusterFile interpret(const Arguments& arguments, std::string_view content, cons
                                 .message = fmt::format("{} describes an image, not a cluster", arguments.file),
                                 .fix = "name the file that has HeadNode and Scheduling"});
   }
-  ClusterFile file{.format = reading.format};
+  ClusterFile file{.format = reading.format, .places = reading.cloud_ids};
+  file.places.insert(reading.instance_types.begin(), reading.instance_types.end());
   const ScriptSources sources{.folder = folder, .maps = arguments.maps, .skip = arguments.skip_scripts};
   if (!reading.spec) add_errors_of_lookups(sources, reading);
   if (reading.spec) {

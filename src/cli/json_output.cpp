@@ -131,7 +131,11 @@ Document fields(const FileView& file) {
            })}};
 }
 
-Document fields(const WrittenView& written) { return {{"path", written.path}}; }
+Document fields(const WrittenView& written) {
+  Document out{{"path", written.path}};
+  if (!written.made.empty()) out["network"] = array_of(written.made, describe_resource);
+  return out;
+}
 
 Document fields(const PlanView& plan) {
   return {{"jobs_affected", describe_jobs(plan.jobs)},

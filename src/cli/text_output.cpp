@@ -54,7 +54,9 @@ std::string show(const FileView& file) {
 }
 
 std::string show(const WrittenView& written) {
-  return fmt::format("Wrote {}. Start it with: neap up {}\n", written.path, shell_quote(written.path));
+  const std::string network =
+      written.made.empty() ? "" : fmt::format("Its VPC stays after neap down. Delete it with: {}\n", written.removal);
+  return fmt::format("Wrote {}. Start it with: neap up {}\n{}", written.path, shell_quote(written.path), network);
 }
 
 std::string show(const PlanView& plan) { return to_text(plan); }
@@ -115,6 +117,7 @@ std::string advice_on(const provider::Location& location, const provider::Remain
       fmt::format("neap leftovers{} --delete {}", flag_for(location), shell_quote(remains.deployment));
   if (std::ranges::count(remains.found, provider::volume_resource, &provider::Found::key) > 0)
     return fmt::format("neap up rebuilds its head node. To delete all of it instead: {} --delete-data", command);
+  if (remains.maker == provider::maker::init) return "Nothing uses this network. To delete it: " + command;
   const bool is_only_data = deploy::teardown_of(remains.found, false).removed.empty();
   return is_only_data ? fmt::format("To delete this data: {} --delete-data", command)
                       : "To delete all but data: " + command;

@@ -21,10 +21,10 @@ Result<provider::Cluster> open_for(const Arguments& arguments, Spec& spec) {
   return provider::open_cluster(NEAP_TRY(location_of(spec.provider, spec.aws.region, spec.gcp.project)), spec.name);
 }
 
-Result<> check_online(const Arguments& arguments, Spec spec, std::vector<Finding>& findings) {
+Result<> check_online(const Arguments& arguments, Spec spec, OnlineCheck& online, std::vector<Finding>& findings) {
   provider::Cluster cluster = NEAP_TRY(open_for(arguments, spec));
-  std::ranges::move(NEAP_TRY(cluster.resources->inspect({.spec = spec})), std::back_inserter(findings));
-  const auto proposal = deploy::propose(cluster, spec);
+  const auto proposal = online.propose(cluster, spec);
+  std::ranges::move(online.take_findings(), std::back_inserter(findings));
   const auto checked = proposal ? cluster.resources->preflight(proposal->desired) : Failure(proposal.error());
   const bool is_known =
       !checked && has_errors(findings) && (checked.error().code == "api_disabled" || checked.error().code == "denied");
@@ -33,11 +33,12 @@ Result<> check_online(const Arguments& arguments, Spec spec, std::vector<Finding
 
 }  // namespace
 
-Result<Prepared> prepare(const Arguments& arguments, deploy::Order order) {
+Result<Prepared> prepare(const Arguments& arguments, deploy::Order order, OnlineCheck* online) {
   Spec& spec = order.spec;
   provider::Cluster cluster = NEAP_TRY(open_for(arguments, spec));
   NEAP_TRY(check_name_is_free(spec.name, cluster.location));
-  deploy::Proposal proposal = NEAP_TRY(deploy::propose(cluster, spec));
+  deploy::Proposal proposal =
+      NEAP_TRY(online != nullptr ? online->propose(cluster, spec) : deploy::propose(cluster, spec));
   PlanView plan{.name = spec.name,
                 .location = cluster.location,
                 .steps = proposal.steps,
@@ -73,8 +74,11 @@ Result<Status> await_outcome(Prepared& prepared, const Desired& desired, const d
 
 namespace {
 
-Result<Outcome> bring_up(const Arguments& arguments, deploy::Order order) {
-  Prepared prepared = NEAP_TRY(prepare(arguments, std::move(order)));
+Result<Outcome> bring_up(const Arguments& arguments, deploy::Order order, OnlineCheck& online) {
+  auto ready = prepare(arguments, std::move(order), arguments.skip_checks ? nullptr : &online);
+  if (!ready) return failed({online.placed(to_finding(ready.error()))});
+  if (!arguments.json) print_findings(online.take_findings());
+  Prepared& prepared = *ready;
   auto& [wanted, cluster, proposal, plan, forecast] = prepared;
   const Spec& spec = wanted.spec;
   tell(to_text(plan));
@@ -111,8 +115,9 @@ Result<Outcome> check(const Arguments& arguments) {
   if (!arguments.name.empty()) NEAP_TRY(to_cluster_name(arguments.name));
   ClusterFile file = NEAP_TRY(load_cluster_file(arguments));
   if (file.order && arguments.online) {
-    if (const auto checked = check_online(arguments, file.order->spec, file.findings); !checked)
-      file.findings.push_back(to_finding(checked.error()));
+    OnlineCheck online(file.places, false);
+    if (const auto checked = check_online(arguments, file.order->spec, online, file.findings); !checked)
+      file.findings.push_back(online.placed(to_finding(checked.error())));
   }
   if (!file.order || has_errors(file.findings)) return failed(file.findings);
   return Outcome{.findings = file.findings,
@@ -141,7 +146,10 @@ Result<Outcome> up_with(const Arguments& arguments, ClusterFile file) {
   }
   // A person reads them before the question; a script finds them in the document.
   if (!arguments.json) print_findings(std::exchange(file.findings, {}));
-  return with_findings(file.findings, bring_up(arguments, *file.order));
+  OnlineCheck online(file.places, true);
+  const auto outcome = bring_up(arguments, *file.order, online);
+  std::ranges::move(online.take_findings(), std::back_inserter(file.findings));
+  return with_findings(file.findings, outcome);
 }
 
 }  // namespace neap::cli

@@ -4,6 +4,7 @@
 
 #include "cli/cluster_file.h"
 #include "cli/forecast.h"
+#include "cli/online.h"
 #include "cli/outcome.h"
 
 namespace neap::cli {
@@ -17,7 +18,7 @@ struct Prepared {
 };
 
 // Changes nothing.
-Result<Prepared> prepare(const Arguments& arguments, deploy::Order order);
+Result<Prepared> prepare(const Arguments& arguments, deploy::Order order, OnlineCheck* online = nullptr);
 // The nodes go on booting afterwards.
 Result<Desired> carry_out(Prepared& prepared, const deploy::Progress& progress);
 // Its findings are errors only where this run has fallen short.

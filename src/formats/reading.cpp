@@ -1,5 +1,6 @@
 #include "formats/reading.h"
 
+#include "formats/cloud_ids.h"
 #include "formats/parallelcluster/aws.h"
 #include "formats/parallelcluster/image.h"
 #include "formats/parallelcluster/keys.h"
@@ -32,6 +33,7 @@ Reading read_parallelcluster(const yaml::Node& root, std::optional<ProviderKind>
   check_queue_rules(rules);
   check_storage_rules(rules);
   Reading reading = parallelcluster::translate(file, report);
+  note_cloud_ids(root, report, reading.cloud_ids);
   Spec& spec = *reading.spec;
   spec.provider = provider.value_or(spec.provider);
   parallelcluster::report_unhonoured(file, spec.provider, report);

@@ -3,6 +3,7 @@
 #include "protocol/layout.h"
 #include "provider/aws/aws.h"
 #include "provider/aws/node/node.h"
+#include "provider/aws/vpc/networks.h"
 #include "provider/gcp/gcp.h"
 #include "provider/gcp/node/node.h"
 #include "provider/local/local.h"
@@ -52,6 +53,11 @@ Result<Grounds> open_grounds(const Location& location) {
   if (location.provider == ProviderKind::aws) return aws::open_grounds(location);
   if (location.provider == ProviderKind::gcp) return gcp::open_grounds(location);
   return local::open_grounds(location.home);
+}
+
+Result<std::unique_ptr<Networks>> open_networks(const Location& location) {
+  if (location.provider == ProviderKind::aws) return aws::open_networks(location);
+  return fail("unsupported", "init makes a network only on AWS", "add --provider aws");
 }
 
 Result<HeadView> open_head_view(const BootData& boot) {

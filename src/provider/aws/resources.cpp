@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/parallel.h"
+#include "provider/aws/inspection/inspection.h"
 #include "provider/aws/kinds.h"
 #include "provider/aws/resolve.h"
 #include "provider/aws/storage/holdings.h"
@@ -65,6 +66,10 @@ Result<std::vector<Found>> AwsResources::find() {
     }
   }
   return all;
+}
+
+Result<std::vector<Finding>> AwsResources::inspect(const Inspection& inspection) {
+  return inspect_account(site_, inspection.spec, endpoints(inspection.spec));
 }
 
 Result<Found> AwsResources::create(const Resource& resource, const Desired& desired, const Inventory& made) {

@@ -15,6 +15,7 @@ class AwsResources final : public Resources {
   Result<std::vector<Found>> find() override;
   // `resolve` has looked at all that the file names.
   Result<> preflight(const Desired& /*desired*/) override { return {}; }
+  Result<std::vector<Finding>> inspect(const Inspection& inspection) override;
   Result<Found> create(const Resource& resource, const Desired& desired, const Inventory& made) override;
   Result<Found> update(const Resource& resource, const Found& found, const Desired& desired,
                        const Inventory& made) override;

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "net/backoff.h"
 #include "provider/aws/client/endpoints.h"
+#include "provider/aws/client/haste.h"
 #include "provider/aws/client/lookup.h"
 #include "provider/aws/client/refusal.h"
 #include "provider/aws/client/retry.h"
@@ -77,7 +78,7 @@ class Transport::Attempts {
       if (!mishap_) continue;
       const auto elapsed = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - start);
       const auto pause = retries.after(*mishap_, elapsed);
-      if (!pause) {
+      if (!pause || Haste::is_overdue(elapsed + *pause / 2)) {
         if (retries.outcome_is_unknown()) response.error().code = "unknown_outcome";
         return response;
       }

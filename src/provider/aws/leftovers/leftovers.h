@@ -15,6 +15,7 @@ class RegionLeftovers final : public Leftovers {
 
  private:
   Site site_;
+  bool is_network_ = false;  // what `find` has last given
 };
 
 }  // namespace neap::provider::aws
