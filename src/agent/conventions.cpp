@@ -8,6 +8,7 @@
 
 #include "base/accounts.h"
 #include "base/text.h"
+#include "net/proxy_variables.h"
 #include "protocol/layout.h"
 #include "slurm/config.h"
 
@@ -62,7 +63,7 @@ std::string render_cfnconfig(const NodeConfig& config, const Surroundings& aroun
   set("cfn_instance_slots", std::to_string(by_cores ? vcpus / config.shape.threads_per_core : vcpus));
   set("cfn_ephemeral_dir", config.machine.scratch);
   set("cfn_ebs_shared_dirs", fmt::format("{}", fmt::join(volumes, ",")));
-  set("cfn_proxy", "NONE");
+  set("cfn_proxy", config.machine.aws.proxy.empty() ? "NONE" : config.machine.aws.proxy);
   for (const auto& variable : action_variables) {
     const auto& scripts = config.machine.actions.*variable.scripts;
     set(variable.name, scripts.empty() ? "NONE" : scripts.front().source);
@@ -99,6 +100,10 @@ std::vector<Fixture> parallelcluster_fixtures(const NodeConfig& config, const Su
     all.push_back({.path = "/opt/slurm/bin", .target = around.slurm.prefix / "bin"});
     all.push_back({.path = "/opt/slurm/etc", .target = around.slurm.config_directory});
   }
+  std::string proxy;
+  for (const auto& [name, value] : net::proxy_variables(config.machine.aws.proxy))
+    proxy += fmt::format("export {}={}\n", name, shell_quote(value));
+  if (!proxy.empty()) all.push_back({.path = "/etc/profile.d/neap-proxy.sh", .content = proxy});
   all.push_back({.path = "/opt/slurm/etc/scripts/prolog.d"});
   all.push_back({.path = "/opt/slurm/etc/scripts/epilog.d"});
   // The Slurm user's home, where files have slurmctld write its records.

@@ -146,7 +146,7 @@ class Upkeep {
 
   Result<> do_chores() {
     next_chores_ = Deadline(1min);
-    trim_logs();
+    if (!boot_.config().keeps_whole_logs) trim_logs();
     malloc_trim(0);
     if (boot_.data.role != Role::compute || !link_.has_lost_the_head() || runs_a_job(list_processes())) return {};
     journal_.say("powering off: the head node is silent, and no job runs here");

@@ -150,6 +150,9 @@ Document fields(const ClusterView& cluster) {
     return Document{
         {"name", each.first.text()}, {"configured", each.second.configured}, {"usable", each.second.usable}};
   });
+  out["login_pools"] = array_of(cluster.status.login_pools, [](const PoolStatus& pool) {
+    return Document{{"name", pool.name}, {"address", pool.address}, {"scheme", pool.scheme}};
+  });
   if (cluster.steps) out["steps"] = describe_steps(*cluster.steps, cluster.changes);
   return out;
 }

@@ -73,6 +73,8 @@ std::string show(const ClusterView& cluster) {
                     node.address.text(), node.slurm_state});
   }
   if (!status.nodes.empty()) text += table(rows);
+  for (const auto& pool : status.login_pools)
+    text += fmt::format("The login pool {} is at {} ({}).\n", pool.name, pool.address, pool.scheme);
   rows = {{"NODESET", "USABLE"}};
   for (const auto& [name, capacity] : status.nodesets) {
     if (capacity.usable < capacity.configured)

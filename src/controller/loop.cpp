@@ -14,6 +14,7 @@ Loop::Loop(Wishes& wishes, Roster& roster, provider::HeadView& provider, provide
     : wishes_(wishes),
       roster_(roster),
       store_(*provider.store),
+      bulletin_(provider.bulletin.get()),
       environment_(environment),
       program_(std::move(program)),
       head_(roster, *provider.instances, std::move(slurm)),
@@ -114,6 +115,7 @@ void Loop::report(fleet::Pass pass) {
           fmt::format("{} the console of an instance that never reported:\n{}\n", format_time(now()), console);
   }
   for (const auto& event : pass.events) log("{} {}: {}", event.code, event.nodes, event.message);
+  if (bulletin_ != nullptr) bulletin_->post(wishes_.desired(), status, logs);
   const auto published = publisher_.publish(status, logs, pass.events);
   const std::string complaint = published ? "" : published.error().cause;
   if (std::exchange(logged_, complaint) != complaint && !published) log("cannot write its status: {}", complaint);

@@ -33,6 +33,7 @@ class Loop {
   Wishes& wishes_;
   Roster& roster_;
   provider::ObjectStore& store_;
+  provider::Bulletin* bulletin_;
   provider::NodeEnvironment& environment_;
   const std::string program_;
   Head head_;

@@ -273,8 +273,10 @@ Result<Proposal> propose(Cluster& cluster, Spec spec) {
   };
   const auto resolve = [&]() -> Result<> {
     health = NEAP_TRY(examine_if_there(cluster, Asker::onlooker));
+    const auto before = health ? std::optional(health->desired.spec) : std::nullopt;
+    NEAP_TRY(cluster.catalogue->add_instance_types(spec, before));
     NEAP_TRY(add_shapes(spec, *cluster.catalogue));
-    spec = NEAP_TRY(cluster.resources->resolve(spec, health ? std::optional(health->desired.spec) : std::nullopt));
+    spec = NEAP_TRY(cluster.resources->resolve(spec, before));
     return {};
   };
   const auto identify = [&]() -> Result<> {

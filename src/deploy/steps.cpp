@@ -42,7 +42,7 @@ std::optional<Step> step_for(const Resource& wanted, const Found* found, std::sp
     if (!found->fault.empty() && !found->mendable) return step(Action::replace, found->fault);
     if (auto reason = why_outgrown(wanted, *found)) return step(Action::replace, *std::move(reason));
     for (const auto& other : earlier) {
-      if (other.action == Action::replace && other.key == wanted.within)
+      if ((other.action == Action::replace || other.action == Action::create) && other.key == wanted.within)
         return step(Action::replace, fmt::format("its {} is replaced", other.key.kind));
     }
   }

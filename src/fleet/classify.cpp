@@ -27,7 +27,7 @@ Condition classify_boot(const Node& node) {
 Condition classify_outside_slurm(const Node& node) {
   const Binding* binding = node.binding;
   if (binding == nullptr) return bar_on(node) ? barred : wanted;
-  const bool is_to_go = node.needs_a_new_instance() || node.has_missed_an_update();
+  const bool is_to_go = node.needs_a_new_instance() || node.has_missed_an_update() || node.ailment() != nullptr;
   if (is_to_go && (node.has_ended() || !binding->joined || binding->group != launched_as(binding->group)))
     return unwanted;
   if (node.has_ended()) return lost;
@@ -74,11 +74,11 @@ Condition classify_starting(const Node& node, const slurm::NodeState& state) {
 }
 
 Condition classify_running(const Node& node, const slurm::NodeState& state) {
-  const bool is_silent = node.silence > suspect_silence;
+  const bool is_unwell = node.silence > suspect_silence || node.ailment() != nullptr;
   if (state.has(Flag::reboot_issued)) return rebooting;
   if (node.silence > hung_silence && state.has(Flag::not_responding) && (state.has_jobs() || !node.is_an_operators()))
     return hung;
-  const bool is_outdated = node.needs_a_new_instance() || node.has_missed_an_update();
+  const bool is_outdated = node.needs_a_new_instance() || node.has_missed_an_update() || node.closure != nullptr;
   // An agent that is too old to take updates is no reason to end a job.
   if (node.needs_a_new_instance() && !node.binding->machine.empty() &&
       node.agenda->update_strategy == UpdateStrategy::terminate && !node.is_an_operators())
@@ -86,11 +86,11 @@ Condition classify_running(const Node& node, const slurm::NodeState& state) {
   if (node.is_an_operators()) return node.goal->purpose == Purpose::removed && !state.has_jobs() ? unwanted : held;
 
   const bool is_faulty = node.is_withheld_by(Author::slurm) || state.has(Flag::invalid_reg);
-  const bool is_to_go = is_outdated || is_silent || is_faulty;
+  const bool is_to_go = is_outdated || is_unwell || is_faulty;
   if (is_to_go && !state.is_withheld()) return outdated;
   if (state.has(Flag::completing) && state.base() != Base::allocated && state.base() != Base::mixed) return completing;
   if (is_to_go && state.has_jobs()) return draining;
-  if (is_to_go) return is_outdated ? unwanted : is_silent ? hung : faulted;
+  if (is_to_go) return is_outdated ? unwanted : is_unwell ? hung : faulted;
   if (node.is_withheld_by(Author::neap)) return state.base() == Base::down ? unwanted : reprieved;
   if (state.is_withheld()) return state.has_jobs() ? draining : awaiting_slurm;
   // PowerDownOnIdle sets this as the node gets a job.
@@ -149,6 +149,7 @@ Node look_up(const World& world, Node node) {
   node.spell = find_in(world.spells, node.name);
   node.setback = find_in(ledger.setbacks, node.name);
   if (node.setback != nullptr && node.setback->config != node.goal->attempt) node.setback = nullptr;
+  node.closure = find_in(world.closures, node.goal->group.name);
   node.binding = find_in(ledger.bindings, node.name);
   if (node.binding == nullptr) return node;
   const InstanceId& id = node.binding->instance;

@@ -43,6 +43,13 @@ Differences fixed_differences(const NodeConfig& before, const NodeConfig& next) 
           std::tie(y.subnets, y.own_groups, y.extra_groups, y.public_address))
       .in("Iam", x.identity, y.identity)
       .in("CapacityType", x.spot, y.spot)
+      .in("PlacementGroup", std::tie(x.placement_group, x.new_placement_group),
+          std::tie(y.placement_group, y.new_placement_group))
+      .in("Efa", std::tie(x.efa, x.gpu_direct), std::tie(y.efa, y.gpu_direct))
+      .in("DisableSimultaneousMultithreading", x.single_thread, y.single_thread)
+      .in("CapacityReservationTarget", x.reservation, y.reservation)
+      .in("DetailedMonitoring", x.detailed_monitoring, y.detailed_monitoring)
+      .in("Proxy", x.proxy, y.proxy)
       .in("KeyName", x.key_pair, y.key_pair)
       .in("Imds", std::tie(a.metadata_secured, a.allows_imds_v1), std::tie(b.metadata_secured, b.allows_imds_v1))
       .in("UseEc2Hostnames", a.keeps_cloud_host_names, b.keeps_cloud_host_names);

@@ -114,6 +114,7 @@ Pass Keeper::pass() {
   if (world.full_disk) troubles_.insert(troubles_.begin(), to_finding(*world.full_disk));
 
   pass_.status = summarise(world, nodes, troubles_, unsettled_);
+  std::ranges::move(around_.instances().blind_spots(), std::back_inserter(pass_.status.findings));
   if (pass_.status.settled) unsettled_.reset();
   const Duration pause = pause_after(planned, nodes, pace_);
   pass_.pause = !troubles_.empty() || is_put_off                ? 1s
@@ -166,6 +167,7 @@ void Keeper::observe(World& world) {
     world.silences = std::move(later.silences);
   }
   list_instances(world);
+  world.closures = around_.instances().closures();
 }
 
 // An older listing does no harm: it lacks new instances, which are then unknown, and an ended one stays ended.

@@ -2,6 +2,12 @@
 
 namespace neap::fleet {
 
+const Error* Node::ailment() const {
+  if (instance == nullptr || !instance->ailment) return nullptr;
+  // The provider's view lags, so an agent that speaks shows that its instance can be reached after all.
+  return instance->ailment->code == "node_unreachable" && silence <= suspect_silence ? nullptr : &*instance->ailment;
+}
+
 bool Node::is_withheld_by(slurm::Author author) const {
   return slurm != nullptr && slurm->state.is_withheld() && slurm::author_of(slurm->reason) == author;
 }

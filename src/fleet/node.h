@@ -31,12 +31,15 @@ struct Node {
   const Setback* setback = nullptr;  // only one that still counts
   const Outage* outage = nullptr;    // likewise
   const Spell* spell = nullptr;
+  const Error* closure = nullptr;  // of its group
 
   Role role() const { return goal->group.role; }
   bool belongs_in_slurm() const { return role() == Role::compute && goal->purpose != Purpose::canary; }
   bool agent_is(Phase phase) const { return agent != nullptr && agent->phase == phase; }
   // Only the provider's word counts: an instance that a listing omits may well be running.
   bool has_ended() const { return instance != nullptr && instance->state != provider::InstanceState::running; }
+  // Why the provider expects its instance to fail.
+  const Error* ailment() const;
   bool is_withheld_by(slurm::Author author) const;
   bool is_an_operators() const;
   // Only a new instance can have what the spec asks for.

@@ -15,6 +15,8 @@ using slurm::Transition;
 constexpr Duration time_to_save = 100s;
 
 std::string reason_to_go(const Node& node) {
+  if (node.closure != nullptr) return node.closure->cause;
+  if (node.ailment() != nullptr) return node.ailment()->cause;
   if (node.goal->purpose == Purpose::removed) return "an update has removed it";
   if (node.binding->machine.empty()) return "its agent is of an older neap";
   if (node.needs_a_new_instance()) return "an update has changed its configuration";
@@ -34,7 +36,7 @@ class Remedies {
     const Ledger& ledger = draft.world.ledger;
     allowance_ = repair_allowance(ledger.bindings.size());
     for (const auto& [name, setback] : ledger.setbacks) {
-      if (setback.cause.code == "node_hung" && draft.world.now - setback.at < 1min) --allowance_;
+      if (is_a_repair(setback.cause) && draft.world.now - setback.at < 1min) --allowance_;
     }
     for (const auto& [name, binding] : ledger.bindings) {
       if (binding.kept_until != Time() && !binding.released) keeping_.insert(binding.group);
@@ -160,7 +162,8 @@ class Remedies {
   }
 
   void retire(const Node& node) {
-    const bool is_replaced = node.needs_a_new_instance() || node.has_missed_an_update();
+    const bool is_replaced = node.needs_a_new_instance() || node.has_missed_an_update() || node.closure != nullptr ||
+                             node.ailment() != nullptr;
     draft_.tell(node, {"terminated", node.binding->kept_until != Time() ? "its time for debugging is over"
                                      : node.binding->group != launched_as(node.binding->group) ? "its trial is over"
                                      : is_replaced                                             ? reason_to_go(node)

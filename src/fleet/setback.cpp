@@ -56,6 +56,9 @@ Error cause_of(const Assessed& failed, const World& world) {
     return {"node_reclaimed", "the provider took its Spot instance back", replaced};
   if (node.agent != nullptr && node.agent->failure) return *node.agent->failure;
   if (auto told = failure_on_console(console)) return *std::move(told);
+  if (node.ailment() != nullptr && is_one_of(condition, {Condition::hung, Condition::lost}))
+    return {node.ailment()->code, node.ailment()->cause, replaced};
+  if (condition == Condition::lost && node.closure != nullptr) return {"node_lost", node.closure->cause, replaced};
   if (condition == Condition::lost) return loss_of(node, console);
   if (condition == Condition::faulted) return fault_of(node);
   if (condition == Condition::hung) return {"node_hung", "its instance runs, but has stopped answering", replaced};
@@ -71,6 +74,10 @@ Error cause_of(const Assessed& failed, const World& world) {
 }
 
 bool is_a_loss(const Error& cause) { return cause.code.starts_with("node_"); }
+bool is_a_repair(const Error& cause) {
+  return cause.code == "node_hung" || cause.code == "node_impaired" || cause.code == "node_maintenance" ||
+         cause.code == "node_unreachable";
+}
 bool is_a_failed_boot(const Error& cause) { return cause.code.starts_with("boot_"); }
 
 Setback suffer(const Node& node, Error cause) {
@@ -113,6 +120,7 @@ Error redefinition() {
 std::optional<Error> bar_on(const Node& node) {
   if (node.is_holdover) return redefinition();
   if (node.agenda->stopped && node.belongs_in_slurm()) return fleet_stopped();
+  if (node.closure != nullptr) return *node.closure;
   if (node.setback != nullptr && node.now < end_of_hold(*node.setback)) return node.setback->cause;
   if (node.outage != nullptr && node.now < end_of_hold(*node.outage)) return node.outage->cause;
   return std::nullopt;

@@ -17,6 +17,8 @@ inline constexpr Duration sound_lifetime = 10min;
 Error cause_of(const Assessed& failed, const World& world);
 // It had booted, or the provider took it: nothing is wrong with its configuration.
 bool is_a_loss(const Error& cause);
+// neap ended an instance that still ran, which it does only so often.
+bool is_a_repair(const Error& cause);
 bool is_a_failed_boot(const Error& cause);
 
 // The node's next setback, counting the one before.

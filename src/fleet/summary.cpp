@@ -66,6 +66,7 @@ std::optional<Finding> hindrance_of(const Assessed& assessed, const World& world
     return warning({"not_terminated", "its instance has not ended, although neap keeps asking",
                     "look for termination protection, or an incident at the provider"});
   if (node.binding == nullptr || node.binding->released || condition == evicted) {
+    if (node.closure != nullptr) return warning(*node.closure);
     if (const auto bar = bar_on(node)) return failure(*bar);
   }
   if (condition == latched)
@@ -75,6 +76,8 @@ std::optional<Finding> hindrance_of(const Assessed& assessed, const World& world
     return warning(
         {"unresponsive", "its instance runs but its slurmd does not answer", "read /var/log/slurmd.log on it"});
   if (is_one_of(condition, {outdated, draining}) && node.belongs_in_slurm()) {
+    if (node.closure != nullptr) return warning(*node.closure);
+    if (node.ailment() != nullptr) return warning(*node.ailment());
     if (node.silence > suspect_silence)
       return warning({"unresponsive", "its agent has stopped answering, so it takes no new jobs",
                       "nothing: it is replaced when its jobs end, or if slurmd stops answering too"});
@@ -93,6 +96,11 @@ std::optional<Finding> remark_on(const Assessed& assessed) {
   const auto& [node, condition] = assessed;
   if (node.agent != nullptr && node.agent->update_failure && node.agent->config == node.goal->config)
     return finding_of(*node.agent->update_failure, Severity::error);
+  if (const Error* ailment = node.ailment()) {
+    const std::string rebuild = "stop or terminate the instance, then run neap up; running jobs go on";
+    return finding_of({ailment->code, ailment->cause, node.role() == Role::head ? rebuild : ailment->fix},
+                      Severity::warning);
+  }
   if (node.setback != nullptr && !is_in_service(condition) &&
       (node.binding == nullptr || !node.binding->joined || node.binding->released)) {
     const Error& cause = node.setback->cause;
@@ -154,7 +162,7 @@ bool is_awaited(const Assessed& assessed, Time updated) {
   // One that was lost during an update is no part of it.
   const bool was_lost_meanwhile =
       node.setback != nullptr && is_a_loss(node.setback->cause) && node.setback->at <= updated + watch_period;
-  if (!node.is_static || was_lost_meanwhile) return false;
+  if (!node.is_static || was_lost_meanwhile || node.closure != nullptr) return false;
   return !is_in_service(condition) && !is_one_of(condition, {held, draining, unresponsive, reclaimed});
 }
 
@@ -164,7 +172,7 @@ ClusterState state_of(const Status& status, std::span<const Assessed> nodes, std
   if (!status.settled && unsettled) return *unsettled;
   const bool lacks_a_node = std::ranges::any_of(nodes, [](const Assessed& each) {
     const auto& [node, condition] = each;
-    return node.is_static && node.goal->purpose == Purpose::serving &&
+    return node.is_static && node.goal->purpose == Purpose::serving && node.closure == nullptr &&
            !(node.agenda->stopped && node.belongs_in_slurm()) && !is_in_service(condition) &&
            !is_one_of(condition, {held, unknown, draining});
   });

@@ -22,6 +22,7 @@ struct World {
   std::map<InstanceId, Duration> silences;
   std::map<InstanceId, std::string> consoles;
   std::map<NodeName, Spell> spells;
+  std::map<GroupName, Error> closures;  // of groups that the provider has no place for
   std::optional<Error> full_disk;
   Time updated;                     // when this controller last saw the operator's wishes change
   bool layout_is_unserved = false;  // the agenda does not have the ledger's latest yet

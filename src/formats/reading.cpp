@@ -38,6 +38,7 @@ Reading read_parallelcluster(const yaml::Node& root, std::optional<ProviderKind>
   spec.provider = provider.value_or(spec.provider);
   parallelcluster::report_unhonoured(file, spec.provider, report);
   if (spec.provider == ProviderKind::local) {
+    parallelcluster::use_stand_in_types(file, spec, report);
     parallelcluster::leave_out_unrehearsed(file["Scheduling"]["SlurmSettings"], spec.scheduling.settings, report);
     parallelcluster::note_unrehearsed_snapshots(file["SharedStorage"], report);
     spec.aws.region = file["Region"].text().value_or("");  // for the nodes' scripts

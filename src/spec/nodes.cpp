@@ -59,6 +59,7 @@ NodeConfig config_of(const Spec& spec, const Group& group) {
           .user_home_is_local = spec.user_home_is_local,
           .metadata_secured = group.role == Role::head && spec.head_metadata_secured,
           .keeps_cloud_host_names = spec.keeps_cloud_host_names,
+          .keeps_whole_logs = spec.keeps_whole_logs,
           .machine = group.machine,
           .shape = group.shape,
           .boot_timeout = group.role == Role::head ? spec.head_boot_timeout : spec.scheduling.boot_timeout,
@@ -87,6 +88,7 @@ GcpMachine without_labels(GcpMachine machine) {
 
 NodeConfig fixed_part_of(NodeConfig config) {
   config.user_has_sudo = true;
+  config.keeps_whole_logs = false;
   config.boot_timeout = {};
   config.scheduling = {};
   config.machine.actions.on_updated.clear();
@@ -100,6 +102,10 @@ NodeConfig fixed_part_of(NodeConfig config) {
   aws.identity.buckets.clear();
   aws.spot_price.clear();
   aws.allocation.clear();
+  // These follow from the instance types and the sizing.
+  aws.efa_cards.clear();
+  aws.cores = 0;
+  if (config.role == Role::compute) aws.single_thread = false;
   GcpMachine& gcp = config.machine.gcp;
   gcp = without_labels(std::move(gcp));
   gcp.target_shape.clear();
@@ -143,6 +149,8 @@ std::vector<Group> groups_to_prove(const Spec& before, const Spec& next) {
   }
   std::vector<Group> groups;
   for (auto& group : groups_of(next)) {
+    // A reservation may be full, or not have begun.
+    if (!group.machine.aws.reservation.id.empty()) continue;
     if (has_nodes(group) && is_new(recipe(next, group))) groups.push_back(std::move(group));
   }
   return groups;

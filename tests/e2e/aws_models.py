@@ -32,7 +32,12 @@ def violations(calls: list[dict[str, Any]]) -> list[str]:
 
 @cache
 def _model(service: str) -> Any:
-    service = {"elasticfilesystem": "efs", "servicequotas": "service-quotas"}.get(service, service)
+    service = {
+        "elasticfilesystem": "efs",
+        "elasticloadbalancing": "elbv2",
+        "monitoring": "cloudwatch",
+        "servicequotas": "service-quotas",
+    }.get(service, service)
     session = importlib.import_module("botocore.session").get_session()
     return session.get_service_model(service) if service in session.get_available_services() else None
 
@@ -43,19 +48,22 @@ def _check(call: dict[str, Any]) -> Problems:
         yield "unknown operation"
         return
     operation, reply = model.operation_model(call["action"]), call["reply"]
+    protocol = model.protocol
+    if "query" in model.metadata.get("protocols", []):  # CloudWatch takes several
+        protocol = "json" if "x-amz-target" in call["request"]["headers"] else "query"
     check_request, check_reply = {
         "ec2": (_query_request, _query_reply),
         "query": (_query_request, _query_reply),
         "json": (_json_request, _json_reply),
         "rest-xml": (_rest_request, _rest_reply),
         "rest-json": (_rest_json_request, _rest_json_reply),
-    }[model.protocol]
+    }[protocol]
     try:
         yield from check_request(operation, call["request"])
         if reply and reply["status"] < 300:
             yield from check_reply(operation, reply)
         elif reply and reply["status"] != 304:
-            yield from _error_reply(model.protocol, reply)
+            yield from _error_reply("query" if call["service"] == "route53" else protocol, reply)
     except (ParseError, json.JSONDecodeError) as problem:
         yield f"a body does not parse: {problem}"
 
@@ -234,7 +242,8 @@ def _json_request(operation: Any, request: Message) -> Problems:
 
 
 def _json_reply(operation: Any, reply: Message) -> Problems:
-    yield from _json(operation.output_shape, json.loads(reply["body"]), "reply")
+    if operation.output_shape:
+        yield from _json(operation.output_shape, json.loads(reply["body"]), "reply")
 
 
 def _located(shape: Any, location: str, given: dict[str, str], where: str) -> Problems:
@@ -278,9 +287,8 @@ def _rest_request(operation: Any, request: Message) -> Problems:
     path, _, query_text = request["target"].partition("?")
     template, _, fixed_text = operation.http["requestUri"].partition("?")
     query, fixed = (dict(parse_qsl(text, keep_blank_values=True)) for text in (query_text, fixed_text))
-    route = re.fullmatch(
-        template.replace("{Bucket}", "(?P<Bucket>[^/]+)").replace("{Key+}", "(?P<Key>.+)") + "/?", path
-    )
+    pattern = re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template.replace("{Key+}", "(?P<Key>.+)"))
+    route = re.fullmatch(pattern + "/?", path)
     if not route or request["method"] != operation.http["method"] or not fixed.items() <= query.items():
         yield f"request: not {operation.http['method']} {operation.http['requestUri']}"
         return

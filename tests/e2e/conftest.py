@@ -66,7 +66,7 @@ def aws(request):
     port = request.getfixturevalue("cloud" if "cloud" in request.fixturenames else "paper_cloud").port
     session = boto3.Session("administrator", "administrator")
     return lambda name: session.client(
-        name, "us-east-1" if name == "iam" else REGION, endpoint_url=f"http://127.0.0.1:{port}"
+        name, "us-east-1" if name in ("iam", "route53") else REGION, endpoint_url=f"http://127.0.0.1:{port}"
     )
 
 

@@ -149,11 +149,14 @@ def test_an_isolated_subnet_needs_only_the_endpoints_that_plan_lists(cloud, shar
     scenario = shared / "scenarios/isolated-network.yaml"
     cloud.control("POST", "assume", scenario.read_text())
     urls = {endpoint["url"] for endpoint in cloud.operator.ask("plan", scenario)["endpoints"]}
-    assert urls == {"https://ec2.us-east-1.amazonaws.com", "https://s3.us-east-1.amazonaws.com"}
+    assert urls == {f"https://{service}.us-east-1.amazonaws.com" for service in ("ec2", "logs", "s3")}
+    # The subnet lacks the one that jobs can do without.
     cloud.configure(instance_services=["ec2", "s3"], public_ip_mapping={SUBNETS[0]: False})
     result = cloud.operator.ask("up", scenario)
-    assert (result["state"], result["findings"], len(result["nodes"])) == ("ready", [], 3)
-    assert {call["service"] for call in cloud.calls() if call["caller"] != "operator"} <= {"ec2", "s3", "metadata"}
+    assert (result["state"], len(result["nodes"])) == ("ready", 3)
+    assert [each for each in result["findings"] if "CloudWatch" not in each["message"] + each["fix"]] == []
+    called = {call["service"] for call in cloud.calls() if call["caller"] != "operator"}
+    assert called <= {"ec2", "logs", "s3", "metadata"}
 
     # Commands need a way in, which here is Session Manager.
     cloud.configure(instance_services=["ec2", "s3", "ssm", "ssmmessages"])

@@ -193,7 +193,8 @@ def test_settings_reach_the_cloud(paper_cloud, aws):
     tagged = [*roles, profile["InstanceProfile"], template, instance, *ec2.describe_volumes()["Volumes"]]
     tagged += [group for group in groups["SecurityGroups"] if group["GroupName"].startswith("neap-")]
     lists = [each["Tags"] for each in tagged] + [aws("s3").get_bucket_tagging(Bucket=bucket)["TagSet"]]
-    lists += [each["TagSet"] for each in ec2.describe_network_interfaces()["NetworkInterfaces"]]
+    interfaces = ec2.describe_network_interfaces()["NetworkInterfaces"]
+    lists += [each["TagSet"] for each in interfaces if not each["Description"].startswith("ELB ")]
     assert all(tags[0] in each for each in lists)
 
     assert [each["kind"] for each in down(cloud)["kept"]] == ["volume"]
@@ -240,6 +241,15 @@ def tags_by_resource(cloud, aws):
             lists.append(iam.list_instance_profile_tags(InstanceProfileName=name)["Tags"])
         elif "role" in kind:
             lists.append(iam.list_role_tags(RoleName=name)["Tags"])
+        elif kind == "hosted-zone":
+            tagged = aws("route53").list_tags_for_resource(ResourceType="hostedzone", ResourceId=name)
+            lists.append(tagged["ResourceTagSet"]["Tags"])
+        elif kind == "log-group":
+            tags = aws("logs").list_tags_for_resource(resourceArn=f"arn:aws:logs:{REGION}:123456789012:{kind}:{name}")
+            lists.append([{"Key": key, "Value": value} for key, value in tags["tags"].items()])
+        elif kind in ("alarm", "dashboard"):
+            arn = f"{REGION}:123456789012:alarm:{name}" if kind == "alarm" else f":123456789012:dashboard/{name}"
+            lists.append(aws("cloudwatch").list_tags_for_resource(ResourceARN=f"arn:aws:cloudwatch:{arn}")["Tags"])
     assert len(lists) == len(cloud.resources())
     mine = lambda tag: not tag["Key"].startswith(("neap:", "aws:")) and not tag["Value"].startswith("test ")  # noqa: E731
     assert all("Name" in [tag["Key"] for tag in each] for each in lists)

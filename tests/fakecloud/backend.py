@@ -15,7 +15,7 @@ PRIVATE_NETWORK = IPv4Network("10.77.0.0/16")
 PUBLIC_NETWORK = IPv4Network("127.77.0.0/16")
 # Where machines find the fake. Two ports, so that a rule which guards the metadata service leaves the API alone.
 BRIDGE_ADDRESS = str(PRIVATE_NETWORK[1])
-API_PORT, METADATA_PORT = 8080, 8081
+API_PORT, METADATA_PORT, PROXY_PORT = 8080, 8081, 3128
 
 
 @dataclass(frozen=True)

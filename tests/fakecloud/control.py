@@ -6,6 +6,7 @@ from typing import Any
 
 from .assume import assume
 from .aws import inventory, lifecycle, policy
+from .aws.ec2 import capacity, status
 from .aws.errors import ApiError
 from .aws.world import World
 from .faults import Fault
@@ -16,12 +17,12 @@ from .httpd import Reply, Request
 
 def handle(world: World, google: Google, request: Request) -> Reply:
     try:
-        status, answer = 200, _route(world, google, request)
+        code, answer = 200, _route(world, google, request)
     except (ValueError, TypeError, ApiError) as problem:
-        status, answer = 400, {"error": str(problem)}
+        code, answer = 400, {"error": str(problem)}
     if answer is None:
-        status, answer = 404, {"error": f"there is no route {request.method} {request.path}"}
-    return Reply(status, json.dumps(answer).encode() + b"\n", {"Content-Type": "application/json"})
+        code, answer = 404, {"error": f"there is no route {request.method} {request.path}"}
+    return Reply(code, json.dumps(answer).encode() + b"\n", {"Content-Type": "application/json"})
 
 
 def _interrupt(world: World, google: Google, id: str, seconds: float) -> None:
@@ -71,6 +72,10 @@ def _route(world: World, google: Google, request: Request) -> Any:
                 world.core.changed.notify_all()
             case "POST", "interrupt":
                 _interrupt(world, google, **json.loads(request.body))
+            case "POST", "ailment":
+                status.set_ailment(world, **json.loads(request.body))
+            case "POST", "reservation":
+                capacity.change_reservation(world, **json.loads(request.body))
             case "GET", "held":
                 held = world.core.changed.wait_for(
                     lambda: world.core.faults.held, float(request.query.get("timeout", "30"))

@@ -75,6 +75,8 @@ def _converse(connection: socket.socket, source: str, handler: Handler) -> None:
             except ValueError:
                 _send(connection, Reply(400, b"malformed request\n", {"Connection": "close"}), "GET")
                 return
+            if target.startswith("http://"):  # as a proxy is asked; it leads nowhere but here
+                target, headers["via"] = "/" + "".join(target.split("/", 3)[3:]), "proxy"
             reply = handler(Request(method, target, headers, body, source))
             if reply is None:
                 return

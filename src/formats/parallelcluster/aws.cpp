@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/parallelcluster/aws_capacity.h"
+#include "formats/parallelcluster/aws_services.h"
 #include "formats/parallelcluster/aws_storage.h"
 
 namespace neap::formats::parallelcluster {
@@ -101,13 +103,7 @@ void add_queue(const Setting& queue, const Setting& file, const Tags& tags, Part
   if (const Setting assign = queue["Networking"]["AssignPublicIp"]; assign.is_set())
     machine.public_address = assign.is_true();
   machine.allocation = queue["AllocationStrategy"].text().value_or(machine.allocation);
-  const Setting capacity = queue["CapacityType"];
-  machine.spot = capacity.text() == "SPOT";
-  if (capacity.text() == "CAPACITY_BLOCK") {
-    report.warning(
-        capacity.value_position(),
-        {"unsupported", fmt::format("{}: neap cannot use Capacity Blocks", capacity.path()), "use ONDEMAND or SPOT"});
-  }
+  machine.spot = queue["CapacityType"].text() == "SPOT";
   const bool suits = machine.allocation == "lowest-price" || (machine.allocation == "prioritized") != machine.spot;
   if (!suits) {
     report.error(
@@ -142,6 +138,8 @@ void add_aws_settings(const Setting& file, Spec& spec, Report& report) {
   auto partition = spec.scheduling.partitions.begin();
   for (const Setting& queue : file["Scheduling"]["SlurmQueues"].items())
     add_queue(queue, file, spec.aws.tags, *partition++, report);
+  add_aws_capacity(file, spec, report);
+  add_aws_services(file, spec, report);
   spec.keeps_cloud_host_names = file["Scheduling"]["SlurmSettings"]["Dns"]["UseEc2Hostnames"].is_true();
   add_aws_storage(file, spec, report);
   spec.local = {};

@@ -106,8 +106,8 @@ void check_monitoring(const Setting& monitoring, const Rules& rules) {
     rules.advise("LogRotation", rotation, "is on without CloudWatch, so under ParallelCluster old logs are lost",
                  "turn one of the two over");
   if (monitoring["DetailedMonitoring"].is_true())
-    rules.advise("DetailedMonitoring", monitoring["DetailedMonitoring"],
-                 "is billed for every node under ParallelCluster", "turn it off unless it is needed");
+    rules.advise("DetailedMonitoring", monitoring["DetailedMonitoring"], "is billed for every compute node",
+                 "turn it off unless it is needed");
 }
 
 void check_chef_attributes(const Setting& setting, const Rules& rules) {

@@ -56,6 +56,7 @@ struct Key {
 
   Support local = Support::unstated;
   Support aws = Support::unstated;
+  std::string_view why_not;  // why no provider will ever honour it
 
   template <class T>
   constexpr Key with(T Key::* member, std::type_identity_t<T> value) const {
@@ -81,6 +82,7 @@ struct Key {
   constexpr Key everywhere() const { return on_local().with(&Key::aws, Support::honoured); }
   constexpr Key on_aws() const { return with(&Key::aws, Support::wholly_honoured); }
   constexpr Key not_on_aws() const { return with(&Key::aws, Support::missing); }
+  constexpr Key needless(std::string_view why) const { return not_on_aws().with(&Key::why_not, why); }
 
   constexpr const Key* find(std::string_view child) const {
     for (const Key& key : keys) {

@@ -23,13 +23,13 @@ constexpr Key timeout_keys[] = {
     integer("HeadNodeBootstrapTimeout").at_least(1).by_default("2100").everywhere(),
 };
 constexpr Key dev_keys[] = {
-    section("AmiSearchFilters", image_filter_keys),
-    string("AwsBatchCliPackage"),
-    string("ClusterTemplate"),
-    boolean("ComputeStartupTimeMetricEnabled").by_default("false"),
+    section("AmiSearchFilters", image_filter_keys).on_aws(),
+    string("AwsBatchCliPackage").needless("neap has no AWS Batch scheduler"),
+    string("ClusterTemplate").needless("neap makes no CloudFormation stack"),
+    boolean("ComputeStartupTimeMetricEnabled").by_default("false").needless("neap events has each node's times"),
     cookbook,
-    string("InstanceTypesData").matching(patterns::json_text),
-    string("NodePackage"),
+    string("InstanceTypesData").matching(patterns::json_text).needless("neap asks EC2 about every instance type"),
+    string("NodePackage").needless("neap's controller takes the place of ParallelCluster's node daemons"),
     section("Timeouts", timeout_keys).everywhere(),
 };
 
@@ -48,8 +48,8 @@ constexpr Key directory_keys[] = {
 constexpr Key role_keys[] = {string("LambdaFunctionsRole")};
 constexpr Key iam_keys[] = {
     permissions_boundary,
-    string("ResourcePrefix").not_on_aws(),
-    section("Roles", role_keys).not_on_aws(),
+    string("ResourcePrefix"),
+    section("Roles", role_keys).needless(no_lambda),
 };
 
 constexpr bool is_retired_os(std::string_view os) {
@@ -90,9 +90,9 @@ constexpr Key own_settings = section("Neap", neap_keys).everywhere();
 constexpr Key blueprint_keys[] = {own_settings};
 
 constexpr Key top_level_keys[] = {
-    section("AdditionalPackages", package_keys),
-    string("AdditionalResources"),
-    string("CustomS3Bucket"),
+    section("AdditionalPackages", package_keys).needless("neap installs nothing at boot; put the packages in an image"),
+    string("AdditionalResources").needless("neap makes no CloudFormation stack; deploy the template yourself"),
+    string("CustomS3Bucket").on_aws(),
     section("DeploymentSettings", deployment_keys).everywhere(),
     section("DevSettings", dev_keys).everywhere(),
     section("DirectoryService", directory_keys),
@@ -101,7 +101,7 @@ constexpr Key top_level_keys[] = {
     section("Image", image_keys).required().everywhere(),
     section("Imds", imds_keys).on_aws(),
     section("LoginNodes", login_nodes_keys).everywhere(),
-    section("Monitoring", monitoring_keys),
+    section("Monitoring", monitoring_keys).on_aws(),
     own_settings,
     string("Region").on_local().on_aws(),
     section("Scheduling", scheduling_keys).required().everywhere(),

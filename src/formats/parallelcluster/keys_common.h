@@ -70,7 +70,7 @@ inline constexpr Key security_groups = string("SecurityGroups").list().matching(
 inline constexpr Key additional_security_groups =
     string("AdditionalSecurityGroups").list().matching(patterns::security_group_id).excluding("SecurityGroups");
 inline constexpr Key proxy_keys[] = {string("HttpProxyAddress")};
-inline constexpr Key proxy = section("Proxy", proxy_keys).not_on_aws();
+inline constexpr Key proxy = section("Proxy", proxy_keys);
 
 // Disks
 
@@ -91,10 +91,12 @@ inline constexpr Key lambda_vpc_keys[] = {
     string("SecurityGroupIds").list({1, 5}).required().matching(patterns::security_group_id),
     subnet_ids.list({1, 16}),
 };
-inline constexpr Key lambda_vpc = section("LambdaFunctionsVpcConfig", lambda_vpc_keys);
+inline constexpr std::string_view no_lambda = "neap runs no Lambda functions";
+inline constexpr Key lambda_vpc = section("LambdaFunctionsVpcConfig", lambda_vpc_keys).needless(no_lambda);
 inline constexpr Key cookbook_keys[] = {string("ChefCookbook"),
                                         string("ExtraChefAttributes").matching(patterns::json_text)};
-inline constexpr Key cookbook = section("Cookbook", cookbook_keys);
+inline constexpr Key cookbook =
+    section("Cookbook", cookbook_keys).needless("neap runs no Chef; CustomActions set a node up");
 inline constexpr Key permissions_boundary = string("PermissionsBoundary").matching(patterns::policy_arn);
 inline constexpr Key imds_keys[] = {string("ImdsSupport").one_of("v1.0 v2.0").by_default("v2.0")};
 

@@ -35,7 +35,7 @@ inline constexpr Key head_ssh_keys[] = {allowed_ips.by_default("0.0.0.0/0"), str
 inline constexpr Key head_node_keys[] = {
     section("CustomActions", all_action_keys).everywhere(),
     section("Dcv", dcv_keys),
-    no_multithreading,
+    no_multithreading.on_aws(),
     section("Iam", node_iam_keys).on_aws(),
     node_image,
     section("Imds", head_imds_keys).on_aws(),

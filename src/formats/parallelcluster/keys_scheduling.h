@@ -12,12 +12,12 @@ inline constexpr Key custom_slurm_settings = free_map("CustomSlurmSettings").eve
 inline constexpr Key health_check_keys[] = {section("Gpu", enabled_keys)};
 inline constexpr Key health_checks = section("HealthChecks", health_check_keys);
 inline constexpr Key placement_group_keys[] = {boolean("Enabled"), string("Id"), string("Name")};
-inline constexpr Key placement_group = section("PlacementGroup", placement_group_keys).not_on_aws();
+inline constexpr Key placement_group = section("PlacementGroup", placement_group_keys);
 inline constexpr Key reservation_keys[] = {
     string("CapacityReservationId"),
     string("CapacityReservationResourceGroupArn").excluding("CapacityReservationId"),
 };
-inline constexpr Key reservation = section("CapacityReservationTarget", reservation_keys);
+inline constexpr Key reservation = section("CapacityReservationTarget", reservation_keys).on_aws();
 
 // Slurm
 
@@ -30,14 +30,14 @@ inline constexpr Key resource_keys[] = {
     custom_slurm_settings,
     no_multithreading.everywhere(),
     integer("DynamicNodePriority").between(1, largest_weight).by_default("1000").everywhere(),
-    section("Efa", efa_keys),
+    section("Efa", efa_keys).on_aws(),
     health_checks,
     instance_type.required_unless("Instances"),
     section("Instances", instance_keys).list().excluding("InstanceType").everywhere(),
     integer("MaxCount").at_least(1).by_default("10").everywhere(),
     integer("MinCount").at_least(0).by_default("0").everywhere(),
     name.everywhere(),
-    section("Networking", resource_networking_keys),
+    section("Networking", resource_networking_keys).on_aws(),
     integer("SchedulableMemory").in("MiB").everywhere(),
     number("SpotPrice").at_least(0).on_aws(),
     integer("StaticNodePriority").between(1, largest_weight).by_default("1").everywhere(),
@@ -79,7 +79,7 @@ inline constexpr Key database_keys[] = {
 };
 inline constexpr Key dns_keys[] = {
     boolean("DisableManagedDns").by_default("false"),
-    string("HostedZoneId").not_on_aws(),
+    string("HostedZoneId"),
     boolean("UseEc2Hostnames").by_default("false"),
 };
 inline constexpr Key slurmdbd_keys[] = {string("Host").required(), integer("Port").by_default("6819")};

@@ -69,15 +69,6 @@ Partition read_partition(const Setting& queue, Reading& reading, Report& report)
       .scratch = read_scratch(queue["ComputeSettings"]["LocalStorage"]["EphemeralVolume"]["MountDir"], report)};
   for (const Setting& resource : queue["ComputeResources"].items()) {
     machine.instance_types = read_instance_types(resource, reading.instance_types, report);
-    if (const Setting id = resource["CapacityReservationTarget"]["CapacityReservationId"];
-        id.is_set() && machine.instance_types.empty()) {
-      machine.instance_types = {stand_in_type};
-      report.warning(id.position(),
-                     {"unsupported",
-                      fmt::format("{} has its instance type from a reservation, which neap cannot ask; it uses {}",
-                                  resource.path(), stand_in_type),
-                      "add the reservation's InstanceType"});
-    }
     partition.nodesets.push_back(read_nodeset(resource, partition.name, machine, report));
   }
   return partition;
@@ -143,6 +134,26 @@ Reading translate(const Setting& file, Report& report) {
   reading.spec = std::move(spec);
   read_own_settings(file["Neap"], reading, report);
   return reading;
+}
+
+void use_stand_in_types(const Setting& file, Spec& spec, Report& report) {
+  auto partition = spec.scheduling.partitions.begin();
+  for (const Setting& queue : file["Scheduling"]["SlurmQueues"].items()) {
+    auto next = partition++->nodesets.begin();
+    for (const Setting& resource : queue["ComputeResources"].items()) {
+      Nodeset& nodeset = *next++;
+      const Setting id = resource["CapacityReservationTarget"]["CapacityReservationId"];
+      if (!id.is_set() || !nodeset.machine.instance_types.empty()) continue;
+      nodeset.machine.instance_types = {stand_in_type};
+      nodeset.static_nodes.features = features_of(nodeset, "static", resource["Efa"]["Enabled"].is_true());
+      nodeset.dynamic_nodes.features = features_of(nodeset, "dynamic", resource["Efa"]["Enabled"].is_true());
+      report.warning(id.position(),
+                     {"unsupported",
+                      fmt::format("{} has its instance type from a reservation, which neap cannot ask; it uses {}",
+                                  resource.path(), stand_in_type),
+                      "add the reservation's InstanceType"});
+    }
+  }
 }
 
 void read_own_settings(const Setting& neap, Reading& reading, const Report& report) {

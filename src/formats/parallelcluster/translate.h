@@ -9,6 +9,8 @@ namespace neap::formats::parallelcluster {
 // It runs on an invalid file too, for those reports; the spec is then of no use.
 Reading translate(const Setting& file, Report& report);
 
+// For a local cluster: a type for each compute resource that leaves it to its reservation.
+void use_stand_in_types(const Setting& file, Spec& spec, Report& report);
 // The section Neap, into the spec of `reading`.
 void read_own_settings(const Setting& neap, Reading& reading, const Report& report);
 

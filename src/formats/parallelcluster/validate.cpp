@@ -104,8 +104,11 @@ void report_unhonoured(const Setting& setting, ProviderKind provider, Support of
                 {"not_rehearsed", fmt::format("{} is not rehearsed: a local cluster runs without it", setting.path()),
                  "nothing to change; just do not count on a local cluster to test it"});
   } else if (!asks_for_nothing(setting)) {
-    report.warning(setting.position(), {"unsupported", fmt::format("{} is not supported on AWS", setting.path()),
-                                        "remove it, or go on without it with up --allow-unsupported"});
+    const std::string_view why = setting.key().why_not;
+    report.warning(
+        setting.position(),
+        {"unsupported", fmt::format("{} is not supported on AWS{}{}", setting.path(), why.empty() ? "" : ": ", why),
+         "remove it, or go on without it with up --allow-unsupported"});
   }
 }
 

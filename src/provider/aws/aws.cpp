@@ -1,6 +1,7 @@
 #include "provider/aws/aws.h"
 
 #include "provider/aws/bucket_store.h"
+#include "provider/aws/capacity/resolve.h"
 #include "provider/aws/instances.h"
 #include "provider/aws/leftovers/leftovers.h"
 #include "provider/aws/marks.h"
@@ -8,6 +9,7 @@
 #include "provider/aws/node/identity.h"
 #include "provider/aws/resolve.h"
 #include "provider/aws/resources.h"
+#include "provider/aws/services/bulletin.h"
 #include "provider/aws/storage/holdings.h"
 #include "provider/aws/tunnel.h"
 #include "provider/cloud/relay.h"
@@ -22,6 +24,9 @@ constexpr Pace pace{.urgent = 500ms, .routine = 30s, .lag = 3s};
 class Ec2Catalogue final : public Catalogue {
  public:
   explicit Ec2Catalogue(Site site) : site_(std::move(site)) {}
+  Result<> add_instance_types(Spec& spec, const std::optional<Spec>& before) override {
+    return add_reserved_types(site_, spec, before);
+  }
   Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) override {
     return describe_shapes(site_, instance_types);
   }
@@ -104,8 +109,10 @@ Result<HeadView> open_head_view(const BootData& boot) {
   const InstanceIdentity self = NEAP_TRY(read_identity(metadata));
   const Site site{
       .api = NEAP_TRY(Api::open({.region = self.region})), .account = self.account, .cluster = boot.cluster};
-  return HeadView{
-      .store = std::make_unique<BucketStore>(site), .instances = std::make_unique<Ec2Instances>(site), .pace = pace};
+  return HeadView{.store = std::make_unique<BucketStore>(site),
+                  .instances = std::make_unique<Ec2Instances>(site),
+                  .pace = pace,
+                  .bulletin = open_bulletin(site)};
 }
 
 std::optional<int> run_helper(std::string_view name, std::span<const std::string> arguments) {

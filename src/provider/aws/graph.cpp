@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "provider/aws/capacity/launch.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/policies.h"
+#include "provider/aws/services/graph.h"
 #include "provider/aws/storage/plan.h"
 
 namespace neap::provider::aws {
@@ -53,7 +55,7 @@ class Builder {
 
   std::vector<ResourceKey> add_security_groups(const Group& group) {
     auto keys = security_groups_of(group);
-    for (const auto& key : keys) add(key, key.name == inner_group ? "" : group.machine.aws.ssh_from);
+    for (const auto& key : keys) add(key, key.name == inner_group ? inner_rules_ : group.machine.aws.ssh_from);
     return keys;
   }
 
@@ -72,6 +74,7 @@ class Builder {
 
  private:
   const Desired& desired_;
+  const std::string inner_rules_ = uses_efa(desired_) ? "efa" : "";
 };
 
 }  // namespace
@@ -113,7 +116,8 @@ ResourceKey template_of(const SpecGroup& each) {
                             .allows_imds_v1 = each.spec->aws.allows_imds_v1};
   const std::string settings = fmt::format("{} {} {} {}", digest_of(launched), profile_of(each.group).name,
                                            machine.identity.profile, security_groups_of(each.group).size());
-  return {kind::launch_template, fmt::format("{}@{}", each.group.name, short_digest(settings))};
+  return {kind::launch_template,
+          fmt::format("{}@{}", each.group.name, short_digest(settings + capacity_settings(machine)))};
 }
 
 bool has_own_role(const AwsIdentity& identity) { return !identity.role.empty() || !identity.profile.empty(); }
@@ -122,10 +126,20 @@ std::string iam_path(std::string_view region, const ClusterName& cluster) {
   return fmt::format("/neap/{}/{}/", region, cluster);
 }
 
+std::string iam_path(const Spec& spec) { return spec.aws.iam_path_prefix + iam_path(spec.aws.region, spec.name); }
+
+std::string iam_name(const Desired& desired, std::string_view name) {
+  constexpr std::size_t longest = 64;
+  const std::string& prefix = desired.spec.aws.iam_name_prefix;
+  const std::string own = physical_name(desired, name);
+  // Its end is what makes it unique.
+  return prefix + own.substr(own.size() - std::min(own.size(), longest - prefix.size()));
+}
+
 static std::string iam_arn(const Desired& desired, std::string_view type, std::string_view name) {
   const AwsSettings& aws = desired.spec.aws;
-  return fmt::format("arn:{}:iam::{}:{}{}{}", aws.partition, aws.account, type, iam_path(aws.region, desired.spec.name),
-                     physical_name(desired, name));
+  return fmt::format("arn:{}:iam::{}:{}{}{}", aws.partition, aws.account, type, iam_path(desired.spec),
+                     iam_name(desired, name));
 }
 
 std::string role_arn(const Desired& desired, const Group& group) {
@@ -168,6 +182,10 @@ std::vector<ResourceKey> security_groups_of(const Group& group) {
   return keys;
 }
 
+bool uses_efa(const Desired& desired) {
+  return std::ranges::any_of(all_groups(desired), [](const SpecGroup& each) { return each.group.machine.aws.efa; });
+}
+
 std::vector<Resource> graph_of(const Desired& desired) {
   const Spec& spec = desired.spec;
   Builder graph(desired);
@@ -177,6 +195,7 @@ std::vector<Resource> graph_of(const Desired& desired) {
     const Group& group = each.group;
     const auto security_groups = graph.add_security_groups(group);
     graph.add_identity(group);
+    if (group.machine.aws.new_placement_group) graph.add(placement_group_of(group), "");
     if (group.role != Role::head) {
       graph.add_replaceable(template_of(each), "template", node_tags(groups, group.name), security_groups);
       continue;
@@ -195,6 +214,8 @@ std::vector<Resource> graph_of(const Desired& desired) {
   for (const auto& resource : graph.all) everything.push_back(resource.key);
   graph.add_replaceable(head_resource, head_digest(spec), text_of(spec.head.aws.tags), everything);
   if (auto attachments = attachments_of(desired)) graph.all.push_back(*std::move(attachments));
+  // After the head, which needs none of them to boot.
+  std::ranges::move(service_resources(desired), std::back_inserter(graph.all));
   return std::move(graph.all);
 }
 

@@ -45,11 +45,16 @@ std::vector<ResourceKey> security_groups_of(const Group& group);
 std::string role_arn(const Desired& desired, const Group& group);
 std::string profile_arn(const Desired& desired, const Group& group);
 std::string iam_path(std::string_view region, const ClusterName& cluster);
+// With the file's ResourcePrefix.
+std::string iam_path(const Spec& spec);
+std::string iam_name(const Desired& desired, std::string_view name);
 std::string template_name(const Desired& desired, const SpecGroup& each);
 
 // The groups whose nodes have the role that neap makes for `owner`.
 std::vector<Group> groups_in_role(const Desired& desired, std::string_view owner);
 std::vector<std::string> managed_policies(const Desired& desired, std::string_view owner);
+
+bool uses_efa(const Desired& desired);
 
 std::vector<Resource> graph_of(const Desired& desired);
 

@@ -31,9 +31,13 @@ Result<std::vector<std::string>> list_texts(const Site& site, std::string_view a
 }
 
 Result<std::vector<Found>> find(const Site& site, std::string_view type, std::string_view kind) {
-  const auto names = NEAP_TRY(list_texts(site, fmt::format("List{}s", type),
-                                         {{"PathPrefix", iam_path(site.api->region(), site.cluster)}},
-                                         fmt::format("{}s", type), fmt::format("{}Name", type)));
+  // A ResourcePrefix may stand before the cluster's own path.
+  std::vector<std::string> names;
+  for (const Xml& item : NEAP_TRY(site.api->call_for_all(ApiService::iam, fmt::format("List{}s", type),
+                                                         {{"MaxItems", "1000"}}, fmt::format("{}s", type)))) {
+    if (item["Path"].text.ends_with(iam_path(site.api->region(), site.cluster)))
+      names.push_back(item[fmt::format("{}Name", type)].text);
+  }
   std::vector<Found> all;
   std::mutex mutex;
   std::vector<Task> tasks;
@@ -53,9 +57,9 @@ Result<std::vector<Found>> find(const Site& site, std::string_view type, std::st
 }
 
 Result<std::string> create(const Work& work, std::string_view type, Parameters parameters) {
-  std::string name = physical_name(work.desired, work.name());
+  std::string name = iam_name(work.desired, work.name());
   parameters.merge(naming(type, name));
-  parameters["Path"] = iam_path(work.site.api->region(), work.site.cluster);
+  parameters["Path"] = iam_path(work.spec());
   add_tags(parameters, "Tags.member", work.tags());
   // The name holds this incarnation, so only this cluster can have made it.
   const auto made = work.site.iam(fmt::format("Create{}", type), parameters);

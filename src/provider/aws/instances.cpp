@@ -115,7 +115,19 @@ Result<std::vector<Instance>> Ec2Instances::list(std::span<const InstanceId> kno
           {.id = id, .state = InstanceState::terminated, .reason = "EC2 no longer knows it", .presumed = true});
     }
   }
+  if (desired_) checks_.examine(site_, instances);  // only a controller follows one, and acts on them
   return instances;
+}
+
+std::vector<Finding> Ec2Instances::blind_spots() {
+  std::vector<Finding> findings;
+  for (const auto& [what, failure] :
+       {std::pair("EC2's status checks", checks_.failure()), std::pair("its Capacity Blocks", blocks_.failure())}) {
+    if (!failure) continue;
+    findings.push_back({"blind_spot", Severity::warning,
+                        fmt::format("the controller cannot read {}: {}", what, failure->cause), failure->fix});
+  }
+  return findings;
 }
 
 Parameters fleet_request(const Desired& desired, const Group& group, const LaunchRequest& request,
@@ -127,6 +139,12 @@ Parameters fleet_request(const Desired& desired, const Group& group, const Launc
       {"TargetCapacitySpecification.TotalTargetCapacity", std::to_string(request.count)},
       {"TargetCapacitySpecification.DefaultTargetCapacityType", machine.spot ? "spot" : "on-demand"},
       {machine.spot ? "SpotOptions.AllocationStrategy" : "OnDemandOptions.AllocationStrategy", machine.allocation}};
+  if (machine.reservation != AwsReservation{})
+    parameters["OnDemandOptions.CapacityReservationOptions.UsageStrategy"] = "use-capacity-reservations-first";
+  if (machine.reservation.is_block) {
+    parameters["TargetCapacitySpecification.DefaultTargetCapacityType"] = "capacity-block";
+    parameters.erase("OnDemandOptions.AllocationStrategy");
+  }
   // EC2 takes a minimum only for one type or one zone. With several of both, having them all to fall back on is better.
   const bool has_one_type = group.machine.instance_types.size() == 1;
   if (const int least = std::min({request.least, request.count, 1000});
@@ -174,11 +192,13 @@ void Ec2Instances::follow(const Desired& desired) {
     versions_.clear();  // a template of the same name may have been made anew
     if (desired.other) settled_ = Deadline(longest_lag);
   }
+  if (desired_ != desired) blocks_.follow(desired.spec);
   desired_ = desired;
 }
 
-Result<Parameters> Ec2Instances::template_version(const SpecGroup& each, const BootData& boot) {
+Result<Parameters> Ec2Instances::template_version(const SpecGroup& each, BootData boot) {
   const std::string name = template_name(*desired_, each);
+  boot.proxy = each.group.machine.aws.proxy;
   Parameters data{{"UserData", net::base64_encode(node_user_data(boot))}};
   add_tag_specifications(data, launch_tags(*desired_, each.group));
   std::string key = name;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "protocol/store_documents.h"
+#include "provider/aws/capacity/reservations.h"
 #include "provider/aws/graph.h"
 #include "provider/aws/site.h"
+#include "provider/aws/status_checks.h"
 #include "provider/instances.h"
 
 namespace neap::provider::aws {
@@ -17,11 +19,13 @@ class Ec2Instances final : public Instances {
   Result<LaunchOutcome> launch(const LaunchRequest& request) override;
   Result<> terminate(std::span<const InstanceId> ids) override;
   Result<std::string> console_output(const InstanceId& id) override;
+  std::map<GroupName, Error> closures() override { return blocks_.closures(site_); }
+  std::vector<Finding> blind_spots() override;
 
  private:
   Result<LaunchOutcome> launch_fleet(const LaunchRequest& request);
   // The members that name the version of the group's template that has this user data and the group's tags.
-  Result<Parameters> template_version(const SpecGroup& each, const BootData& boot);
+  Result<Parameters> template_version(const SpecGroup& each, BootData boot);
 
   Site site_;
   std::optional<Desired> desired_;
@@ -30,6 +34,8 @@ class Ec2Instances final : public Instances {
   // Until then, EC2 may not know of the templates, profiles and rights that an update has made.
   Deadline settled_{0ms};
   std::map<std::string, int> false_starts_;  // by token
+  StatusWatch checks_;
+  BlockWatch blocks_;
 };
 
 // The cluster's instances that have not begun to end.

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "net/encoding.h"
 #include "provider/aws/bucket_store.h"
+#include "provider/aws/capacity/launch.h"
 #include "provider/aws/instances.h"
 #include "provider/aws/kinds.h"
 #include "provider/aws/names.h"
@@ -36,6 +37,7 @@ Parameters launch_data(const Desired& desired, const SpecGroup& each) {
     if (value != 0) disk[name] = std::to_string(value);
   }
   add_members(data, "BlockDeviceMapping.1.Ebs", disk);
+  data.merge(capacity_data(desired, group));
   return data;
 }
 
@@ -58,14 +60,10 @@ bool has_no_nodes(const Work& work, const Group& group) {
 Result<std::string> create_template(const Work& work) {
   const SpecGroup each = launched_by(work);
   const Group& group = each.group;
-  Parameters interface{{"DeviceIndex", "0"}, {"DeleteOnTermination", "true"}};
-  add_list(interface, "SecurityGroupId", work.security_group_ids(group));
-  if (const auto assign = group.machine.aws.public_address)
-    interface["AssociatePublicIpAddress"] = fmt::format("{}", *assign);
   const std::string name = template_name(work.desired, each);
   Parameters parameters{{"LaunchTemplateName", name}};
   add_members(parameters, "LaunchTemplateData", launch_data(work.desired, each));
-  add_members(parameters, "LaunchTemplateData.NetworkInterface.1", interface);
+  add_members(parameters, "LaunchTemplateData", interface_data(group.machine.aws, work.security_group_ids(group)));
   add_tag_specifications(parameters,
                          {{"launch-template", has_no_nodes(work, group) ? work.stamped_tags() : work.tags()}});
   const auto made = work.site.ec2("CreateLaunchTemplate", parameters);
@@ -157,7 +155,8 @@ Result<std::string> create_head(const Work& work) {
                       .program = NEAP_TRY(stock_store(site.home, store, work.spec().head.architecture)),
                       .cluster = site.cluster,
                       .volume = work.id_of(volume_resource),
-                      .architecture = work.spec().head.architecture};
+                      .architecture = work.spec().head.architecture,
+                      .proxy = work.spec().head.aws.proxy};
   const SpecGroup head{&work.spec(), head_of(work.spec())};
   Parameters parameters = launch_data(work.desired, head);
   add_tag_specifications(parameters, launch_tags(work.desired, head.group));

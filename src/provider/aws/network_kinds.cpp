@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "provider/aws/capacity/kinds.h"
 #include "provider/aws/kinds.h"
 #include "provider/aws/storage/plan.h"
 
@@ -79,6 +80,7 @@ Result<> finish_group(const Work& work, const std::string& id) {
       is_inner ? rule_for(id, {{"IpProtocol", "-1"}, {"Groups.1.GroupId", id}}) : ssh_rule(id, ssh_source(work));
   const auto added = once_visible([&] { return work.site.ec2("AuthorizeSecurityGroupIngress", rule); });
   if (!failed_with(added, {"InvalidPermission.Duplicate"})) NEAP_TRY(added);
+  if (is_inner && uses_efa(work.desired)) NEAP_TRY(let_efa_out(work.site, id));
   return work.stamp(id);
 }
 

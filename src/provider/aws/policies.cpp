@@ -7,6 +7,7 @@
 #include "provider/aws/graph.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/names.h"
+#include "provider/aws/services/graph.h"
 #include "provider/aws/storage/locator.h"
 #include "provider/aws/storage/plan.h"
 
@@ -95,6 +96,7 @@ std::vector<Statement> controller_statements(const Desired& desired) {
              ec2("volume/*")};
   Names roles;
   Names spot_service;
+  Names reservation_groups;
   for (const auto& [spec, group] : all_groups(desired)) {
     if (group.role == Role::head) continue;
     const AwsMachine& machine = group.machine.aws;
@@ -105,15 +107,22 @@ std::vector<Statement> controller_statements(const Desired& desired) {
     const bool own = has_own_role(machine.identity);
     // One pattern for neap's, as a policy has only 10 KB.
     roles.insert(own ? role_arn(desired, group)
-                     : fmt::format("arn:{}:iam::{}:role{}*", aws.partition, aws.account,
-                                   iam_path(aws.region, desired.spec.name)));
+                     : fmt::format("arn:{}:iam::{}:role{}*", aws.partition, aws.account, iam_path(desired.spec)));
+    if (machine.new_placement_group || !machine.placement_group.empty())
+      used.insert(fmt::format("arn:{}:ec2:{}:*:placement-group/*", aws.partition, aws.region));
+    if (machine.reservation != AwsReservation{})
+      used.insert(fmt::format("arn:{}:ec2:{}:*:capacity-reservation/*", aws.partition, aws.region));
+    if (machine.reservation.group.starts_with("arn:")) reservation_groups.insert(machine.reservation.group);
     if (machine.spot) spot_service.insert("spot.amazonaws.com");
   }
   const Names launch{"ec2:CreateFleet", "ec2:RunInstances"};
   const Names ours{desired.incarnation.text()};
   const std::string marked = fmt::format("aws:ResourceTag/{}", mark::incarnation);
   return {
-      {{"ec2:DescribeInstances", "ec2:DescribeLaunchTemplates"}, {"*"}},
+      {{"ec2:DescribeCapacityReservations", "ec2:DescribeInstanceStatus", "ec2:DescribeInstances",
+        "ec2:DescribeLaunchTemplates"},
+       {"*"}},
+      {{"ec2:CreateFleet", "ec2:RunInstances", "resource-groups:ListGroupResources"}, reservation_groups},
       {launch, used},
       {launch, {ec2("instance/*")}, "StringEquals", fmt::format("aws:RequestTag/{}", mark::incarnation), ours},
       {{"ec2:CreateFleet", "ec2:RunInstances", "ec2:CreateLaunchTemplateVersion"},
@@ -130,6 +139,41 @@ std::vector<Statement> controller_statements(const Desired& desired) {
         "ssmmessages:OpenControlChannel", "ssmmessages:OpenDataChannel"},
        {"*"}},
   };
+}
+
+// What the controller keeps in step with the nodes.
+std::vector<Statement> bulletin_statements(const Spec& spec) {
+  const AwsSettings& aws = spec.aws;
+  const AwsServices& services = aws.services;
+  const auto regional = [&](std::string_view service, std::string_view resource) {
+    return Names{fmt::format("arn:{}:{}:{}:{}:{}", aws.partition, service, aws.region, aws.account, resource)};
+  };
+  std::vector<Statement> statements;
+  if (services.has_dns) {
+    // The id of neap's own zone is not known before it is made.
+    const Names zone{fmt::format("arn:{}:route53:::hostedzone/{}", aws.partition,
+                                 services.own_zone.empty() ? "*" : services.own_zone)};
+    statements.push_back({{"route53:ListHostedZonesByName"}, {"*"}});
+    statements.push_back({{"route53:ListResourceRecordSets"}, zone});
+    statements.push_back({{"route53:ChangeResourceRecordSets"},
+                          zone,
+                          "ForAllValues:StringLike",
+                          "route53:ChangeResourceRecordSetsNormalizedRecordNames",
+                          {"*." + services.domain}});
+  }
+  if (services.has_logs) {
+    statements.push_back({{"logs:CreateLogStream", "logs:PutLogEvents"},
+                          regional("logs", fmt::format("log-group:{}:*", log_group_name(spec.name)))});
+  }
+  if (services.has_balancers) {
+    statements.push_back({{"elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTargetGroups",
+                           "elasticloadbalancing:DescribeTargetHealth"},
+                          {"*"}});
+    statements.push_back(
+        {{"elasticloadbalancing:DeregisterTargets", "elasticloadbalancing:RegisterTargets"},
+         regional("elasticloadbalancing", fmt::format("targetgroup/{}*", balancer_prefix(spec.name)))});
+  }
+  return statements;
 }
 
 }  // namespace
@@ -159,6 +203,11 @@ std::string role_policy(const Desired& desired, std::string_view owner) {
     }
     if (!all_mounts(desired).empty()) denial.resources.insert(fmt::format("{}/{}/*", store, locator_folder));
     for (auto& statement : controller_statements(desired)) statements.push_back(std::move(statement));
+    for (const Spec* spec : {&desired.spec, desired.other ? &*desired.other : &desired.spec}) {
+      for (auto& statement : bulletin_statements(*spec)) {
+        if (std::ranges::count(statements, statement) == 0) statements.push_back(std::move(statement));
+      }
+    }
   }
   statements.push_back(denial);
   return to_document(statements);

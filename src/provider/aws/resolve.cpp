@@ -5,6 +5,8 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "provider/aws/architectures.h"
+#include "provider/aws/capacity/resolve.h"
+#include "provider/aws/services/resolve.h"
 #include "provider/aws/sources.h"
 #include "provider/aws/storage/resolve.h"
 #include "provider/aws/tagging.h"
@@ -47,15 +49,23 @@ Result<std::map<std::string, Xml>> look_up(const Site& site, std::string_view wh
   return found;
 }
 
-Result<std::string> official_image(const Site& site, const std::string& os, Architecture architecture) {
+Result<std::string> official_image(const Site& site, const AwsSettings& aws, Architecture architecture) {
+  const std::string& os = aws.os;
   const auto part = std::ranges::find(image_parts, os, &decltype(image_parts)::value_type::first);
   std::vector<Xml> images;
   if (part != image_parts.end()) {
+    Site::Filters filters{{"name", {fmt::format("{}3.*-{}-{}*", image_prefix, part->second, name_of(architecture))}}};
+    for (const auto& [key, value] : aws.image_tags) filters["tag:" + key] = {value};
     // Anyone can publish an image with this name, so the owner decides.
-    images = NEAP_TRY(
-        site.describe("DescribeImages", "imagesSet",
-                      {{"name", {fmt::format("{}3.*-{}-{}*", image_prefix, part->second, name_of(architecture))}}},
-                      {{"Owner.1", "amazon"}, {"IncludeDeprecated", "true"}}));
+    images = NEAP_TRY(site.describe(
+        "DescribeImages", "imagesSet", filters,
+        {{"Owner.1", aws.image_owner.empty() ? "amazon" : aws.image_owner}, {"IncludeDeprecated", "true"}}));
+  }
+  if (images.empty() && !(aws.image_owner.empty() && aws.image_tags.empty())) {
+    return fail("no_image",
+                fmt::format("no ParallelCluster image of {} for {} in {} passes DevSettings.AmiSearchFilters", os,
+                            name_of(architecture), site.api->region()),
+                "check its Owner and Tags, or name the image in Image.CustomAmi");
   }
   if (images.empty()) {
     return fail("no_image",
@@ -89,7 +99,7 @@ Result<> resolve_images(const Site& site, Spec& spec) {
     if (machine->aws.image.empty()) {
       std::string& pinned =
           spec.aws.official_images[spec.aws.os + (machine->architecture == Architecture::arm64 ? "/arm64" : "")];
-      if (pinned.empty()) pinned = NEAP_TRY(official_image(site, spec.aws.os, machine->architecture));
+      if (pinned.empty()) pinned = NEAP_TRY(official_image(site, spec.aws, machine->architecture));
       machine->aws.image = pinned;
     }
     ids.insert(machine->aws.image);
@@ -186,7 +196,10 @@ Result<> keep_what_cannot_change(Spec& spec, const Spec& before) {
   if (before.head.aws.subnets != spec.head.aws.subnets) return refuse("the head node's subnet");
   if (spec.aws.volume_gib > before.aws.volume_gib) return refuse("the size of the head node's volume");
   spec.aws.volume_gib = before.aws.volume_gib;
-  spec.aws.official_images = before.aws.official_images;
+  if (before.aws.iam_path_prefix != spec.aws.iam_path_prefix || before.aws.iam_name_prefix != spec.aws.iam_name_prefix)
+    return refuse("Iam.ResourcePrefix");
+  if (before.aws.image_owner == spec.aws.image_owner && before.aws.image_tags == spec.aws.image_tags)
+    spec.aws.official_images = before.aws.official_images;
   return {};
 }
 
@@ -218,8 +231,11 @@ Result<Spec> resolve_spec(const Site& site, Spec spec, const std::optional<Spec>
   for (const auto part : {resolve_images, resolve_network, check_names, resolve_roles, fetch_included}) {
     tasks.push_back({.run = [&, part] { return part(site, spec); }});
   }
+  tasks.push_back({.run = [&] { return resolve_capacity(site, spec, before); }});
+  tasks.push_back({.run = [&] { return resolve_services(site, spec); }});
   NEAP_TRY(run_in_parallel(tasks));
   NEAP_TRY(resolve_storage(site, spec, before));
+  NEAP_TRY(resolve_hardware(site, spec));
   return spec;
 }
 

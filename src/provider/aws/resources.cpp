@@ -6,17 +6,41 @@
 
 #include "base/parallel.h"
 #include "provider/aws/inspection/inspection.h"
+#include "provider/aws/capacity/kinds.h"
 #include "provider/aws/kinds.h"
 #include "provider/aws/resolve.h"
+#include "provider/aws/services/kinds.h"
+#include "provider/aws/services/resolve.h"
 #include "provider/aws/storage/holdings.h"
 
 namespace neap::provider::aws {
 namespace {
 
-constexpr std::array kinds{&store_kind,     &role_kind,    &instance_profile_kind, &security_group_kind,
-                           &interface_kind, &address_kind, &launch_template_kind,  &volume_kind,
-                           &instance_kind,  &ebs_kind,     &snapshot_kind,         &attachments_kind,
-                           &efs_kind,       &lustre_kind,  &storage_group_kind,    &storage_rules_kind};
+constexpr std::array kinds{&store_kind,
+                           &role_kind,
+                           &instance_profile_kind,
+                           &security_group_kind,
+                           &interface_kind,
+                           &address_kind,
+                           &launch_template_kind,
+                           &volume_kind,
+                           &instance_kind,
+                           &ebs_kind,
+                           &snapshot_kind,
+                           &attachments_kind,
+                           &efs_kind,
+                           &lustre_kind,
+                           &storage_group_kind,
+                           &storage_rules_kind,
+                           &placement_group_kind,
+                           &hosted_zone_kind,
+                           &dns_records_kind,
+                           &load_balancer_kind,
+                           &target_group_kind,
+                           &log_group_kind,
+                           &alarm_kind,
+                           &dashboard_kind,
+                           &archive_kind};
 
 const Kind& kind_of(const ResourceKey& key) { return **std::ranges::find(kinds, key.kind, &Kind::name); }
 
@@ -42,6 +66,7 @@ std::vector<Endpoint> AwsResources::endpoints(const Spec& spec) const {
   }
   if (std::ranges::any_of(spec.mounts, is_located_in_store))
     all.insert({s3, "nodes look up the file systems that neap makes"});
+  for (auto& endpoint : service_endpoints(site_, spec)) all.insert(std::move(endpoint));
   return {all.begin(), all.end()};
 }
 

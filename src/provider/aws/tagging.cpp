@@ -78,7 +78,8 @@ Result<> retag_instances(const Site& site, const Desired& desired, const Group& 
     }
     // The head's interface is a resource of its own.
     for (const Xml& port : item["networkInterfaceSet"].children) {
-      if (group.role != Role::head && port["attachment"]["deviceIndex"].text == "0")
+      if (group.role != Role::head &&
+          (port["attachment"]["deviceIndex"].text == "0" || port["interfaceType"].text == "efa-only"))
         parts.push_back(port["networkInterfaceId"].text);
     }
   }

@@ -26,12 +26,14 @@ from .records import (
     Volume,
 )
 from .s3.objects import stored
+from .services.assume import assume_services
 from .storage.assume import assume_storage
 from .world import Region, World, new_iam_id, new_id
 
 Setting = tuple[tuple[str, ...], str]  # the keys that lead to a value, and the value
 EMPTY_SCRIPT = b"#!/bin/sh\nexit 0\n"
 SUBNET_BLOCKS = list(PRIVATE_NETWORK.subnets(new_prefix=20))
+HEADS_OTHER_RIGHTS = ("elasticloadbalancing:*", "logs:*", "resource-groups:ListGroupResources", "route53:*")
 EC2_TRUST = {
     "Version": "2012-10-17",
     "Statement": [{"Effect": "Allow", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": "sts:AssumeRole"}],
@@ -46,6 +48,7 @@ def assume(world: World, document: Any, region: str | None = None) -> None:
     def furnish(place: Region) -> None:
         _assume_regional(world, place, settings)
         assume_storage(world, place, document)
+        assume_services(world, place, document)
 
     if region:
         furnish(world.region(region))
@@ -93,7 +96,13 @@ def _assume_regional(world: World, region: Region, settings: list[Setting]) -> N
             case (*_, "ElasticIp") if re.fullmatch(r"eipalloc-\w+|[0-9.]+", value):
                 _assume_address(world, region, value)
             case (*_, "PlacementGroup", "Id" | "Name"):
-                region.add(PlacementGroup(id=value))
+                if all(value not in (known.id, known.name) for known in region.table(PlacementGroup).values()):
+                    is_id = re.fullmatch("pg-[0-9a-f]{17}", value)
+                    region.add(
+                        PlacementGroup(id=value, name=f"of-{value}")
+                        if is_id
+                        else PlacementGroup(id=new_id("pg"), name=value)
+                    )
             case (*_, "EbsSettings", "SnapshotId") if value not in region.table(Snapshot):
                 region.add(Snapshot(id=value))
             case (*_, "EbsSettings", "VolumeId") if value not in region.table(Volume):
@@ -156,7 +165,7 @@ def _assume_identities(world: World, settings: list[Setting]) -> None:
             # What its owner would have granted: nothing on a bucket that the file does not name.
             role.inline["agent"] = json.dumps(allowing(*SSM_AGENT_ACTIONS))
             if path[0] == "HeadNode":
-                role.inline["head"] = json.dumps(allowing("ec2:*", "iam:PassRole"))
+                role.inline["head"] = json.dumps(allowing("ec2:*", "iam:PassRole", *HEADS_OTHER_RIGHTS))
             for script in scripts:
                 granted = allowing("s3:GetObject", resource=f"arn:{arn.split(':')[1]}:s3:::{script}")
                 role.inline[f"script-{len(role.inline)}"] = json.dumps(granted)

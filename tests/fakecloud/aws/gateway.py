@@ -10,7 +10,7 @@ from ..calls import Entry
 from ..faults import Fault
 from ..httpd import Reply, Request
 from ..passage import Passage, Withheld
-from . import ec2, iam, network, quotas, s3, signing, simulator, ssm, stacks, sts
+from . import ec2, iam, network, quotas, s3, services, signing, simulator, ssm, stacks, sts
 from .call import Call
 from .errors import ApiError, refusal
 from .records import Credentials, partition_of
@@ -38,6 +38,10 @@ SERVICES: dict[str, Service] = {
     "s3": s3.SERVICE,
     "servicequotas": quotas.SERVICE,
     "ssm": ssm.SERVICE,
+    "elasticloadbalancing": services.elb.SERVICE,
+    "logs": services.logs.SERVICE,
+    "monitoring": services.cloudwatch.SERVICE,
+    "route53": services.route53.SERVICE,
     "sts": sts.SERVICE,
 }
 EXTENSIONS = (network, simulator)  # of those services, by being imported

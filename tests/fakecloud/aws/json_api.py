@@ -12,7 +12,14 @@ from .errors import ApiError, refusal
 from .shapes import Params, Shape, compiled
 
 Handler = Callable[[Call, Params], dict[str, Any] | None]
-_TYPES: dict[str, tuple[type, ...]] = {"#": (int,), "%": (int, float), "?": (bool,), "{": (dict,), "[": (list,)}
+_TYPES: dict[str, tuple[type, ...]] = {
+    "#": (int,),
+    "%": (int, float),
+    "?": (bool,),
+    "{": (dict,),
+    "*": (dict,),
+    "[": (list,),
+}
 
 
 def _check(value: Any, shape: Shape, path: str, code: str) -> None:

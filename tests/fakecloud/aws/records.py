@@ -67,6 +67,7 @@ class Snapshot(Resource):
 class PlacementGroup(Resource):
     kind = "placement-group"
     not_found = "InvalidPlacementGroup.Unknown"
+    name: str
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -106,6 +107,7 @@ class Group(Resource):
     name: str
     description: str
     rules: dict[Rule, str | None] = field(default_factory=dict)  # with their descriptions
+    egress: dict[Rule, str | None] = field(default_factory=lambda: {Rule("-1", None, None, "0.0.0.0/0"): None})
     vpc: Vpc | None = None  # None: the region's first
 
 
@@ -210,6 +212,7 @@ class Instance(Resource):
     volumes: list[Volume] = field(default_factory=list)
     published: str = ""
     interruption: float | None = None  # the time in its Spot notice
+    ailment: tuple[str, float] | None = None  # a failed check or a scheduled event, and its time
     credentials: "Credentials | None" = None
 
     @property

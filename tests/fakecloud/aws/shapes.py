@@ -2,7 +2,7 @@
 
 A declaration lists members by their wire names. After a name, `!` means required; then comes the type:
 nothing for a string, `#` an integer, `%` a number, `?` a boolean, `=a|b` a choice, `{members}` a structure,
-and `[type]` a list.
+`[type]` a list, and in JSON `*` a map.
 """
 
 import re
@@ -43,7 +43,7 @@ def compiled(declaration: str) -> Shape:
 
 
 def _shape(tokens: deque[str]) -> Shape:
-    if tokens[0][0] not in "#%?={[":
+    if tokens[0][0] not in "#%?={[*":
         return Shape("string")
     kind = tokens.popleft()
     members, required = {}, []

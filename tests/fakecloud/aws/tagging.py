@@ -12,6 +12,10 @@ _CODES = {
     "elasticfilesystem": ("BadRequest", "BadRequest"),
     "fsx": ("BadRequest", "BadRequest"),
     "iam": ("InvalidInput", "LimitExceeded"),
+    "elasticloadbalancing": ("ValidationError", "TooManyTags"),
+    "logs": ("InvalidParameterException", "TooManyTagsException"),
+    "monitoring": ("InvalidParameterValue", "InvalidParameterValue"),
+    "route53": ("InvalidInput", "InvalidInput"),
     "s3": ("InvalidTag", "BadRequest"),
 }
 

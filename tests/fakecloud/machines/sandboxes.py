@@ -3,7 +3,7 @@
 import socket
 import threading
 
-from ..backend import API_PORT, BRIDGE_ADDRESS, METADATA_PORT, Cloud, Machine
+from ..backend import API_PORT, BRIDGE_ADDRESS, METADATA_PORT, PROXY_PORT, Cloud, Machine
 from .firewall import Firewall
 from .host import Host
 from .instance import Instance
@@ -26,7 +26,7 @@ class Sandboxes:
         self._firewall = Firewall(cloud, self._host, self._machines_on_network)
         self._shares = ShareServer(cloud, self._host)
         self._names = NameServer(cloud, self._host)
-        for port in (API_PORT, METADATA_PORT):
+        for port in (API_PORT, METADATA_PORT, PROXY_PORT):
             listener = self._host.new_socket()
             listener.bind((BRIDGE_ADDRESS, port))
             listener.listen(socket.SOMAXCONN)

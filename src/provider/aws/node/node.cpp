@@ -1,7 +1,9 @@
 #include "provider/aws/node/node.h"
 
 #include "base/text.h"
+#include "net/proxy_variables.h"
 #include "provider/aws/names.h"
+#include "provider/aws/node/hardware.h"
 #include "provider/aws/node/identity.h"
 #include "provider/aws/node/metadata_guard.h"
 #include "provider/aws/node/scratch.h"
@@ -22,6 +24,7 @@ class AwsNode final : public Guest {
 
   Result<> take_over(const NodeConfig& config) override {
     if (config.metadata_secured) NEAP_TRY(limit_metadata_to(std::array<std::string, 3>{"root", "slurm", config.user}));
+    NEAP_TRY(set_up_hardware(config, traits().has_own_hardware));
     return take_over_image(config);
   }
 
@@ -73,6 +76,8 @@ std::vector<Path> device_names(std::string_view volume_id) {
 }
 
 Result<std::unique_ptr<NodeEnvironment>> open_node_environment(const BootData& boot) {
+  // The agent and the controller come here before their first thread and their first connection.
+  for (const auto& [name, value] : net::proxy_variables(boot.proxy)) setenv(name.c_str(), value.c_str(), 1);
   return std::make_unique<AwsNode>(boot);
 }
 

@@ -49,6 +49,7 @@ role_credentials() {
     metadata "$header" "$roles$role"
 }
 
+[[ -z $proxy ]] || export http_proxy=$proxy https_proxy=$proxy
 override=${AWS_ENDPOINT_URL_S3:-${AWS_ENDPOINT_URL:-}}
 [[ -z $override ]] || url=${override%/}/$bucket/$object
 
@@ -88,7 +89,10 @@ std::string head_user_data(const BootData& boot, std::string_view bucket, std::s
              .fix = "give the head's subnet a way to S3 (a gateway endpoint, a NAT gateway or a public address), "
                     "and let the head's role read the cluster's bucket",
              .patience = 15min,
-             .variables = {{"bucket", std::string(bucket)}, {"object", object}, {"region", std::string(region)}},
+             .variables = {{"bucket", std::string(bucket)},
+                           {"object", object},
+                           {"proxy", boot.proxy},
+                           {"region", std::string(region)}},
              .fetch = fetch_from_store});
 }
 

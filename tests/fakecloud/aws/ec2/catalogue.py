@@ -122,7 +122,14 @@ def _type_view(shape: InstanceType) -> View:
             "validThreadsPerCore": list(range(1, shape.threads_per_core + 1)) if adjustable else None,
         },
         "memoryInfo": {"sizeInMiB": shape.memory_mib},
-        "networkInfo": {"maximumNetworkCards": shape.network_cards, "efaSupported": shape.efa},
+        "networkInfo": {
+            "maximumNetworkCards": shape.network_cards,
+            "networkCards": [
+                {"networkCardIndex": n, "maximumNetworkInterfaces": 2} for n in range(shape.network_cards)
+            ],
+            "efaSupported": shape.efa,
+            "efaInfo": {"maximumEfaInterfaces": shape.network_cards} if shape.efa else None,
+        },
         "gpuInfo": {"gpus": [gpu], "totalGpuMemoryInMiB": shape.gpus * shape.gpu_memory_mib} if shape.gpus else None,
     }
 

@@ -16,7 +16,8 @@ CONSTRAINTS = "SingleInstanceType? SingleAvailabilityZone? MinTargetCapacity#"
 PARAMETERS = f"""
     Type!=instant ClientToken {TAG_SPECIFICATION}
     TargetCapacitySpecification!{{
-        TotalTargetCapacity!# OnDemandTargetCapacity# SpotTargetCapacity# DefaultTargetCapacityType!=spot|on-demand
+        TotalTargetCapacity!# OnDemandTargetCapacity# SpotTargetCapacity#
+        DefaultTargetCapacityType!=spot|on-demand|capacity-block
     }}
     LaunchTemplateConfigs![{{
         LaunchTemplateSpecification!{{{NAMED} Version! LaunchTemplateSpecificationUserData}}
@@ -43,7 +44,7 @@ class Pool:
     def view(self, market: str) -> View:
         specification = {"launchTemplateId": self.template.id, "version": str(self.version)}
         both = {"launchTemplateSpecification": specification, "overrides": as_reply(self.override)}
-        return {"launchTemplateAndOverrides": both, "lifecycle": market}
+        return {"launchTemplateAndOverrides": both, "lifecycle": None if market == "capacity-block" else market}
 
     def launch(self, call: Call, market: str) -> Launch:
         override, inherited = self.override, self.template.versions[self.version - 1][0]
@@ -58,7 +59,8 @@ class Pool:
         options = dict(inherited.get("InstanceMarketOptions", {}).get("SpotOptions", {}))
         if "MaxPrice" in override:
             options["MaxPrice"] = override["MaxPrice"]
-        request["InstanceMarketOptions"] = {"SpotOptions": options} if market == "spot" else None
+        if market != "capacity-block":  # which the template must ask for too
+            request["InstanceMarketOptions"] = {"MarketType": market, "SpotOptions": options}
         return Launch(call, request, self.template, self.version)
 
 
@@ -90,7 +92,8 @@ def _targets(params: Params) -> dict[str, int]:
     rest = capacity["TotalTargetCapacity"] - sum(targets.values())
     if min(rest, *targets.values()) < 0 or capacity["TotalTargetCapacity"] < 1:
         raise ApiError("InvalidTargetCapacitySpecification", "The total must be positive and cover its parts")
-    targets[capacity["DefaultTargetCapacityType"]] += rest
+    usual = capacity["DefaultTargetCapacityType"]
+    targets[usual] = targets.get(usual, 0) + rest
     for market, target in targets.items():
         options = _options(params, market)
         if target and "MinTargetCapacity" in options:

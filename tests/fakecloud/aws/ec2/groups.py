@@ -1,4 +1,4 @@
-"""Security groups. Only ingress is modelled; everything may leave."""
+"""Security groups. Only ingress is enforced; everything may leave."""
 
 import re
 from ipaddress import IPv4Address, IPv4Network
@@ -96,7 +96,7 @@ def describe_security_groups(call: Call, params: Params) -> View:
             "groupDescription": group.description,
             "vpcId": call.region.vpc_of(group).id,
             "ipPermissions": _permission_views(group.rules),
-            "ipPermissionsEgress": _permission_views({Rule("-1", None, None, "0.0.0.0/0"): None}),
+            "ipPermissionsEgress": _permission_views(group.egress),
             "tagSet": tag_set(group.tags),
         }
         for group in page
@@ -168,16 +168,17 @@ def _rules(call: Call, params: Params) -> dict[Rule, str | None]:
     return rules
 
 
+@SERVICE.action("AuthorizeSecurityGroupEgress", PERMISSIONS)
 @SERVICE.action("AuthorizeSecurityGroupIngress", PERMISSIONS)
-def authorize_ingress(call: Call, params: Params) -> None:
+def authorize_rules(call: Call, params: Params) -> None:
     group = find(call, Group, params["GroupId"])
     permit(call, group)
-    rules = _rules(call, params)
-    for rule in rules.keys() & group.rules.keys():
+    rules, present = _rules(call, params), group.egress if call.action.endswith("Egress") else group.rules
+    for rule in rules.keys() & present.keys():
         raise ApiError("InvalidPermission.Duplicate", f"the specified rule {tuple(rule)} already exists")
-    if len(rules) + len(group.rules) > 60:
+    if len(rules) + len(present) > 60:
         raise ApiError("RulesPerSecurityGroupLimitExceeded", "The maximum number of rules per group has been reached.")
-    group.rules.update(rules)
+    present.update(rules)
 
 
 @SERVICE.action("RevokeSecurityGroupIngress", PERMISSIONS)

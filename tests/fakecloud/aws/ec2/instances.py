@@ -61,7 +61,7 @@ def _view(call: Call, instance: Instance) -> View:
             }
             for volume in instance.volumes
         ],
-        "instanceLifecycle": "spot" if instance.market == "spot" else None,
+        "instanceLifecycle": None if instance.market == "on-demand" else instance.market,
         "clientToken": instance.client_token,
         "tagSet": tag_set(instance.tags),
         "networkInterfaceSet": [interface_summary(call, interface) for interface in instance.interfaces],

@@ -63,7 +63,8 @@ def make_interface(
         description=params.get("Description", ""),
         type=params.get("InterfaceType", "interface"),
     )
-    call.world.addresses[address] = interface
+    if address:
+        call.world.addresses[address] = interface
     return call.region.add(interface)
 
 
@@ -78,8 +79,8 @@ def interface_summary(call: Call, interface: Interface) -> View:
         "description": interface.description,
         "ownerId": ACCOUNT,
         "status": _status(interface),
-        "privateIpAddress": interface.address,
-        "privateDnsName": private_name(call.region.name, interface.address),
+        "privateIpAddress": interface.address or None,
+        "privateDnsName": private_name(call.region.name, interface.address) if interface.address else None,
         "sourceDestCheck": interface.source_check,
         "groupSet": group_set(interface.groups),
         "attachment": instance
@@ -92,7 +93,7 @@ def interface_summary(call: Call, interface: Interface) -> View:
             "deleteOnTermination": interface.delete_on_termination,
         },
         "association": association if public else None,
-        "privateIpAddressesSet": [{"privateIpAddress": interface.address, "primary": True}],
+        "privateIpAddressesSet": [{"privateIpAddress": interface.address, "primary": True}][: bool(interface.address)],
         "interfaceType": interface.type,
     }
 

@@ -15,7 +15,6 @@ from ..records import (
     Instance,
     Interface,
     KeyPair,
-    PlacementGroup,
     Profile,
     Resource,
     Subnet,
@@ -27,6 +26,7 @@ from ..shapes import Params
 from ..tagging import merge_tags
 from ..world import new_id
 from . import volumes
+from .capacity import reserved_room, used_by_launch
 from .common import TAG_SPECIFICATION, authorize, authorize_new, conflict, find, invalid, missing, tags_by_kind
 from .instance_types import INSTANCE_TYPES, InstanceType
 from .interfaces import check_address, groups_of, make_interface, no_free_addresses
@@ -36,18 +36,22 @@ LAUNCH_DATA = f"""
     IamInstanceProfile{{Arn Name}} Monitoring{{Enabled?}} Placement{{AvailabilityZone GroupName Tenancy=default}}
     InstanceInitiatedShutdownBehavior=stop|terminate DisableApiTermination?
     CpuOptions{{CoreCount# ThreadsPerCore#}} CreditSpecification{{CpuCredits!=standard|unlimited}}
-    CapacityReservationSpecification{{CapacityReservationPreference=open|none}}
+    CapacityReservationSpecification{{
+        CapacityReservationPreference=open|none
+        CapacityReservationTarget{{CapacityReservationId CapacityReservationResourceGroupArn}}
+    }}
     BlockDeviceMapping[{{DeviceName! VirtualName Ebs{{VolumeSize# DeleteOnTermination? {volumes.OPTIONS}}}}}]
     NetworkInterface[{{
         DeviceIndex!# NetworkCardIndex# NetworkInterfaceId SubnetId SecurityGroupId[] PrivateIpAddress Description
-        AssociatePublicIpAddress? DeleteOnTermination? InterfaceType=interface|efa
+        AssociatePublicIpAddress? DeleteOnTermination? InterfaceType=interface|efa|efa-only
     }}]
     MetadataOptions{{
         HttpTokens=optional|required HttpPutResponseHopLimit# HttpEndpoint=enabled|disabled
         InstanceMetadataTags=enabled|disabled
     }}
     InstanceMarketOptions{{
-        MarketType!=spot SpotOptions{{MaxPrice SpotInstanceType=one-time InstanceInterruptionBehavior=terminate}}
+        MarketType!=spot|capacity-block
+        SpotOptions{{MaxPrice SpotInstanceType=one-time InstanceInterruptionBehavior=terminate}}
     }}
 """
 TAGGABLE = ("instance", "volume", "network-interface", "spot-instances-request")
@@ -73,6 +77,10 @@ class Port:
     groups: list[Group]
     existing: Interface | None
 
+    @property
+    def takes_address(self) -> bool:
+        return not self.existing and self.params.get("InterfaceType") != "efa-only"
+
 
 class Launch:
     """Constructing one checks the request and the caller's right to it, and changes nothing."""
@@ -90,7 +98,7 @@ class Launch:
         if "ImageId" not in data:
             raise missing("ImageId")
         self._image = find(call, Image, data["ImageId"])
-        self.market = "spot" if data.get("InstanceMarketOptions") else "on-demand"
+        self.market = (data.get("InstanceMarketOptions") or {}).get("MarketType", "on-demand")
         self.shape = self._check_shape()
         self._ports = self._check_ports()
         self.subnet = self._ports[0].subnet
@@ -130,6 +138,9 @@ class Launch:
             raise invalid("Each interface needs its own index on a card that exists, and one must be device 0")
         if len(given) > 1 and any(one.get("AssociatePublicIpAddress") for one in given):
             raise conflict("The associatePublicIPAddress parameter cannot be specified with multiple interfaces.")
+        efa_cards = [card for (card, _), one in slots.items() if one.get("InterfaceType", "").startswith("efa")]
+        if len(set(efa_cards)) != len(efa_cards) or slots[0, 0].get("InterfaceType") == "efa-only":
+            raise invalid("A network card takes one EFA, and the primary interface cannot be EFA-only")
         ports = [self._check_port(slots[slot]) for slot in sorted(slots)]
         if len({port.subnet.zone for port in ports}) > 1:
             raise invalid("All network interfaces must be in one availability zone")
@@ -137,7 +148,7 @@ class Launch:
 
     def _check_port(self, params: Params) -> Port:
         call = self._call
-        if params.get("InterfaceType") == "efa" and not self.shape.efa:
+        if params.get("InterfaceType", "").startswith("efa") and not self.shape.efa:
             raise ApiError("UnsupportedOperation", f"EFA interfaces are not supported on {self.shape.name}")
         if "NetworkInterfaceId" in params:
             extra = params.keys() & {"SubnetId", "SecurityGroupId", "PrivateIpAddress", "AssociatePublicIpAddress"}
@@ -212,8 +223,7 @@ class Launch:
             used += [port.subnet, *port.groups, *([port.existing] if port.existing else [])]
         if "KeyName" in data:
             used.append(find(call, KeyPair, data["KeyName"]))
-        if "GroupName" in data.get("Placement", {}):
-            used.append(find(call, PlacementGroup, data["Placement"]["GroupName"]))
+        used += used_by_launch(call, data, self.subnet, self.market)
         context: Context = {"ec2:Region": call.region.name}
         if template:
             used.append(template)
@@ -243,9 +253,9 @@ class Launch:
             raise conflict("Only one instance can be launched with a given interface or private address")
         if self.market == "spot" and (error := self._spot_refusal()):
             return 0, error
-        fits, why = wanted, None
+        fits, why = reserved_room(self._call, self._data, wanted)
         for subnet in {port.subnet for port in self._ports}:
-            each = sum(port.subnet is subnet and not port.existing for port in self._ports)
+            each = sum(port.subnet is subnet and port.takes_address for port in self._ports)
             free = len(self._call.world.free_addresses(subnet.network, (ahead + fits) * each))
             if free < (ahead + fits) * each:
                 fits, why = max(0, free // each - ahead), no_free_addresses(subnet)
@@ -315,7 +325,8 @@ class Launch:
 
     def _plug(self, instance: Instance, port: Port, free: Iterator[str]) -> None:
         if not (interface := port.existing):
-            address, tags = port.params.get("PrivateIpAddress") or next(free), self._tags.get("network-interface", {})
+            address = (port.params.get("PrivateIpAddress") or next(free)) if port.takes_address else ""
+            tags = self._tags.get("network-interface", {})
             interface = make_interface(self._call, port.subnet, address, port.groups, tags, port.params)
         interface.instance, interface.attachment_id = instance, new_id("eni-attach")
         interface.device_index, interface.card_index = (

@@ -2,7 +2,20 @@
 
 from ..call import Call, request_tags
 from ..errors import ApiError
-from ..records import Address, Group, Image, Instance, Interface, Resource, Snapshot, Subnet, Template, Volume, Vpc
+from ..records import (
+    Address,
+    Group,
+    Image,
+    Instance,
+    Interface,
+    PlacementGroup,
+    Resource,
+    Snapshot,
+    Subnet,
+    Template,
+    Volume,
+    Vpc,
+)
 from ..shapes import Params
 from ..tagging import merge_tags, read_tags
 from .common import SERVICE, find, invalid, permit
@@ -13,6 +26,7 @@ BY_PREFIX: dict[str, type[Resource]] = {
     "eni": Interface,
     "i": Instance,
     "lt": Template,
+    "pg": PlacementGroup,
     "sg": Group,
     "snap": Snapshot,
     "subnet": Subnet,
