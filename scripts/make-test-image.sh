@@ -5,7 +5,7 @@ set -euo pipefail
 target=${1:?usage: make-test-image.sh DIRECTORY [SUITE]}
 suite=${2:-trixie}
 packages=(slurmctld slurmd slurm-client munge openssh-server openssh-client curl ca-certificates procps sudo systemd dbus
-  nftables)
+  nftables slurmdbd mariadb-server-core mariadb-client-core)
 
 is_complete() { dpkg-query --admindir="$target/var/lib/dpkg" --status "${packages[@]}" >/dev/null 2>&1; }
 [[ -d $target ]] && is_complete && exit 0

@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 
+#include "agent/accounting.h"
 #include "agent/boot.h"
 #include "agent/conventions.h"
+#include "agent/directory.h"
 #include "agent/enrolment.h"
 #include "agent/link.h"
+#include "agent/logins.h"
 #include "agent/services.h"
 #include "agent/upkeep.h"
 #include "protocol/layout.h"
@@ -66,14 +69,20 @@ std::vector<Step> later_steps(const Assignment& assignment) {
   const Actions& actions = config.machine.actions;
   if (!actions.on_start.empty() || !actions.on_configured.empty()) steps.push_back({"preflight", warn_of_lacks});
   add_actions("OnNodeStart", actions.on_start);
-  steps.insert(
-      steps.end(),
-      {{"storage", mount_storage}, {"user", set_up_user}, {"munge", start_munge}, {"slurm-config", configure_slurm}});
-  if (config.role == Role::head)
-    steps.insert(steps.end(), {{"slurm-state", prepare_slurm_state}, {"slurmctld", start_slurmctld}});
+  steps.insert(steps.end(), {{"storage", mount_storage},
+                             {"user", set_up_user},
+                             {"logins", [](Boot& boot) { return follow_logins(boot); }},
+                             {"munge", start_munge},
+                             {"slurm-config", configure_slurm}});
+  if (config.role == Role::head) {
+    steps.push_back({"slurm-state", prepare_slurm_state});
+    if (config.scheduling.accounting.keeper != Bookkeeper::nobody) steps.push_back({"accounting", start_accounting});
+    steps.push_back({"slurmctld", start_slurmctld});
+  }
   add_actions("OnNodeConfigured", actions.on_configured);
   if (config.role == Role::compute) steps.push_back({"hardware", check_hardware});
   steps.push_back({"sshd", start_sshd});
+  if (config.role == Role::head && config.logins.directory) steps.push_back({"directory", check_directory});
   if (config.role == Role::compute && !assignment.is_canary) steps.push_back({"slurmd", start_slurmd});
   return steps;
 }
@@ -115,7 +124,7 @@ Result<> resume(Boot& boot, const Remembered& earlier, std::optional<Link>& link
   if (earlier.state.phase != Phase::ready) return {};
   boot.slurm = NEAP_TRY(slurm::find_installation());
   boot.slurm_version = slurm::parse_version(earlier.state.slurm).value_or(slurm::oldest_supported);
-  return {};
+  return resume_accounting(boot);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 // What the steps of one boot share. Every step can be repeated.
 
+#include <memory>
 #include <span>
 
 #include "agent/journal.h"
@@ -9,6 +10,8 @@
 #include "slurm/installation.h"
 
 namespace neap::agent {
+
+class Books;
 
 struct Boot {
   provider::NodeEnvironment& environment;
@@ -25,6 +28,11 @@ struct Boot {
   net::PinnedServer controller;
   Assignment assignment;
   bool slurmctld_failed = false;  // to start, when this agent last started it
+
+  // On the head, for accounting.
+  std::shared_ptr<Books> books;
+  bool keeps_accounts = false;  // slurmctld is told of slurmdbd
+  Deadline next_introduction{0s};
 
   const NodeConfig& config() const { return assignment.config; }
 };
@@ -44,6 +52,7 @@ Result<> check_hardware(Boot& boot);
 
 // slurm_steps.cpp
 Result<> start_munge(Boot& boot);
+Result<> follow_munge_key(Boot& boot);
 Result<> configure_slurm(Boot& boot);
 Result<> start_slurmctld(Boot& boot);
 Result<> start_slurmd(Boot& boot);

@@ -2,7 +2,11 @@
 #include <unistd.h>
 
 #include "agent/boot.h"
+<<<<<<< HEAD
 #include "agent/local_home.h"
+=======
+#include "agent/homes.h"
+>>>>>>> 3170a18 (Keep accounts, admit several users and check GPUs before jobs)
 #include "agent/managed_block.h"
 #include "agent/services.h"
 #include "base/accounts.h"
@@ -10,21 +14,6 @@
 #include "slurm/commands.h"
 
 namespace neap::agent {
-namespace {
-
-// The key with which the user goes from node to node. Made as the user, who owns all that these paths lead to.
-Result<> make_cluster_key(const Account& user) {
-  constexpr auto script = R"(
-    [ -e .profile ] || cp -rn /etc/skel/. . 2>/dev/null
-    umask 077
-    mkdir -p .ssh
-    [ -e .ssh/id_ed25519.pub ] || { rm -f .ssh/id_ed25519; ssh-keygen -q -t ed25519 -N '' -C neap -f .ssh/id_ed25519; }
-    cat .ssh/id_ed25519.pub)";
-  return admit_keys(user,
-                    NEAP_TRY(output_of({.argv = {"sh", "-c", script}, .user = user, .directory = user.home}, 60s)));
-}
-
-}  // namespace
 
 Result<> check_image(Boot& boot) {
   boot.slurm = NEAP_TRY(slurm::find_installation());
@@ -60,7 +49,7 @@ Result<> set_up_user(Boot& boot) {
   const Account user = NEAP_TRY(find_account(boot.config().user));
   // Only the head writes what is shared.
   if (boot.config().role == Role::head) {
-    NEAP_TRY(make_directory(user.home, 0750, user.ids));
+    NEAP_TRY(make_home(user, 0750));
     NEAP_TRY(make_cluster_key(user));
   }
   if (boot.config().user_home_is_local) NEAP_TRY(pass_on_user_key(boot, user));

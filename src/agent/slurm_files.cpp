@@ -2,6 +2,7 @@
 
 #include "agent/managed_block.h"
 #include "protocol/layout.h"
+#include "slurm/accounting.h"
 
 namespace neap::agent {
 
@@ -13,7 +14,9 @@ slurm::Site site_of(const Boot& boot) {
           .has_own_hardware = traits.has_own_hardware};
 }
 
-Result<> write_slurm_files(const Boot& boot, const Scheduling& scheduling, const Path& directory) {
+Result<> write_slurm_files(const Boot& boot, const Scheduling& wanted, const Path& directory) {
+  const bool lacks_slurmdbd = boot.config().role == Role::head && !boot.keeps_accounts;
+  const Scheduling scheduling = lacks_slurmdbd ? slurm::without_accounting(wanted) : wanted;
   const slurm::Site site = site_of(boot);
   NEAP_TRY(make_directory(directory));
   NEAP_TRY(write_atomically(directory / "cgroup.conf", slurm::render_cgroup_conf(scheduling, site)));

@@ -1,6 +1,7 @@
 // Slurm's state across a change of release.
 
 #include "agent/boot.h"
+#include "agent/directories.h"
 #include "base/text.h"
 #include "protocol/layout.h"
 
@@ -14,15 +15,6 @@ Path backup_of(slurm::Version version) { return fmt::format("{}-{}", layout::slu
 
 Result<std::optional<slurm::Version>> version_in(const Path& file) {
   return slurm::parse_version(NEAP_TRY(read_file_if_present(file)).value_or(""));
-}
-
-Result<> copy_whole(const Path& from, const Path& to) {
-  const Path draft = to.native() + ".partial";
-  NEAP_TRY(remove_tree(draft));
-  NEAP_TRY(output_of({.argv = {"cp", "-a", from, draft}}, 30min));
-  NEAP_TRY(output_of({.argv = {"sync", "-f", draft}}, 30min));
-  NEAP_TRY(remove_tree(to));
-  return rename_path(draft, to);
 }
 
 }  // namespace

@@ -1,14 +1,16 @@
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <thread>
 
 #include "agent/boot.h"
+#include "agent/directories.h"
+#include "agent/gpu_health.h"
 #include "agent/services.h"
 #include "agent/slurm_files.h"
 #include "base/accounts.h"
 #include "base/text.h"
+#include "net/encoding.h"
 #include "protocol/layout.h"
+#include "protocol/site_services.h"
 #include "slurm/commands.h"
 #include "slurm/config.h"
 #include "slurm/redefinition.h"
@@ -17,16 +19,8 @@
 namespace neap::agent {
 namespace {
 
+constexpr auto munge_key_file = "/etc/munge/munge.key";
 constexpr auto settings_fix = "correct what it names; see the file's CustomSlurmSettings first";
-
-// The ids of a user differ between images, and the state volume outlives images.
-Result<> make_owned_directory(const Path& path, mode_t mode, const Account& owner) {
-  NEAP_TRY(make_directory(path, mode, owner.ids));
-  struct stat info{};
-  if (stat(path.c_str(), &info) == 0 && info.st_uid == owner.ids.user) return {};
-  NEAP_TRY(output_of({.argv = {"chown", "-R", fmt::format("{}:{}", owner.ids.user, owner.ids.group), path}}, 5min));
-  return {};
-}
 
 provider::Service slurm_daemon(const Boot& boot, const std::string& name, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), "-D");
@@ -95,6 +89,11 @@ void await_harmless_moment(Boot& boot, const slurm::Redefinition& redefinition) 
   if (!wait_until(has_come, Deadline(slurm::longest_wait_to_redefine), 1s, 50ms)) boot.journal.say("going on anyway");
 }
 
+std::string munge_key_of(const Assignment& assignment) {
+  const std::string& key = assignment.munge_key;
+  return key.starts_with(encoded_key_mark) ? net::base64_decode(key.substr(encoded_key_mark.size())).value_or("") : key;
+}
+
 Result<> install_hooks(const Scheduling& scheduling) {
   for (const char* hook : {layout::prolog_hook, layout::power_hook})
     NEAP_TRY(make_symlink(Path(layout::program).filename(), hook));
@@ -108,7 +107,7 @@ Result<> start_munge(Boot& boot) {
   for (const char* path : {"/etc/munge", "/var/lib/munge", "/var/log/munge"})
     NEAP_TRY(make_owned_directory(path, 0700, munge));
   NEAP_TRY(make_owned_directory("/run/munge", 0755, munge));
-  NEAP_TRY(write_atomically("/etc/munge/munge.key", boot.assignment.munge_key, {.mode = 0400, .owner = munge.ids}));
+  NEAP_TRY(write_atomically(munge_key_file, munge_key_of(boot.assignment), {.mode = 0400, .owner = munge.ids}));
   // --force takes over the socket of one that was killed.
   const provider::Service service{
       .name = "munged", .argv = {*find_program("munged"), "--foreground", "--force"}, .user = munge.name};
@@ -117,9 +116,17 @@ Result<> start_munge(Boot& boot) {
       "check the image's munge");
 }
 
+Result<> follow_munge_key(Boot& boot) {
+  if (read_file(munge_key_file) == munge_key_of(boot.assignment)) return {};
+  boot.journal.say("restarting munged with a new key");
+  NEAP_TRY(boot.environment.stop_service("munged"));
+  return start_munge(boot);
+}
+
 Result<> configure_slurm(Boot& boot) {
   NEAP_TRY(prepare_gpus(boot.config().shape.gpus, site_of(boot)));
   NEAP_TRY(write_site_settings(boot));
+  NEAP_TRY(install_job_prolog(boot));
   NEAP_TRY(write_slurm_files(boot, boot.config().scheduling, boot.slurm.config_directory));
   if (boot.config().role == Role::head) NEAP_TRY(install_hooks(boot.config().scheduling));
   NEAP_TRY(make_directory("/etc/profile.d"));
@@ -141,6 +148,7 @@ Result<> reconfigure_slurm(Boot& boot, const Scheduling& before) {
   const Scheduling& after = boot.config().scheduling;
   const Uptake uptake = uptake_of(before, after);
   NEAP_TRY(write_site_settings(boot));
+  NEAP_TRY(install_job_prolog(boot));
   if (uptake == Uptake::none) return {};
   const bool is_head = boot.config().role == Role::head;
   if (is_head) await_harmless_moment(boot, slurm::redefinition_between(before, after));

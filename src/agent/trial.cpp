@@ -11,6 +11,7 @@
 #include "base/ports.h"
 #include "base/text.h"
 #include "protocol/layout.h"
+#include "slurm/accounting.h"
 
 namespace neap::agent {
 namespace {
@@ -72,7 +73,7 @@ Result<> run_slurmctld(const slurm::Installation& trial) {
   return shown ? check_plugins(*shown) : rejected(complaint_in(read_file(log).value_or("")));
 }
 
-// A second slurmctld would take the real one's place at the accounting database.
+// A second slurmctld would take the real one's place at a slurmdbd that the user's own lines name.
 bool uses_accounting(const slurm::Installation& trial) {
   const auto found = run({.argv = {"grep", "-RqiE", "^[^#]*AccountingStorageType *= *\"?[a-z_/]*slurmdbd",
                                    trial.config_directory, layout::site_settings}},
@@ -112,7 +113,7 @@ std::map<std::string, std::vector<Path>> slurmd_plugins_in(std::string_view show
 Result<> try_configuration(const Boot& boot, const Scheduling& scheduling) {
   const slurm::Installation trial{.prefix = boot.slurm.prefix, .config_directory = Path(layout::runtime) / "trial"};
   end_forgotten_trial(trial.config_directory);
-  NEAP_TRY(lay_out(boot, scheduling, trial));
+  NEAP_TRY(lay_out(boot, slurm::without_accounting(scheduling), trial));
   Result<> outcome;
   if (!uses_accounting(trial)) {
     outcome = run_slurmctld(trial);

@@ -4,8 +4,12 @@
 
 #include <algorithm>
 
+#include "agent/accounting.h"
 #include "agent/conventions.h"
 #include "agent/departure.h"
+#include "agent/directory.h"
+#include "agent/gpu_health.h"
+#include "agent/logins.h"
 #include "agent/occupants.h"
 #include "agent/services.h"
 #include "agent/trial.h"
@@ -36,9 +40,11 @@ Result<> change_node(Boot& boot, const NodeConfig& before) {
   if (head_name(before.scheduling) != head_name(boot.config().scheduling)) NEAP_TRY(set_host_name(boot));
   NEAP_TRY(follow_mounts(boot, before));
   NEAP_TRY(follow_user_settings(boot));
+  NEAP_TRY(follow_logins(boot, before.logins));
   if (before.machine != boot.config().machine || before.mounts != boot.config().mounts ||
       before.region != boot.config().region)
     NEAP_TRY(follow_conventions(boot));
+  NEAP_TRY(follow_accounting(boot, before.scheduling.accounting));
   return reconfigure_slurm(boot, before.scheduling);
 }
 
@@ -56,6 +62,7 @@ class Upkeep {
       if (assignment && is_ready) take(*std::move(assignment));
       if (orders_ && is_ready) follow(*orders_, program);
       look_for_a_notice();
+      if (is_ready) tend_services();
       if (next_chores_.passed()) NEAP_TRY(do_chores());
     }
   }
@@ -69,21 +76,26 @@ class Upkeep {
 
   void take(Assignment next) {
     const Assignment before = boot_.assignment;
-    // A node that is to be replaced still needs to know the queues, but nothing else.
+    // A node that is to be replaced still needs to know the queues and the users, but nothing else.
     const bool stays = next.machine == before.machine;
     if (!stays) {
       Scheduling scheduling = std::move(next.config.scheduling);
+      Logins logins = std::move(next.config.logins);
       next.config = before.config;
+      next.config.logins = std::move(logins);
       next.config.scheduling = std::move(scheduling);
       next.machine = before.machine;
     }
     journal_.say("taking the configuration " + next.digest);
     boot_.deadline = Deadline(next.config.boot_timeout);
     boot_.assignment = next;
-    auto changed = change_node(boot_, before.config);
+    // First, as all else that a change does may need Slurm. There is no way back from it: the other nodes have it too.
+    auto changed = next.munge_key == before.munge_key ? Result<>{} : follow_munge_key(boot_);
+    if (changed) changed = change_node(boot_, before.config);
     if (!changed) {
       journal_.say(fmt::format("that failed, so it goes back to the one before: {}", changed.error().cause));
       boot_.assignment = before;
+      boot_.assignment.munge_key = next.munge_key;
       std::ignore = change_node(boot_, next.config);
     } else if (const auto& scripts = next.config.machine.actions.on_updated;
                stays && !scripts.empty() && next.revision != before.revision) {
@@ -144,6 +156,15 @@ class Upkeep {
     amend([](AgentState& state) { state.reclaimed = true; });
   }
 
+  void tend_services() {
+    const AgentState before = journal_.state();
+    tend_accounting(boot_);
+    directory_.tend(boot_);
+    const auto defect = boot_.config().scheduling.gpu_checks.empty() ? before.defect : found_defect();
+    if (defect != before.defect) journal_.say(defect ? defect->cause.cause : "its defect is withdrawn");
+    if (defect != before.defect || journal_.state() != before) amend([&](AgentState& state) { state.defect = defect; });
+  }
+
   Result<> do_chores() {
     next_chores_ = Deadline(1min);
     if (!boot_.config().keeps_whole_logs) trim_logs();
@@ -159,6 +180,7 @@ class Upkeep {
   const bool is_real_ = boot_.environment.traits().has_own_hardware;
   std::optional<Orders> orders_;
   Departure departure_;
+  DirectoryWatch directory_;
   Deadline next_program_{0s};
   Deadline next_notice_{0s};
   Deadline next_chores_{1min};

@@ -57,7 +57,7 @@ class Grammar {
         ->allow_extra_args(false);
     command.add_option("-d,--deployment-file", arguments_.deployment_file, "A file of a blueprint's variables")
         ->type_name("FILE");
-    command.add_option("--map", raw_.maps, "Where a local cluster finds remote scripts")
+    command.add_option("--map", raw_.maps, "Where a local cluster finds remote scripts, and secrets")
         ->type_name("PREFIX=DIR")
         ->allow_extra_args(false);
     command.add_flag("--skip-scripts", arguments_.skip_scripts, "Run no custom action");
@@ -195,7 +195,8 @@ Result<> convert(const Raw& raw, const CLI::App& app, Arguments& arguments) {
     return misuse("only a cluster on Google Cloud has a --project", app);
   for (const auto& map : raw.maps) {
     const auto equals = map.find('=');
-    if (equals == std::string::npos || equals + 1 == map.size() || !map.substr(0, equals).contains("://")) {
+    if (equals == std::string::npos || equals + 1 == map.size() ||
+        !(map.substr(0, equals).contains("://") || map.starts_with("arn:") || map.starts_with("projects/"))) {
       return misuse(fmt::format("--map takes PREFIX=DIR, such as s3://my-bucket=./scripts, not {}", map), app);
     }
     arguments.maps.push_back({.prefix = map.substr(0, equals), .directory = map.substr(equals + 1)});

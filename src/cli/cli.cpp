@@ -6,6 +6,8 @@
 #include <csignal>
 
 #include "agent/agent.h"
+#include "agent/gpu_health.h"
+#include "agent/logins.h"
 #include "base/log.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
@@ -13,6 +15,7 @@
 #include "controller/hooks.h"
 #include "net/identity.h"
 #include "protocol/layout.h"
+#include "slurm/prologs.h"
 
 namespace neap::cli {
 namespace {
@@ -30,8 +33,11 @@ std::optional<int> run_internal(const std::vector<std::string>& argv) {
   const Path called = Path(argv.at(0)).filename();
   if (called == Path(layout::prolog_hook).filename()) return controller::run_prolog_hook();
   if (called == Path(layout::power_hook).filename()) return controller::run_power_hook();
+  if (called == Path(slurm::job_prolog_hook).filename()) return agent::run_job_prolog();
   if (argv.size() < 3 || argv[1] != "internal") return std::nullopt;
   if (argv[2] == "agent") return run_daemon(agent::run_agent);
+  if (argv[2] == "first-login") return agent::run_first_login(std::span(argv).subspan(3));
+  if (argv[2] == "has-a-job") return agent::run_job_gate(std::span(argv).subspan(3));
   if (argv[2] == "controller") return run_daemon(controller::run_controller);
   return provider::run_helper(argv[2], std::span(argv).subspan(3));
 }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/scripts.h"
+#include "cli/secrets.h"
 #include "formats/reading.h"
 #include "provider/ec2_shapes.h"
 #include "provider/gce_shapes.h"
@@ -151,7 +152,7 @@ ClusterFile interpret(const Arguments& arguments, std::string_view content, cons
   }
   ClusterFile file{.format = reading.format, .places = reading.cloud_ids};
   file.places.insert(reading.instance_types.begin(), reading.instance_types.end());
-  const ScriptSources sources{.folder = folder, .maps = arguments.maps, .skip = arguments.skip_scripts};
+  ScriptSources sources{.folder = folder, .maps = arguments.maps, .skip = arguments.skip_scripts};
   if (!reading.spec) add_errors_of_lookups(sources, reading);
   if (reading.spec) {
     deploy::Order& order = file.order.emplace(deploy::Order{.spec = *std::move(reading.spec)});
@@ -159,6 +160,7 @@ ClusterFile interpret(const Arguments& arguments, std::string_view content, cons
     if (!arguments.region.empty() && order.spec.provider == ProviderKind::aws) order.spec.aws.region = arguments.region;
     check_instance_types(order.spec, reading);
     warn_of_shared_identity(order.spec, reading);
+    sources.maps = gather_secrets(order, std::move(sources.maps), reading);
     gather_scripts(order, sources, reading);
     check_place_flags(arguments, order.spec, reading);
   }

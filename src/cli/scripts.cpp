@@ -100,10 +100,11 @@ void gather_scripts(deploy::Order& order, const ScriptSources& sources, formats:
   }
   for (const auto& map : sources.maps) {
     if (used.contains(&map)) continue;
-    reading.findings.push_back({.code = "unused_map",
-                                .severity = Severity::warning,
-                                .message = fmt::format("no script in the file is found through --map {}", map.prefix),
-                                .fix = "compare the prefix with the file's Script values"});
+    reading.findings.push_back(
+        {.code = "unused_map",
+         .severity = Severity::warning,
+         .message = fmt::format("no script or secret in the file is found through --map {}", map.prefix),
+         .fix = "compare the prefix with the file's Script values"});
   }
 }
 

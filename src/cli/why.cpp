@@ -23,7 +23,8 @@ Result<slurm::Job> job_named(provider::Cluster& cluster, const deploy::Health& h
   if (!jobs && !jobs.error().cause.contains("Invalid job id")) return Failure(jobs.error());
   if (!jobs || jobs->empty())
     return fail("no_such_job", fmt::format("Slurm knows no job {}", id),
-                "see squeue; a job is forgotten five minutes after its end, and then sacct -c has it");
+                "see squeue; a job is forgotten five minutes after its end, and then sacct has it, or without "
+                "accounting sacct -c");
   // Of a whole array, the part that waits.
   auto waiting = std::ranges::find(*jobs, id, &slurm::Job::label);
   if (waiting == jobs->end()) waiting = std::ranges::find_if(*jobs, &slurm::Job::is_pending);

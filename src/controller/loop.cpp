@@ -20,7 +20,8 @@ Loop::Loop(Wishes& wishes, Roster& roster, provider::HeadView& provider, provide
       head_(roster, *provider.instances, std::move(slurm)),
       keeper_(head_, provider.pace, boot, program_),
       publisher_(*provider.store, provider.pace.routine),
-      access_(*provider.store, wishes.desired().spec.user) {}
+      access_(*provider.store, wishes.desired().spec.user),
+      vault_(environment, Path(layout::controller_state) / "secrets", provider.pace.routine == 0s ? 1s : 5min) {}
 
 Result<> Loop::heed() {
   NEAP_TRY(wishes_.refresh());
@@ -31,8 +32,11 @@ Result<> Loop::heed() {
     roster_.set_host_keys(group_name_of(pool), NEAP_TRY(load_or_make_host_keys(layout::controller_state, pool.name)));
     pools_with_keys_.insert(group_name_of(pool));
   }
-  return keeper_.heed(desired,
-                      NEAP_TRY(read_file_if_present(layout::site_settings)).value_or(layout::no_site_settings));
+  const Holdings holdings = vault_.holdings_for(desired);
+  roster_.set_holdings(holdings);
+  unread_secrets_ = holdings.findings;
+  return keeper_.heed(desired, NEAP_TRY(read_file_if_present(layout::site_settings)).value_or(layout::no_site_settings),
+                      holdings.stamp);
 }
 
 Result<std::string> Loop::fetch_program(const std::string& digest) {
@@ -79,6 +83,7 @@ Duration Loop::pass() {
     pass.status.state = ClusterState::degraded;
   }
   if (const auto& warning = head_.disks().warning()) pass.status.findings.push_back(*warning);
+  std::ranges::copy(unread_secrets_, std::back_inserter(pass.status.findings));
   roster_.expire();
   release_abandoned_jobs();
   const Duration pause = pass.pause;

@@ -40,6 +40,8 @@ class Loop {
   fleet::Keeper keeper_;
   Publisher publisher_;
   OperatorAccess access_;
+  Vault vault_;
+  std::vector<Finding> unread_secrets_;
   std::set<GroupName> pools_with_keys_;
   Deadline next_program_{0s};
   Result<> program_outcome_;

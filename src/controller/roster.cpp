@@ -82,7 +82,7 @@ Assignment Roster::assignment_for(const fleet::Goal& goal) const {
   const bool is_canary = goal.purpose == fleet::Purpose::canary;
   Assignment assignment{.config = goal.node_config,
                         .digest = goal.config,
-                        .munge_key = secrets_.munge_key,
+                        .munge_key = holdings_.munge_key.empty() ? secrets_.munge_key : holdings_.munge_key,
                         .node_patterns = agenda_->node_patterns,
                         .machine = goal.machine,
                         .layout = agenda_->layout,
@@ -92,6 +92,11 @@ Assignment Roster::assignment_for(const fleet::Goal& goal) const {
   assignment.config.scheduling = agenda_->scheduling;
   assignment.node_patterns.insert(assignment.node_patterns.end(), former_patterns_.begin(), former_patterns_.end());
   if (const HostKeys* keys = find_in(host_keys_, goal.group.name)) assignment.host_keys = *keys;
+  for (const auto& [name, password] : holdings_.passwords) {
+    const auto& directory = goal.node_config.logins.directory;
+    if (goal.group.role == Role::head || (directory && directory->password_secret == name))
+      assignment.passwords[name] = password;
+  }
   const Member& head = members_.at(files_.ledger().bindings.at(head_node).instance);
   if (head.state && goal.group.role != Role::head && !(is_canary && agenda_->replaces_head))
     assignment.head_slurm = head.state->slurm;
@@ -262,6 +267,11 @@ void Roster::serve(std::shared_ptr<const fleet::Agenda> agenda) {
 void Roster::set_host_keys(const GroupName& pool, HostKeys keys) {
   const std::scoped_lock lock(mutex_);
   host_keys_[pool] = std::move(keys);
+}
+
+void Roster::set_holdings(const Holdings& holdings) {
+  const std::scoped_lock lock(mutex_);
+  holdings_ = holdings;
 }
 
 std::map<NodeName, std::string> Roster::take_logs() {

@@ -7,6 +7,7 @@
 
 #include "controller/ledger_files.h"
 #include "controller/secrets.h"
+#include "controller/vault.h"
 #include "fleet/admission.h"
 #include "fleet/agenda.h"
 #include "fleet/world.h"
@@ -34,6 +35,7 @@ class Roster {
   // Before the endpoints are opened, and whenever it changes.
   void serve(std::shared_ptr<const fleet::Agenda> agenda);
   void set_host_keys(const GroupName& pool, HostKeys keys);
+  void set_holdings(const Holdings& holdings);
   std::map<NodeName, std::string> take_logs();
   // Answers the requests whose time is up.
   void expire();
@@ -83,6 +85,7 @@ class Roster {
   std::unordered_map<NodeName, const fleet::Goal*> goal_of_;
   std::set<std::string> former_patterns_;  // of departing nodes, which users and operators still reach
   std::map<GroupName, HostKeys> host_keys_;
+  Holdings holdings_;
   std::map<InstanceId, Member> members_;
   std::map<InstanceId, HostsCursor> cursors_;
   std::list<WaitingJob> jobs_;

@@ -85,7 +85,7 @@ Condition classify_running(const Node& node, const slurm::NodeState& state) {
     return evicted;
   if (node.is_an_operators()) return node.goal->purpose == Purpose::removed && !state.has_jobs() ? unwanted : held;
 
-  const bool is_faulty = node.is_withheld_by(Author::slurm) || state.has(Flag::invalid_reg);
+  const bool is_faulty = node.is_withheld_by(Author::slurm) || state.has(Flag::invalid_reg) || node.defect() != nullptr;
   const bool is_to_go = is_outdated || is_unwell || is_faulty;
   if (is_to_go && !state.is_withheld()) return outdated;
   if (state.has(Flag::completing) && state.base() != Base::allocated && state.base() != Base::mixed) return completing;

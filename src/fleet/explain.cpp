@@ -173,9 +173,18 @@ std::vector<Finding> explain_wait(const slurm::Job& job, const Evidence& evidenc
   return all;
 }
 
-}  // namespace
+// The node that they are about may be gone, or serving again.
+std::vector<Finding> failed_checks_before(const slurm::Job& job, const Evidence& evidence) {
+  std::vector<Finding> findings;
+  std::set<std::string> nodes;
+  for (const Event& event : evidence.events) {
+    if (event.message.contains(fmt::format("check failed before job {}:", job.id)) && nodes.insert(event.nodes).second)
+      findings.push_back({"node_gpu_failed", Severity::note, event.message, "", {}, event.nodes, event.count});
+  }
+  return findings;
+}
 
-std::vector<Finding> explain(const slurm::Job& job, const Evidence& evidence) {
+std::vector<Finding> explain_state(const slurm::Job& job, const Evidence& evidence) {
   if (job.is_pending()) return explain_wait(job, evidence);
   if (job.state == "CONFIGURING") return explain_start(job, evidence);
   const std::string where = job.nodes.empty() ? "" : " on " + hostlist_of(job.nodes);
@@ -183,6 +192,17 @@ std::vector<Finding> explain(const slurm::Job& job, const Evidence& evidence) {
       {"not_waiting", Severity::note, fmt::format("job {} does not wait: it is {}{}", job.id, job.state, where), ""}};
   auto about = findings_about({job.nodes.begin(), job.nodes.end()}, evidence.status);
   findings.insert(job.state == "NODE_FAIL" ? findings.begin() : findings.end(), about.begin(), about.end());
+  return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> explain(const slurm::Job& job, const Evidence& evidence) {
+  std::vector<Finding> findings = explain_state(job, evidence);
+  for (Finding& check : failed_checks_before(job, evidence)) {
+    const auto is_it = [&](const Finding& each) { return each.code == check.code && each.nodes == check.nodes; };
+    if (std::ranges::none_of(findings, is_it)) findings.push_back(std::move(check));
+  }
   return findings;
 }
 

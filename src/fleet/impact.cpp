@@ -104,6 +104,8 @@ void add_scheduling(std::vector<Change>& changes, const Scheduling& a, const Sch
           .in("CustomSlurmSettings", a.settings, b.settings)
           .in("CustomSlurmSettingsIncludeFile", a.included.content, b.included.content)
           .in("EnableMemoryBasedScheduling", a.by_memory, b.by_memory)
+          .in("accounting", a.accounting, b.accounting)
+          .in("HealthChecks", a.gpu_checks, b.gpu_checks)
           .in("FastStart", a.fast_start, b.fast_start)
           .in("the head's name", a.controller_name, b.controller_name),
       Takes::restart);
@@ -146,11 +148,20 @@ void add_the_rest(std::vector<Change>& changes, const Spec& a, const Spec& b) {
   pair_up(changes, "mount", "", Takes::in_place, a.mounts, b.mounts, [&](const Mount& x, const Mount& y) {
     add(changes, "mount", y.name, Differences().in("MountDir", x.path, y.path), Takes::in_place);
   });
+  pair_up(changes, "user", "", Takes::in_place, a.logins.users, b.logins.users,
+          [&](const ListedUser& x, const ListedUser& y) {
+            add(changes, "user", y.name,
+                Differences().in("Uid", x.id, y.id).in("Sudo", x.has_sudo, y.has_sudo).in("PublicKeys", x.keys, y.keys),
+                Takes::in_place);
+          });
   add(changes, "cluster", "settings",
       Differences()
           .in("ScalingStrategy", a.scaling, b.scaling)
           .in("QueueUpdateStrategy", a.update_strategy, b.update_strategy)
           .in("HoldFailedNodes", a.hold_failed_nodes, b.hold_failed_nodes)
+          .in("DirectoryService", a.logins.directory, b.logins.directory)
+          .in("SshNeedsJob", a.logins.need_a_job, b.logins.need_a_job)
+          .in("MungeKeySecretArn", a.munge_key_secret, b.munge_key_secret)
           .in("sudo", a.user_has_sudo, b.user_has_sudo),
       Takes::in_place);
 }

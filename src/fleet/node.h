@@ -36,6 +36,7 @@ struct Node {
   Role role() const { return goal->group.role; }
   bool belongs_in_slurm() const { return role() == Role::compute && goal->purpose != Purpose::canary; }
   bool agent_is(Phase phase) const { return agent != nullptr && agent->phase == phase; }
+  const Defect* defect() const { return agent != nullptr && agent->defect ? &*agent->defect : nullptr; }
   // Only the provider's word counts: an instance that a listing omits may well be running.
   bool has_ended() const { return instance != nullptr && instance->state != provider::InstanceState::running; }
   // Why the provider expects its instance to fail.

@@ -18,6 +18,7 @@ std::string reason_to_go(const Node& node) {
   if (node.closure != nullptr) return node.closure->cause;
   if (node.ailment() != nullptr) return node.ailment()->cause;
   if (node.goal->purpose == Purpose::removed) return "an update has removed it";
+  if (node.defect() != nullptr) return node.defect()->cause.cause;
   if (node.binding->machine.empty()) return "its agent is of an older neap";
   if (node.needs_a_new_instance()) return "an update has changed its configuration";
   if (node.has_missed_an_update()) return "it has not taken an update";
@@ -122,6 +123,8 @@ class Remedies {
   }
 
   void drain(const Node& node) {
+    // Slurm is about to requeue the job for which the check ran.
+    if (node.defect() != nullptr) draft_.spare_jobs(node);
     const std::string reason = reason_to_go(node);
     draft_.change(node, Transition::drain, slurm::own_reason(reason),
                   {"draining", reason + "; it takes no new jobs, and goes when it has none"});

@@ -55,6 +55,7 @@ Error cause_of(const Assessed& failed, const World& world) {
   if ((node.agent != nullptr && node.agent->reclaimed) || (node.instance != nullptr && node.instance->reclaimed))
     return {"node_reclaimed", "the provider took its Spot instance back", replaced};
   if (node.agent != nullptr && node.agent->failure) return *node.agent->failure;
+  if (node.defect() != nullptr) return node.defect()->cause;
   if (auto told = failure_on_console(console)) return *std::move(told);
   if (node.ailment() != nullptr && is_one_of(condition, {Condition::hung, Condition::lost}))
     return {node.ailment()->code, node.ailment()->cause, replaced};

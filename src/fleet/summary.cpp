@@ -78,6 +78,7 @@ std::optional<Finding> hindrance_of(const Assessed& assessed, const World& world
   if (is_one_of(condition, {outdated, draining}) && node.belongs_in_slurm()) {
     if (node.closure != nullptr) return warning(*node.closure);
     if (node.ailment() != nullptr) return warning(*node.ailment());
+    if (node.defect() != nullptr) return warning(node.defect()->cause);
     if (node.silence > suspect_silence)
       return warning({"unresponsive", "its agent has stopped answering, so it takes no new jobs",
                       "nothing: it is replaced when its jobs end, or if slurmd stops answering too"});
@@ -212,6 +213,10 @@ Status summarise(const World& world, std::span<const Assessed> nodes, std::vecto
 
   // One finding for each cause, with all its nodes.
   std::map<std::pair<Severity, std::string>, std::pair<Finding, std::vector<NodeName>>> causes;
+  const auto add_cause = [&](const Finding& finding, const NodeName& name) {
+    causes.try_emplace({finding.severity, finding.message}, finding, std::vector<NodeName>())
+        .first->second.second.push_back(name);
+  };
   const Goal* goal = nullptr;
   Capacity* nodeset = nullptr;
   for (const auto& assessed : nodes) {
@@ -220,10 +225,10 @@ Status summarise(const World& world, std::span<const Assessed> nodes, std::vecto
     // The verdict speaks for a canary.
     if (node.goal->purpose == Purpose::canary || (node.goal->purpose == Purpose::removed && node.binding == nullptr))
       continue;
+    for (const Error& trouble : node.agent != nullptr ? node.agent->troubles : std::vector<Error>())
+      add_cause(finding_of(trouble, Severity::warning), node.name);
     const auto hindrance = hindrance_of(assessed, world);
-    if (const auto finding = hindrance ? hindrance : remark_on(assessed))
-      causes.try_emplace({finding->severity, finding->message}, *finding, std::vector<NodeName>())
-          .first->second.second.push_back(node.name);
+    if (const auto finding = hindrance ? hindrance : remark_on(assessed)) add_cause(*finding, node.name);
     if (!is_counted(node)) continue;
     if (std::exchange(goal, node.goal) != node.goal) nodeset = &status.nodesets[goal->group.name];
     for (Capacity* capacity : {&status.capacity, nodeset}) {

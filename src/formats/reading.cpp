@@ -7,6 +7,7 @@
 #include "formats/parallelcluster/node_rules.h"
 #include "formats/parallelcluster/other_files.h"
 #include "formats/parallelcluster/rules.h"
+#include "formats/parallelcluster/services.h"
 #include "formats/parallelcluster/slurm_settings.h"
 #include "formats/parallelcluster/storage.h"
 #include "formats/parallelcluster/translate.h"
@@ -63,6 +64,8 @@ Reading read_toolkit(const yaml::Node& root, std::optional<ProviderKind> provide
   parallelcluster::read_own_settings(file["Neap"], reading, report);
   if (!file["Neap"]["Provider"].is_set()) reading.spec->provider = ProviderKind::gcp;
   reading.spec->provider = provider.value_or(reading.spec->provider);
+  reading.spec->scheduling.accounting = {.keeper = Bookkeeper::head, .is_implied = true};
+  parallelcluster::read_own_services(file["Neap"], reading, report);
   toolkit::read_toolkit(root, extras, reading, report);
   return reading;
 }

@@ -162,10 +162,7 @@ TEST(Reading, PassesSlurmSettingsOn) {
 }
 
 TEST(Reading, LeavesOutOfALocalClusterTheSlurmSettingsThatCannotWorkThere) {
-  const Spec spec =
-      spec_of({.slurm = "Database: {Uri: 'db:3306', UserName: u, PasswordSecretArn: "
-                        "'arn:aws:secretsmanager:us-east-1:111122223333:secret:s'}, CustomSlurmSettings: "
-                        "[{AccountingStorageEnforce: limits}, {ProctrackType: proctrack/cgroup, KillWait: 9}]"});
+  const Spec spec = spec_of({.slurm = "CustomSlurmSettings: [{ProctrackType: proctrack/cgroup, KillWait: 9}]"});
   EXPECT_THAT(spec.scheduling.settings, ElementsAre(SlurmSettings{{"KillWait", "9"}}));
 }
 

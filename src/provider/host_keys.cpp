@@ -34,6 +34,17 @@ Result<std::vector<Path>> list_host_keys(const Path& directory) {
   return keys;
 }
 
+std::string with_login_settings(std::string config, bool takes_passwords) {
+  constexpr std::string_view first = "# BEGIN neap: logins\n";
+  constexpr std::string_view last = "# END neap\n";
+  const auto begin = config.find(first);
+  const auto end = config.find(last, begin);
+  const std::string ours =
+      fmt::format("{}UsePAM yes\n{}{}", first, takes_passwords ? "PasswordAuthentication yes\n" : "", last);
+  // sshd keeps the first value of a key.
+  return end == std::string::npos ? ours + config : config.replace(begin, end + last.size() - begin, ours);
+}
+
 std::string with_host_keys(std::string_view config, const std::vector<Path>& keys) {
   std::string text;
   // First, since whatever follows a Match line belongs to it.

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 #include "protocol/layout.h"
+#include "slurm/accounting.h"
+#include "slurm/prologs.h"
 
 namespace neap::slurm {
 namespace {
@@ -15,9 +17,9 @@ constexpr std::string_view banner =
 constexpr std::string_view prolog_key = "PrologSlurmctld";
 
 // Lists of options in which neap's own must survive the user's.
-constexpr auto option_lists =
-    std::to_array<std::string_view>({"SlurmctldParameters", "SchedulerParameters", "SlurmdParameters",
-                                     "CommunicationParameters", "PrivateData", "GresTypes"});
+constexpr auto option_lists = std::to_array<std::string_view>(
+    {"SlurmctldParameters", "SchedulerParameters", "SlurmdParameters", "CommunicationParameters", "PrivateData",
+     "GresTypes", "PrologFlags", "AccountingStoreFlags"});
 
 std::string merge_options(std::string_view ours, std::string_view theirs) {
   auto options = split(ours, ',');
@@ -73,9 +75,17 @@ std::string controller_parameters(const Scheduling& scheduling, const Site& site
   return parameters;
 }
 
+std::string scheduler_parameters(const Scheduling& scheduling) {
+  std::vector<std::string_view> options;
+  if (scheduling.fast_start) options.emplace_back("batch_sched_delay=0");
+  if (!scheduling.gpu_checks.empty()) options.emplace_back("nohold_on_prolog_fail");
+  return fmt::format("{}", fmt::join(options, ","));
+}
+
 SlurmSettings global_settings(const ClusterName& cluster, const Scheduling& scheduling, const Site& site) {
   const bool old = site.version < Version{23, 11};
   const bool fast = scheduling.fast_start;
+  const bool checks_gpus = !scheduling.gpu_checks.empty();
   // Slurm turns power saving off altogether for a negative SuspendTime, and then starts no node.
   const Duration idle_time = scheduling.idle_time.value_or(std::chrono::years(50));
   SlurmSettings settings{
@@ -108,7 +118,10 @@ SlurmSettings global_settings(const ClusterName& cluster, const Scheduling& sche
       {"TreeWidth", old ? "65533" : ""},
       {"CommunicationParameters", old ? "NoAddrCache" : ""},
       {"SlurmctldParameters", controller_parameters(scheduling, site)},
-      {"SchedulerParameters", fast ? "batch_sched_delay=0" : ""},
+      {"SchedulerParameters", scheduler_parameters(scheduling)},
+      // Else a job's other nodes would be checked only at its first step, too late for a requeue.
+      {"PrologFlags", checks_gpus ? "Alloc" : ""},
+      {"BatchStartTimeout", checks_gpus ? "1200" : ""},
       {std::string(prolog_key), fast ? layout::prolog_hook : ""},
       {"ResumeProgram", layout::power_hook},
       {"SuspendProgram", layout::power_hook},
@@ -121,6 +134,7 @@ SlurmSettings global_settings(const ClusterName& cluster, const Scheduling& sche
       {"SuspendTime", seconds(std::min<Duration>(idle_time, std::chrono::years(50)))},
       {"SuspendExcNodes", static_nodes(scheduling)},
   };
+  std::ranges::move(accounting_settings(scheduling.accounting, site), std::back_inserter(settings));
   std::erase_if(settings, [](const SlurmSetting& setting) { return setting.value.empty(); });
   return settings;
 }
@@ -196,15 +210,20 @@ std::string render_slurm_conf(const ClusterName& cluster, const Scheduling& sche
   SlurmSettings globals = global_settings(cluster, scheduling, site);
   // Last, because they may name neap's nodes.
   std::string own_lines;
-  for (const auto& line : scheduling.settings) {
-    if (is_hooked_prolog(scheduling, line)) continue;
+  const bool checks_gpus = !scheduling.gpu_checks.empty();
+  for (SlurmSettings line : scheduling.settings) {
+    if (checks_gpus)
+      std::erase_if(line, [](const SlurmSetting& each) { return equal_ignoring_case(each.key, "Prolog"); });
+    if (line.empty() || is_hooked_prolog(scheduling, line)) continue;
     if (line.size() != 1 || !override_setting(globals, line[0])) own_lines += render_line(line);
   }
   std::string text(banner);
   for (const auto& setting : globals) text += render_line({setting});
   for (const auto& partition : scheduling.partitions) text += render_partition(partition, site.version);
   if (!scheduling.included.content.empty()) own_lines += fmt::format("Include {}\n", included_file);
-  return fmt::format("{}\n{}Include {}\n", text, own_lines, layout::site_settings);
+  // The last Prolog is the one that counts.
+  return fmt::format("{}\n{}Include {}\n{}", text, own_lines, layout::site_settings,
+                     checks_gpus ? render_line({{"Prolog", job_prolog_hook}}) : "");
 }
 
 std::string render_cgroup_conf(const Scheduling& scheduling, const Site& site) {

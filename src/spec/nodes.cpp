@@ -13,6 +13,15 @@ std::vector<NodeName> names_in(const LoginPool& pool) {
   return names;
 }
 
+// Only the head writes to homes.
+Logins logins_of(const Spec& spec, Role role) {
+  Logins logins = spec.logins;
+  for (ListedUser& user : logins.users) {
+    if (role != Role::head) user.keys.clear();
+  }
+  return logins;
+}
+
 std::vector<Mount> mounts_of(const Spec& spec, const GroupName& group) {
   std::vector<Mount> mounts;
   for (const auto& mount : spec.mounts) {
@@ -69,7 +78,8 @@ NodeConfig config_of(const Spec& spec, const Group& group) {
           .conventions = spec.conventions,
           .region = spec.aws.region,
           .local_image = group.machine.local_image.empty() ? spec.local.image : group.machine.local_image,
-          .allows_imds_v1 = spec.aws.allows_imds_v1};
+          .allows_imds_v1 = spec.aws.allows_imds_v1,
+          .logins = logins_of(spec, group.role)};
 }
 
 // One group's scripts and arguments are no other group's business.
@@ -91,6 +101,7 @@ NodeConfig fixed_part_of(NodeConfig config) {
   config.keeps_whole_logs = false;
   config.boot_timeout = {};
   config.scheduling = {};
+  config.logins = {};
   config.machine.actions.on_updated.clear();
   // A node without an AMI is in no region, and only tells its scripts of one.
   if (config.machine.aws.image.empty()) config.region.clear();

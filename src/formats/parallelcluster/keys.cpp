@@ -34,15 +34,15 @@ constexpr Key dev_keys[] = {
 };
 
 constexpr Key directory_keys[] = {
-    free_map("AdditionalSssdConfigs"),
-    string("DomainAddr").required(),
-    string("DomainName").required(),
-    string("DomainReadOnlyUser").required(),
-    boolean("GenerateSshKeysForUsers").by_default("true"),
-    string("LdapAccessFilter"),
-    string("LdapTlsCaCert"),
-    string("LdapTlsReqCert").one_of("never allow try demand hard").by_default("hard"),
-    string("PasswordSecretArn").required().matching(patterns::secret_or_parameter_arn),
+    free_map("AdditionalSssdConfigs").everywhere(),
+    string("DomainAddr").required().everywhere(),
+    string("DomainName").required().everywhere(),
+    string("DomainReadOnlyUser").required().everywhere(),
+    boolean("GenerateSshKeysForUsers").by_default("true").everywhere(),
+    string("LdapAccessFilter").everywhere(),
+    string("LdapTlsCaCert").everywhere(),
+    string("LdapTlsReqCert").one_of("never allow try demand hard").by_default("hard").everywhere(),
+    string("PasswordSecretArn").required().matching(patterns::secret_or_parameter_arn).everywhere(),
 };
 
 constexpr Key role_keys[] = {string("LambdaFunctionsRole")};
@@ -79,11 +79,20 @@ constexpr Key monitoring_keys[] = {
 };
 
 constexpr Key neap_local_keys[] = {string("Image").between(1, 4095).on_local()};
+constexpr Key user_keys[] = {
+    string("Name").required().matching(patterns::user_name).everywhere(),
+    string("PublicKeys").list().matching(patterns::public_key).everywhere(),
+    boolean("Sudo").by_default("false").everywhere(),
+    integer("Uid").between(1001, 2'147'483'647).everywhere(),
+};
 constexpr Key neap_keys[] = {
+    boolean("Accounting").everywhere(),
     boolean("FastStart").by_default("true").everywhere(),
     integer("HoldFailedNodes").between(0, 10080).by_default("0").everywhere(),
     section("Local", neap_local_keys).on_local(),
     string("Provider").one_of("local aws gcp").by_default("aws").everywhere(),
+    boolean("SshNeedsJob").by_default("false").everywhere(),
+    section("Users", user_keys).list().everywhere(),
 };
 
 constexpr Key own_settings = section("Neap", neap_keys).everywhere();
@@ -95,7 +104,7 @@ constexpr Key top_level_keys[] = {
     string("CustomS3Bucket").on_aws(),
     section("DeploymentSettings", deployment_keys).everywhere(),
     section("DevSettings", dev_keys).everywhere(),
-    section("DirectoryService", directory_keys),
+    section("DirectoryService", directory_keys).everywhere(),
     section("HeadNode", head_node_keys).required().everywhere(),
     section("Iam", iam_keys).on_aws(),
     section("Image", image_keys).required().everywhere(),

@@ -9,8 +9,9 @@ namespace neap::formats::parallelcluster::keys {
 inline constexpr Key capacity_type =
     string("CapacityType").one_of("CAPACITY_BLOCK ONDEMAND SPOT").by_default("ONDEMAND").on_aws();
 inline constexpr Key custom_slurm_settings = free_map("CustomSlurmSettings").everywhere();
-inline constexpr Key health_check_keys[] = {section("Gpu", enabled_keys)};
-inline constexpr Key health_checks = section("HealthChecks", health_check_keys);
+inline constexpr Key gpu_check_keys[] = {boolean("Enabled").everywhere()};
+inline constexpr Key health_check_keys[] = {section("Gpu", gpu_check_keys).everywhere()};
+inline constexpr Key health_checks = section("HealthChecks", health_check_keys).everywhere();
 inline constexpr Key placement_group_keys[] = {boolean("Enabled"), string("Id"), string("Name")};
 inline constexpr Key placement_group = section("PlacementGroup", placement_group_keys);
 inline constexpr Key reservation_keys[] = {
@@ -72,25 +73,26 @@ inline constexpr Key queue_keys[] = {
 };
 
 inline constexpr Key database_keys[] = {
-    string("DatabaseName").matching(patterns::database_name).between(1, 64),
-    string("PasswordSecretArn").required().matching(patterns::secret_arn),
-    string("Uri").required(),
-    string("UserName").required(),
+    string("DatabaseName").matching(patterns::database_name).between(1, 64).everywhere(),
+    string("PasswordSecretArn").required().matching(patterns::secret_arn).everywhere(),
+    string("Uri").required().everywhere(),
+    string("UserName").required().everywhere(),
 };
 inline constexpr Key dns_keys[] = {
     boolean("DisableManagedDns").by_default("false"),
     string("HostedZoneId"),
     boolean("UseEc2Hostnames").by_default("false"),
 };
-inline constexpr Key slurmdbd_keys[] = {string("Host").required(), integer("Port").by_default("6819")};
+inline constexpr Key slurmdbd_keys[] = {string("Host").required().everywhere(),
+                                        integer("Port").by_default("6819").everywhere()};
 inline constexpr Key slurm_settings_keys[] = {
     custom_slurm_settings.list(),
     string("CustomSlurmSettingsIncludeFile").everywhere(),
-    section("Database", database_keys),
+    section("Database", database_keys).everywhere(),
     section("Dns", dns_keys).on_aws(),
     boolean("EnableMemoryBasedScheduling").by_default("false").everywhere(),
-    section("ExternalSlurmdbd", slurmdbd_keys),
-    string("MungeKeySecretArn"),
+    section("ExternalSlurmdbd", slurmdbd_keys).everywhere(),
+    string("MungeKeySecretArn").everywhere(),
     string("QueueUpdateStrategy").one_of("DRAIN COMPUTE_FLEET_STOP TERMINATE").by_default("DRAIN").everywhere(),
     integer("ScaledownIdletime").at_least(-1).by_default("10").everywhere(),
 };

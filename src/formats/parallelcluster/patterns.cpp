@@ -82,6 +82,16 @@ bool is_single_line_path(Text text) {
   return !text.empty() && text.size() <= 4096 && std::ranges::none_of(line_ends, occurs);
 }
 
+// A line of authorized_keys may start with options.
+bool is_public_key(Text text) {
+  const auto words = words_of(text);
+  const auto type = std::ranges::find_if(words, [](Text word) {
+    return word.starts_with("ssh-") || word.starts_with("ecdsa-") || word.starts_with("sk-");
+  });
+  return words.end() - type >= 2 && type[1].starts_with("AAAA") &&
+         std::ranges::none_of(trim(text), [](unsigned char c) { return c < ' '; });
+}
+
 }  // namespace
 
 const Pattern access_point_id{"an EFS access point id", "fsap-0123456789abcdef0",
@@ -123,9 +133,14 @@ const Pattern directory{"a plain path of a directory", "/shared", is_directory};
 const Pattern json_text{"JSON text", R"({"cluster": {}})", [](Text text) { return nlohmann::json::accept(text); }};
 const Pattern parent_image{"an AMI id or an image's ARN", "ami-0123456789abcdef0",
                            [](Text text) { return text.starts_with("ami") || text.starts_with("arn"); }};
+const Pattern public_key{"one public SSH key", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA ada", is_public_key};
 const Pattern region_list{"regions between commas", "eu-west-1,us-east-2", is_region_list};
 const Pattern single_line_path{"a path on one line", "/data", is_single_line_path};
 const Pattern time_of_day{"a time of the form HH:MM", "03:30", is_time_of_day};
 const Pattern time_of_week{"a weekday and time of the form D:HH:MM", "1:03:30", is_time_of_week};
+const Pattern user_name{"a user name of up to 32 lower-case letters, digits and _.-", "ada", [](Text text) {
+                          return is_lower_case_word(text, "_.-") && text.size() <= 32 &&
+                                 (text[0] == '_' || text[0] >= 'a');
+                        }};
 
 }  // namespace neap::formats::parallelcluster::patterns

@@ -28,9 +28,11 @@ extern const Pattern database_name;
 extern const Pattern directory;
 extern const Pattern json_text;
 extern const Pattern parent_image;
+extern const Pattern public_key;
 extern const Pattern region_list;
 extern const Pattern single_line_path;
 extern const Pattern time_of_day;
 extern const Pattern time_of_week;
+extern const Pattern user_name;
 
 }  // namespace neap::formats::parallelcluster::patterns

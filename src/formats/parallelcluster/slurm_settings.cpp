@@ -130,16 +130,13 @@ std::vector<SlurmSettings> read_global_settings(const Setting& slurm_settings, R
 }
 
 void leave_out_unrehearsed(const Setting& slurm_settings, std::vector<SlurmSettings>& lines, Report& report) {
-  const bool has_database = slurm_settings["Database"].is_set() || slurm_settings["ExternalSlurmdbd"].is_set();
   const auto is_unrehearsed = [&](const SlurmSetting& setting) {
-    const bool needs_database = has_database && lower_case(setting.key).starts_with("accountingstor");
     const bool needs_cgroups =
         is_among(setting.key, "ProctrackType TaskPlugin JobAcctGatherType") && setting.value.contains("cgroup");
-    if (!needs_database && !needs_cgroups) return false;
+    if (!needs_cgroups) return false;
     report.note(slurm_settings["CustomSlurmSettings"].position(),
                 {"not_rehearsed",
-                 fmt::format("the Slurm setting {} is not rehearsed: a local cluster has no {}", setting.key,
-                             needs_database ? "accounting database" : "cgroups"),
+                 fmt::format("the Slurm setting {} is not rehearsed: a local cluster has no cgroups", setting.key),
                  "nothing to change; just do not count on a local cluster to test it"});
     return true;
   };

@@ -5,6 +5,7 @@
 #include "formats/parallelcluster/keys_common.h"
 #include "formats/parallelcluster/machines.h"
 #include "formats/parallelcluster/names.h"
+#include "formats/parallelcluster/services.h"
 #include "formats/parallelcluster/slurm_settings.h"
 #include "formats/parallelcluster/storage.h"
 
@@ -133,6 +134,8 @@ Reading translate(const Setting& file, Report& report) {
   check_scratch_is_not_shared(file["SharedStorage"], spec, report);
   reading.spec = std::move(spec);
   read_own_settings(file["Neap"], reading, report);
+  read_own_services(file["Neap"], reading, report);
+  read_services(file, reading, report);
   return reading;
 }
 

@@ -10,6 +10,7 @@
 #include "formats/toolkit/gcp/fates.h"
 #include "formats/toolkit/gcp/machines.h"
 #include "formats/toolkit/mounts.h"
+#include "formats/toolkit/services.h"
 #include "formats/toolkit/slurm_settings.h"
 #include "spec/nodes.h"
 
@@ -59,6 +60,7 @@ class Builder {
     for (const Fields& login : modules_.is_v5 ? modules_.v5_logins : in_file_order(controller_.records("login_nodes")))
       add_login(login);
     add_global_settings(controller_, login_time_, workshop_, spec_.scheduling);
+    read_services(controller_, reading_);
     spec_.mounts = mounts_.all();
     check_node_names(node_groups_, report_);
   }

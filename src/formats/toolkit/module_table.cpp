@@ -37,9 +37,9 @@ constexpr ModuleType all_types[] = {
      .honoured = "slurm_cluster_name machine_type=c2-standard-4 partition network_storage cloud_parameters "
                  "controller_startup_script compute_startup_script controller_startup_scripts_timeout=300 "
                  "compute_startup_scripts_timeout=300 login_startup_scripts_timeout=300 prolog_scripts epilog_scripts "
-                 "enable_external_prolog_epilog",
+                 "enable_external_prolog_epilog cloudsql",
      .cloud_only =
-         "access_config additional_disks allow_automatic_updates can_ip_forward cgroup_conf_tpl cloudsql "
+         "access_config additional_disks allow_automatic_updates can_ip_forward cgroup_conf_tpl "
          "deployment_name disable_controller_public_ips disable_default_mounts disable_smt disk_auto_delete "
          "disk_labels disk_size_gb disk_type enable_bigquery_load enable_cleanup_compute enable_cleanup_subscriptions "
          "enable_confidential_vm enable_devel enable_oslogin enable_reconfigure enable_shielded_vm "
@@ -98,15 +98,16 @@ constexpr ModuleType all_types[] = {
                  "network_storage login_network_storage cloud_parameters controller_startup_script "
                  "compute_startup_script login_startup_script controller_startup_scripts_timeout=300 "
                  "compute_startup_scripts_timeout=300 login_startup_scripts_timeout=300 prolog_scripts epilog_scripts "
-                 "task_prolog_scripts task_epilog_scripts enable_external_prolog_epilog",
+                 "task_prolog_scripts task_epilog_scripts enable_external_prolog_epilog cloudsql "
+                 "enable_chs_gpu_health_check_prolog",
      .cloud_only =
          "additional_disks additional_networks advanced_machine_features allow_automatic_updates backup_machine_type "
-         "backup_zone bandwidth_tier bucket_dir bucket_name can_ip_forward cgroup_conf_tpl cloudsql controller_ha_type "
+         "backup_zone bandwidth_tier bucket_dir bucket_name can_ip_forward cgroup_conf_tpl controller_ha_type "
          "controller_network_attachment controller_project_id controller_state_disk create_bucket deployment_name "
          "disable_controller_public_ips disable_default_mounts disable_smt disk_auto_delete disk_encryption_key "
          "disk_encryption_key_service_account disk_labels disk_resource_manager_tags disk_size_gb disk_type "
          "enable_backup_controller enable_bigquery_load enable_chs_gpu_health_check_epilog "
-         "enable_chs_gpu_health_check_prolog enable_cleanup_compute enable_confidential_vm "
+         "enable_cleanup_compute enable_confidential_vm "
          "enable_controller_public_ips enable_debug_logging enable_default_mounts enable_devel enable_login "
          "enable_oslogin enable_shielded_vm enable_slurm_auth enable_slurm_gcp_plugins enable_smt endpoint_versions "
          "extra_logging_flags gcloud_path_override guest_accelerator instance_image instance_image_custom "

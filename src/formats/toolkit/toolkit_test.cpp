@@ -252,6 +252,7 @@ std::string sample_for(std::string_view name, const Input& input) {
   if (name == "local_mounts") return "[/x]";
   if (input.kind == Kind::list) return "[]";
   if (name.ends_with("_conf")) return "{A: b}";
+  if (name == "cloudsql") return "{server_ip: x, user: x, password: x, db_name: x}";
   if (name == "cloud_parameters") return "{resume_rate: 7}";
   if (name == "advanced_machine_features") return "{threads_per_core: 2}";
   if (name == "local_ssd_filesystem") return "{mountpoint: /x}";

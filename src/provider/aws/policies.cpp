@@ -4,12 +4,14 @@
 #include <set>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "provider/aws/graph.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/names.h"
 #include "provider/aws/services/graph.h"
 #include "provider/aws/storage/locator.h"
 #include "provider/aws/storage/plan.h"
+#include "spec/secrets.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -81,6 +83,26 @@ std::vector<Statement> storage_statements(const Desired& desired) {
   const Names use{"elasticfilesystem:ClientMount", "elasticfilesystem:ClientRootAccess",
                   "elasticfilesystem:ClientWrite"};
   return {{use, existing}, {use, {efs("*")}, "StringEquals", fmt::format("aws:ResourceTag/{}", mark::cluster), made}};
+}
+
+// Only the head reads them, since any job can use another node's role.
+std::vector<Statement> secret_statements(const Desired& desired) {
+  Names secrets;
+  Names parameters;
+  Names services;
+  for (const Spec* spec : {&desired.spec, desired.other ? &*desired.other : &desired.spec}) {
+    for (const auto& name : secrets_of(*spec)) {
+      const auto parts = split(name, ':');
+      if (parts.size() < 6) continue;
+      services.insert(fmt::format("{}.{}.amazonaws.com*", parts[2], parts[3]));
+      if (parts[2] == "ssm") parameters.insert(name);
+      // An ARN may lack the six characters that Secrets Manager adds to a name.
+      if (parts[2] != "ssm") secrets.insert({name, name + "-??????"});
+    }
+  }
+  return {{{"secretsmanager:GetSecretValue"}, secrets},
+          {{"ssm:GetParameter"}, parameters},
+          {{"kms:Decrypt"}, {"*"}, "StringLike", "kms:ViaService", services}};
 }
 
 std::vector<Statement> controller_statements(const Desired& desired) {
@@ -202,6 +224,7 @@ std::string role_policy(const Desired& desired, std::string_view owner) {
       denial.resources.insert(fmt::format("{}/{}*", store, key));
     }
     if (!all_mounts(desired).empty()) denial.resources.insert(fmt::format("{}/{}/*", store, locator_folder));
+    for (auto& statement : secret_statements(desired)) statements.push_back(std::move(statement));
     for (auto& statement : controller_statements(desired)) statements.push_back(std::move(statement));
     for (const Spec* spec : {&desired.spec, desired.other ? &*desired.other : &desired.spec}) {
       for (auto& statement : bulletin_statements(*spec)) {

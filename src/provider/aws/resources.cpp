@@ -12,6 +12,7 @@
 #include "provider/aws/services/kinds.h"
 #include "provider/aws/services/resolve.h"
 #include "provider/aws/storage/holdings.h"
+#include "spec/secrets.h"
 
 namespace neap::provider::aws {
 namespace {
@@ -67,6 +68,10 @@ std::vector<Endpoint> AwsResources::endpoints(const Spec& spec) const {
   if (std::ranges::any_of(spec.mounts, is_located_in_store))
     all.insert({s3, "nodes look up the file systems that neap makes"});
   for (auto& endpoint : service_endpoints(site_, spec)) all.insert(std::move(endpoint));
+  for (const auto& name : secrets_of(spec)) {
+    const ApiService service = name.contains(":ssm:") ? ApiService::ssm : ApiService::secrets;
+    all.insert({site_.api->public_endpoint(service), "the head reads secrets"});
+  }
   return {all.begin(), all.end()};
 }
 

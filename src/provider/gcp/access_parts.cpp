@@ -5,6 +5,7 @@
 #include "provider/gcp/graph.h"
 #include "provider/gcp/machine_body.h"
 #include "provider/gcp/policies.h"
+#include "provider/gcp/secrets.h"
 
 namespace neap::provider::gcp {
 namespace {
@@ -119,6 +120,7 @@ void add_accounts(Graph& graph, const Desired& desired) {
     Part part = account_part(spec, std::string(name_of(role)), account_id(spec.name, role),
                              fmt::format("{} {}", spec.name, name_of(role)), roles, only_if(role != Role::head, users));
     for (const auto& bucket : existing_buckets(desired)) part.project_roles.push_back(use_of_bucket(bucket));
+    if (role == Role::head) std::ranges::move(secret_roles(spec), std::back_inserter(part.project_roles));
     graph.add(std::move(part));
   }
   graph.add(store_part(spec, holders));

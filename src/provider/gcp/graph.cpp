@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "provider/gcp/machine_body.h"
+#include "provider/gcp/secrets.h"
 
 namespace neap::provider::gcp {
 namespace {
@@ -128,6 +129,7 @@ std::vector<Part> parts_of(const Desired& desired) {
   add_accounts(graph, desired);
   for (const Spec* spec : {&desired.spec, desired.other ? &*desired.other : nullptr}) {
     if (spec == nullptr) continue;
+    add_secret(graph, *spec);
     add_networks(graph, *spec);
     add_storage(graph, desired, *spec);
     add_groups(graph, desired, *spec);

@@ -24,6 +24,7 @@ inline constexpr auto disk = "disk";
 inline constexpr auto filestore = "filestore";
 inline constexpr auto lustre = "lustre";
 inline constexpr auto bucket = "bucket";
+inline constexpr auto secret = "secret";
 inline constexpr auto nfs_server = "nfs-server";
 inline constexpr auto instance = "instance";
 }  // namespace kind

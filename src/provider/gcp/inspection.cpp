@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "provider/gce_shapes.h"
 #include "provider/gcp/bucket_store.h"
+#include "spec/secrets.h"
 
 namespace neap::provider::gcp {
 namespace {
@@ -105,6 +106,7 @@ std::set<std::string> apis_needed(const Spec& spec) {
   if (has_store(spec, GcpStoreKind::filestore)) apis.insert(api_of(Service::file));
   if (has_store(spec, GcpStoreKind::lustre)) apis.insert(api_of(Service::lustre));
   if (!spec.gcp.peerings.empty()) apis.insert(api_of(Service::service_networking));
+  if (!secrets_of(spec).empty()) apis.insert(api_of(Service::secret_manager));
   return apis;
 }
 
@@ -138,6 +140,9 @@ std::set<std::string> permissions_needed(const Spec& spec) {
   add(makes_accounts, "iam.serviceAccounts", "create get update delete getIamPolicy setIamPolicy");
   add(makes_accounts, "resourcemanager.projects", "getIamPolicy setIamPolicy");
   add(!spec.gcp.networks.empty(), "compute.networks compute.subnetworks compute.routers compute.addresses", lifecycle);
+  const bool makes_a_secret = secrets_of(spec).contains(blueprint_secret);
+  add(makes_a_secret, "secretmanager.secrets", "create get update delete getIamPolicy setIamPolicy");
+  add(makes_a_secret, "secretmanager.versions", "add access");
   add(!spec.gcp.firewalls.empty(), "compute.firewalls", "create update delete");
   add(!spec.gcp.peerings.empty(), "servicenetworking.services", "addPeering");
   add(any_machine([](const GcpMachine& each) { return each.is_compact; }), "compute.resourcePolicies", lifecycle);

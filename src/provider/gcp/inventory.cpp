@@ -83,7 +83,7 @@ int stage_of(std::string_view kind) {
       "network service-account role-bindings project-metadata",
       "subnetwork private-service-access firewall",
       "address",
-      "router volume disk instance-template placement-policy filestore lustre bucket",
+      "router volume disk instance-template placement-policy filestore lustre bucket secret",
   });
   const auto has_it = [&](std::string_view kinds) { return std::ranges::count(words_of(kinds), kind) > 0; };
   return static_cast<int>(std::ranges::find_if(stages, has_it) - stages.begin());

@@ -91,7 +91,8 @@ Result<Value> read_policy(Api& api, Service service, const std::string& link) {
   if (service == Service::storage)
     return api.call({.path = link + "/iam", .service = service, .query = {{"optionsRequestedPolicyVersion", number}}});
   Call call{.method = "POST", .path = link + ":getIamPolicy", .service = service};
-  if (service == Service::iam) {
+  if (service == Service::secret_manager) call.method = "GET";
+  if (service == Service::iam || service == Service::secret_manager) {
     call.query["options.requestedPolicyVersion"] = number;
   } else {
     call.body = object({{"options", object({{"requestedPolicyVersion", version}})}});

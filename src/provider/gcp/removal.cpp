@@ -106,6 +106,8 @@ Result<> remove_by_kind(const Site& site, const Found& found, const Survey& surv
                         const std::set<std::string>& doomed) {
   const std::string& kind = found.key.kind;
   if (service_of(kind) == Service::storage) return delete_bucket(site, last_part(found.id));
+  if (kind == kind::secret)
+    return or_missing(site.api->call({.method = "DELETE", .path = found.id, .service = Service::secret_manager}));
   if (kind == kind::account) return remove_account(site, found);
   if (kind == kind::stale_bindings)
     return drop_from_project(site, [&](const std::string& member) { return is_deleted_account(member, found.id); });

@@ -8,6 +8,8 @@
 #include "provider/gcp/making.h"
 #include "provider/gcp/removal.h"
 #include "provider/gcp/resolve.h"
+#include "provider/gcp/secrets.h"
+#include "spec/secrets.h"
 
 namespace neap::provider::gcp {
 namespace {
@@ -23,8 +25,9 @@ Work work_on(const Site& site, const Resource& resource, const Desired& desired,
           std::move(id)};
 }
 
-Result<std::string> make(const Work& work) {
+Result<std::string> make(const Work& work, const std::string& password) {
   const std::string& kind = work.part.key.kind;
+  if (kind == kind::secret) return make_secret(work, password);
   if (work.part.service == Service::storage) return make_bucket(work);
   if (kind == kind::account) return make_account(work);
   if (kind == kind::peering) return make_peering(work);
@@ -38,9 +41,12 @@ Result<Spec> GoogleResources::resolve(Spec spec, const std::optional<Spec>& befo
   return resolve_spec(site_, std::move(spec), before);
 }
 
-std::vector<Endpoint> GoogleResources::endpoints(const Spec& /*spec*/) const {
-  return {{"https://" + api_of(Service::compute), "the head launches nodes"},
-          {"https://" + api_of(Service::storage), "every node reads the cluster's store"}};
+std::vector<Endpoint> GoogleResources::endpoints(const Spec& spec) const {
+  std::vector<Endpoint> all{{"https://" + api_of(Service::compute), "the head launches nodes"},
+                            {"https://" + api_of(Service::storage), "every node reads the cluster's store"}};
+  if (!secrets_of(spec).empty())
+    all.push_back({"https://" + api_of(Service::secret_manager), "the head reads secrets"});
+  return all;
 }
 
 std::vector<Resource> GoogleResources::graph(const Desired& desired) const {
@@ -70,6 +76,15 @@ Result<std::vector<Finding>> GoogleResources::inspect(const Inspection& inspecti
   return inspect_project(site_, inspection.spec);
 }
 
+// No mark may derive from the password, so a new one is no step of a plan.
+Result<> GoogleResources::deposit_secrets(const std::map<std::string, std::string>& values) {
+  if (!values.contains(blueprint_secret)) return {};
+  password_ = values.at(blueprint_secret);
+  const std::string link = secret_link(site_.project, site_.cluster, blueprint_secret);
+  const auto is_it = [&](const Item& item) { return item.link == link && site_.owns(item.body); };
+  return survey_ && std::ranges::any_of(survey_->items, is_it) ? set_secret(*site_.api, link, password_) : Result<>{};
+}
+
 Result<Found> GoogleResources::create(const Resource& resource, const Desired& desired, const Inventory& made) {
   if (resource.key != store_resource) return update(resource, {}, desired, made);
   return Found{.key = resource.key, .id = NEAP_TRY(start_bucket(work_on(site_, resource, desired, made, "")))};
@@ -78,7 +93,7 @@ Result<Found> GoogleResources::create(const Resource& resource, const Desired& d
 Result<Found> GoogleResources::update(const Resource& resource, const Found& found, const Desired& desired,
                                       const Inventory& made) {
   return Found{.key = resource.key,
-               .id = NEAP_TRY(make(work_on(site_, resource, desired, made, found.id))),
+               .id = NEAP_TRY(make(work_on(site_, resource, desired, made, found.id), password_)),
                .marks = resource.marks};
 }
 

@@ -14,6 +14,7 @@ class GoogleResources final : public Resources {
   Result<std::vector<Found>> find() override;
   Result<> preflight(const Desired& desired) override;
   Result<std::vector<Finding>> inspect(const Inspection& inspection) override;
+  Result<> deposit_secrets(const std::map<std::string, std::string>& values) override;
   Result<Found> create(const Resource& resource, const Desired& desired, const Inventory& made) override;
   Result<Found> update(const Resource& resource, const Found& found, const Desired& desired,
                        const Inventory& made) override;
@@ -21,6 +22,7 @@ class GoogleResources final : public Resources {
 
  private:
   Site site_;
+  std::string password_;          // that the blueprint holds
   std::optional<Survey> survey_;  // of the last `find`
 };
 

@@ -8,6 +8,8 @@
 #include "provider/gcp/bucket_store.h"
 #include "provider/gcp/connection.h"
 #include "provider/gcp/policies.h"
+#include "provider/gcp/secrets.h"
+#include "spec/secrets.h"
 
 namespace neap::provider::gcp {
 namespace {
@@ -103,6 +105,7 @@ Result<> add_details(const Site& site, Item& item) {
 Service service_of(std::string_view kind) {
   if (kind == kind::bucket || kind == kind::store) return Service::storage;
   if (kind == kind::account) return Service::iam;
+  if (kind == kind::secret) return Service::secret_manager;
   if (kind == kind::filestore) return Service::file;
   return kind == kind::lustre ? Service::lustre : Service::compute;
 }
@@ -138,7 +141,17 @@ Result<Survey> survey_cluster(const Site& site) {
     if (!failed_with(policy, {"denied"})) survey.project_policy = NEAP_TRY(std::move(policy));
     return {};
   };
-  NEAP_TRY(gather(site, cluster_filter(site.cluster), {{.run = look_at_store}, {.run = look_at_policy}}, survey));
+  Result<Value> secret;
+  const std::string own_secret = secret_link(site.project, site.cluster, blueprint_secret);
+  const auto look_at_secret = [&] {
+    secret = site.api->get(own_secret, Service::secret_manager);
+    // Few clusters have one, and the others' operators need no right to it.
+    return failed_with(secret, {"denied", "api_disabled"}) ? Result<>{} : or_missing(secret);
+  };
+  NEAP_TRY(gather(site, cluster_filter(site.cluster),
+                  {{.run = look_at_store}, {.run = look_at_policy}, {.run = look_at_secret}}, survey));
+  if (failed_with(secret, {"api_disabled"})) survey.disabled.insert(Service::secret_manager);
+  if (secret) survey.items.push_back({kind::secret, own_secret, *secret});
   std::erase_if(survey.items, [&](const Item& item) { return item.link == "b/" + site.bucket(); });
   if (store) survey.items.push_back(item_of(kind::bucket, *store));
 

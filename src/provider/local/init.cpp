@@ -141,6 +141,17 @@ Result<> restart_service(const std::string& name) {
   return fail("timeout", fmt::format("{} does not end, even when it is killed", name), "replace the node");
 }
 
+// As a restart into a program that ends at once, which the first process of every release can do.
+Result<> stop_service(const std::string& name) {
+  if (!path_exists(definition_of(name))) return {};
+  NEAP_TRY(define({.name = name, .argv = {"true"}}));
+  NEAP_TRY(restart_service(name));
+  NEAP_TRY(remove_tree(definition_of(name)));
+  // Else that end would be taken for the service's own, when it is started again.
+  wait_until([&] { return path_exists(exit_of(name)); }, Deadline(5s));
+  return remove_tree(exit_of(name));
+}
+
 std::optional<Exit> service_exit(const std::string& name) {
   const auto status = parse_integer(read_file(exit_of(name)).value_or(""));
   if (!status) return std::nullopt;

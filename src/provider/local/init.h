@@ -14,6 +14,7 @@ int run_init();
 // For the agent.
 Result<> start_service(const Service& service);
 Result<> restart_service(const std::string& name);
+Result<> stop_service(const std::string& name);
 std::optional<Exit> service_exit(const std::string& name);
 
 }  // namespace neap::provider::local

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
+#include "base/ports.h"
 #include "base/text.h"
 #include "protocol/layout.h"
 #include "provider/host_keys.h"
@@ -12,6 +14,10 @@
 
 namespace neap::provider::local {
 namespace {
+
+constexpr auto sshd_config = "/etc/ssh/neap_sshd_config";
+// It exists once sshd is to use PAM.
+constexpr auto sshd_login_settings = "/etc/ssh/neap_login_settings";
 
 Result<> bind_once(const Path& source, const Path& target) {
   std::error_code absent;
@@ -64,20 +70,43 @@ class LocalNode final : public NodeEnvironment {
     return read_file(inside::store / store_key::script(script.digest));
   }
 
+  Result<std::string> fetch_secret(const std::string& name) override {
+    if (auto value = NEAP_TRY(read_file_if_present(inside::volume / folder::secrets / sha256_hex(name))))
+      return *std::move(value);
+    return fail("no_secret", "the cluster was not given it", fmt::format("run neap up with --map {}=FILE", name));
+  }
+
+  Result<> admit_through_pam(bool takes_passwords) override {
+    const auto before = NEAP_TRY(read_file_if_present(sshd_login_settings));
+    const std::string settings = fmt::format(
+        "UsePAM yes\nChallengeResponseAuthentication no\nPasswordAuthentication {}\n", takes_passwords ? "yes" : "no");
+    if (before == settings) return {};
+    // The image's own modules expect a whole system, with a journal and an audit log.
+    constexpr auto rules =
+        "auth required pam_unix.so\naccount required pam_nologin.so\naccount required pam_unix.so\n"
+        "session required pam_permit.so\n";
+    if (!before) NEAP_TRY(write_atomically("/etc/pam.d/sshd", rules));
+    NEAP_TRY(write_atomically(sshd_login_settings, settings));
+    if (!path_exists(sshd_config)) return {};
+    NEAP_TRY(ssh_server());
+    NEAP_TRY(local::restart_service("sshd"));
+    wait_until([] { return is_listening(22); }, Deadline(30s));
+    return {};
+  }
+
   Result<> install_host_keys(const std::map<std::string, std::string>& files) override {
     return replace_host_keys(ssh_directory, files);
   }
 
   Result<std::optional<Service>> ssh_server() override {
-    const Path config = "/etc/ssh/neap_sshd_config";
+    const Path config = sshd_config;
     // A node gets none of its image's private keys.
     std::vector<Path> keys = NEAP_TRY(list_host_keys(ssh_directory));
     if (keys.empty()) keys.emplace_back("/etc/ssh/neap_host_key");
     if (!path_exists(keys[0]))
       NEAP_TRY(output_of({.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", keys[0]}}, 30s));
-    // PAM's modules expect a whole system, with a journal and an audit log.
-    constexpr auto settings =
-        "UsePAM no\nPasswordAuthentication no\nPrintLastLog no\nPrintMotd no\nSubsystem sftp internal-sftp\n";
+    const std::string settings = read_file(sshd_login_settings).value_or("UsePAM no\nPasswordAuthentication no\n") +
+                                 "PrintLastLog no\nPrintMotd no\nSubsystem sftp internal-sftp\n";
     NEAP_TRY(write_atomically(config, with_host_keys(settings, keys)));
     for (const char* jail : {"/run/sshd", "/var/empty/sshd"}) NEAP_TRY(make_directory(jail));
     return Service{.name = "sshd", .argv = {find_program("sshd").value_or("sshd"), "-D", "-e", "-f", config}};
@@ -86,6 +115,8 @@ class LocalNode final : public NodeEnvironment {
   Result<> start_service(const Service& service) override { return local::start_service(service); }
 
   Result<> restart_service(const std::string& name) override { return local::restart_service(name); }
+
+  Result<> stop_service(const std::string& name) override { return local::stop_service(name); }
 
   std::optional<Exit> service_exit(const std::string& name) override { return local::service_exit(name); }
 };

@@ -31,6 +31,8 @@ inline const Path staged_systems = stage / "systems";
 // Inside each volume and storage folder.
 inline const Path marks = "marks.json";
 inline const Path data = "data";
+// In the data of the head's volume, with a file for each secret.
+inline const Path secrets = "mapped-secrets";
 }  // namespace folder
 
 // As a node sees them.

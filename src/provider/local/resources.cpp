@@ -97,6 +97,17 @@ Result<> fill_folder(const Path& path, const Resource& resource) {
                           {.durable = true});
 }
 
+// Only the head has the volume, and only its root may read them.
+Result<> write_secrets(const Path& volume, const std::map<std::string, std::string>& values) {
+  if (values.empty() || !path_exists(volume)) return {};
+  const Owner root = sandbox::choose_id_map(sandbox::read_host_ids()).root();
+  const Path secrets = volume / folder::data / folder::secrets;
+  NEAP_TRY(make_directory(secrets, 0700, root));
+  for (const auto& [name, value] : values)
+    NEAP_TRY(write_atomically(secrets / sha256_hex(name), value, {.mode = 0600, .owner = root}));
+  return {};
+}
+
 // Threads share the debris folder, and so do operators until there is a store to hold a lease.
 Result<Fd> lock_folders(const Path& cluster) {
   Fd lock = NEAP_TRY(open_file(cluster, O_RDONLY | O_DIRECTORY));
@@ -182,6 +193,11 @@ Result<> LocalResources::preflight(const Desired& desired) {
   return call_helper({"local-probe"});
 }
 
+Result<> LocalResources::deposit_secrets(const std::map<std::string, std::string>& values) {
+  secrets_ = values;
+  return write_secrets(cluster_ / folder_of(volume_resource), values);
+}
+
 Result<Found> LocalResources::create(const Resource& resource, const Desired& desired, const Inventory& /*made*/) {
   if (resource.key == head_resource) return create_head(resource, system_of(desired.spec));
   if (resource.key != network_resource) return create_folder(resource);
@@ -199,6 +215,7 @@ Result<Found> LocalResources::create_folder(const Resource& resource) {
   }
   const Path draft = cluster_ / folder::debris / random_hex(12);
   NEAP_TRY(fill_folder(draft, resource));
+  if (resource.key == volume_resource) NEAP_TRY(write_secrets(draft, secrets_));
   NEAP_TRY(make_directory(path.parent_path()));
   const auto placed = rename_path(draft, path);
   if (!placed) NEAP_TRY(remove_tree(draft));

@@ -15,6 +15,7 @@ class LocalResources final : public Resources {
   std::vector<Resource> graph(const Desired& desired) const override;
   Result<std::vector<Found>> find() override;
   Result<> preflight(const Desired& desired) override;
+  Result<> deposit_secrets(const std::map<std::string, std::string>& values) override;
   Result<Found> create(const Resource& resource, const Desired& desired, const Inventory& made) override;
   Result<Found> update(const Resource& resource, const Found& found, const Desired& desired,
                        const Inventory& made) override;
@@ -27,6 +28,7 @@ class LocalResources final : public Resources {
   Result<> remove_folder(const Path& path);
 
   Path cluster_;
+  std::map<std::string, std::string> secrets_;
 };
 
 }  // namespace neap::provider::local

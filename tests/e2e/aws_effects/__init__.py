@@ -104,6 +104,8 @@ def put(file: Document, key: str, value: object) -> None:
     here: Any = file
     for step in steps:
         name, bracket, index = step.rstrip("]").partition("[")
+        if value is None and name not in here:
+            return
         here = here.setdefault(name, [] if bracket else {})
         if bracket:
             here.extend({} for _ in range(len(here), int(index or 0) + 1))

@@ -27,6 +27,7 @@ from .records import (
 )
 from .s3.objects import stored
 from .services.assume import assume_services
+from .secrets import assume_secret
 from .storage.assume import assume_storage
 from .world import Region, World, new_iam_id, new_id
 
@@ -58,6 +59,9 @@ def assume(world: World, document: Any, region: str | None = None) -> None:
         world.in_every_region.append(furnish)
     _assume_buckets(world, region, settings)
     _assume_identities(world, settings)
+    for path, value in settings:
+        if path[-1].endswith("SecretArn"):
+            assume_secret(world, path[-1], value)
 
 
 def _walk(node: Any, path: tuple[str, ...]) -> Iterator[Setting]:
@@ -166,6 +170,7 @@ def _assume_identities(world: World, settings: list[Setting]) -> None:
             role.inline["agent"] = json.dumps(allowing(*SSM_AGENT_ACTIONS))
             if path[0] == "HeadNode":
                 role.inline["head"] = json.dumps(allowing("ec2:*", "iam:PassRole", *HEADS_OTHER_RIGHTS))
+                role.inline["secrets"] = json.dumps(allowing("secretsmanager:GetSecretValue", "ssm:GetParameter"))
             for script in scripts:
                 granted = allowing("s3:GetObject", resource=f"arn:{arn.split(':')[1]}:s3:::{script}")
                 role.inline[f"script-{len(role.inline)}"] = json.dumps(granted)

@@ -56,7 +56,7 @@ _WORDS: dict[str, dict[Refusal, tuple[str, int]]] = {
         "action": ("UnknownOperationException", 400),
     },
 }
-_WORDS["logs"] = _WORDS["fsx"] = _WORDS["servicequotas"] = _WORDS["ssm"]
+_WORDS["logs"] = _WORDS["fsx"] = _WORDS["secretsmanager"] = _WORDS["servicequotas"] = _WORDS["ssm"]
 _WORDS["elasticfilesystem"] = {**_WORDS["ssm"], "denied": ("AccessDeniedException", 403)}
 
 

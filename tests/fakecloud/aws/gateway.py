@@ -10,7 +10,7 @@ from ..calls import Entry
 from ..faults import Fault
 from ..httpd import Reply, Request
 from ..passage import Passage, Withheld
-from . import ec2, iam, network, quotas, s3, services, signing, simulator, ssm, stacks, sts
+from . import ec2, iam, network, quotas, s3, secrets, services, signing, simulator, ssm, stacks, sts
 from .call import Call
 from .errors import ApiError, refusal
 from .records import Credentials, partition_of
@@ -37,6 +37,7 @@ SERVICES: dict[str, Service] = {
     "iam": iam.SERVICE,
     "s3": s3.SERVICE,
     "servicequotas": quotas.SERVICE,
+    "secretsmanager": secrets.SERVICE,
     "ssm": ssm.SERVICE,
     "elasticloadbalancing": services.elb.SERVICE,
     "logs": services.logs.SERVICE,

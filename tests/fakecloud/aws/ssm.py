@@ -16,6 +16,7 @@ from .call import Call, resource_tags, role_subject
 from .errors import ApiError, refusal
 from .managed import SSM_AGENT_ACTIONS
 from .records import Instance
+from .secrets import PARAMETERS
 from .world import Session, World, new_id
 
 STREAM_ROUTE = "/_fake/sessions/"
@@ -29,6 +30,8 @@ class SsmService:
         return action if prefix == "AmazonSSM" else "", False
 
     def run(self, call: Call) -> Callable[[], Reply]:
+        if call.action == "GetParameter":
+            return PARAMETERS.run(call)
         handler = {"StartSession": _start, "TerminateSession": _terminate}.get(call.action)
         if not handler or call.request.method != "POST" or call.request.headers.get("content-type") != CONTENT_TYPE:
             raise refusal("ssm", "action", f"The operation '{call.action}' is not known in this form")

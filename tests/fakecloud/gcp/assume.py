@@ -13,6 +13,7 @@ from .compute.networks import ranges_in
 from .errors import ApiError, Json
 from .plant import Planter
 from .records import CLOUD_PLATFORM, Project, last_part, region_of
+from .secrets import assume_secret
 from .toolkit import IMAGE
 from .world import World
 
@@ -71,6 +72,8 @@ def _named_by(module: Module, modules: list[Module]) -> Iterator[Named]:
     yield from _storage(module, home)
     yield from _reservations(module, home)
     yield from _templates(module, home, modules)
+    if secret := re.match(r"projects/([^/]+)/secrets/([^/]+)", text_of(module.inputs.get("cloudsql"), "password")):
+        yield Named("secret", secret[1], {"name": secret[2]})
     email = text_of(module.inputs, "service_account_email", "service_account")
     email = email or text_of(module.inputs.get("service_account"), "email")
     if (found := re.fullmatch(r"(.+)@(.+)\.iam\.gserviceaccount\.com", email)) and found[1] not in own:
@@ -177,6 +180,9 @@ class Owner:
         """With everyone, since the cluster's accounts have no names yet."""
         if home != self._project:
             self._plant("binding", role=role, member="allAuthenticatedUsers")
+
+    def secret(self, name: str) -> None:
+        assume_secret(self._world, self._project, name)
 
     def subnetwork(self, name: str, region: str, network: str, peered: bool, home: str) -> None:
         holder, path = f"global/networks/{network}", f"regions/{region}/subnetworks/{name}"

@@ -21,6 +21,8 @@ def _everything(world: World) -> Iterator[tuple[str, str, Origin]]:
         yield "peering", f"{network}/peerings/{name}", origin
     for one in world.file_systems.values():
         yield {"file": "filestore"}.get(one.service, one.service), one.path, one.origin
+    for name, secret in world.secrets.items():
+        yield "secret", name, secret.origin
     for project in world.projects.values():
         yield from _grants(f"projects/{project.id}", project.policy)
         for key, origin in project.metadata_origins.items():

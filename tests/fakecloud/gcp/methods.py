@@ -24,7 +24,9 @@ PREFIXES = {
     "/upload/storage/v1/": "storage",
     **{
         f"/{name}/v1/": name
-        for name in "cloudresourcemanager file iam iamcredentials lustre servicenetworking serviceusage".split()
+        for name in (
+            "cloudresourcemanager file iam iamcredentials lustre secretmanager servicenetworking serviceusage"
+        ).split()
     },
 }
 EVERY_METHOD_TAKES = ("alt", "fields", "prettyPrint")

@@ -150,6 +150,14 @@ class Account:
 
 
 @dataclass(eq=False)
+class Secret:
+    body: Json
+    origin: Origin
+    policy: Policy
+    versions: list[bytes]
+
+
+@dataclass(eq=False)
 class Token:
     text: str
     caller: str  # as the log shows it

@@ -39,6 +39,7 @@ ROLES = {
     "iap.tunnelResourceAccessor": "iap.tunnelInstances.accessViaIAP",
     "logging.logWriter": "logging.logEntries.create",
     "monitoring.metricWriter": "monitoring.timeSeries.create",
+    "secretmanager.secretAccessor": "secretmanager.versions.access",
     "serviceusage.serviceUsageConsumer": f"{_SERVICES} serviceusage.services.use",
     "storage.admin": f"storage.* {_PROJECT}",
     "storage.objectViewer": f"storage.objects.get storage.objects.list {_PROJECT}",

@@ -21,6 +21,7 @@ from .records import (
     Policy,
     Project,
     Resource,
+    Secret,
     Token,
     Vm,
     new_number,
@@ -41,6 +42,7 @@ class World:
         self.deleted_accounts: set[str] = set()  # as members of bindings
         self.tokens = {"testing": Token("testing", "operator", None, [CLOUD_PLATFORM], float("inf"))}
         self.buckets: dict[str, Bucket] = {}
+        self.secrets: dict[str, Secret] = {}  # by name
         self.file_systems: dict[tuple[str, str], FileSystem] = {}  # by service and path
         self.connections: dict[str, Json] = {}  # by network
         self.peering_origins: dict[tuple[str, str], Origin] = {}  # by network and name

@@ -68,8 +68,8 @@ constexpr Row rows[] = {
      "use reservation_name, Spot or on-demand nodes"},
     {unsupported, "", "enable_maintenance_reservation enable_opportunistic_maintenance",
      "neap does not schedule host maintenance"},
-    {unsupported, "", "cloudsql enable_bigquery_load", "neap runs no accounting database"},
-    {unsupported, "", "slurmdbd_conf_tpl", "neap runs no accounting database"},
+    {unsupported, "", "enable_bigquery_load", "neap exports nothing to BigQuery"},
+    {unsupported, "", "slurmdbd_conf_tpl", "neap writes slurmdbd.conf itself"},
     {unsupported, "", "cgroup_conf_tpl", "neap writes cgroup.conf itself"},
     {unsupported, "", "slurm_conf_template", "neap writes slurm.conf itself",
      "put its lines in a file for slurm_conf_tpl"},
@@ -79,7 +79,7 @@ constexpr Row rows[] = {
      "the head node is in the project and network of its nodes"},
     {unsupported, "", "disable_default_mounts enable_default_mounts=true",
      "the head node always shares /home and /opt/apps", "mount other storage there"},
-    {unsupported, "", "enable_chs_gpu_health_check_epilog enable_chs_gpu_health_check_prolog enable_slurm_gcp_plugins",
+    {unsupported, "", "enable_chs_gpu_health_check_epilog enable_slurm_gcp_plugins",
      "neap runs none of the Toolkit's scripts", "put your own in prolog_scripts or epilog_scripts"},
     {unsupported, "", "enable_login=true", "neap makes every login node that the controller uses",
      "take the login module out of use"},
@@ -209,7 +209,7 @@ void report_gcp_fates(const ModuleType& type, const Fields& inputs, const Value:
         break;
       case unsupported:
         if (is_shipped_template(value.text(), "htc-slurmdbd.conf.tpl")) {
-          inputs.needless(name, "it only speeds up the Toolkit's accounting database, and neap runs none");
+          inputs.needless(name, "it only tunes slurmdbd, whose file neap writes itself");
         } else if (!is_default(value, default_value)) {
           inputs.unsupported(name, row->why, row->instead);
         }

@@ -40,7 +40,8 @@ SlurmSettings settings_in(std::string_view text, const Fields& controller) {
     if (is_generated || line.empty() || is_among(key, plumbing) || is_among(line, plumbing)) continue;
     const auto value = line.contains('=') ? trim(line.substr(line.find('=') + 1)) : "";
     if (!is_word(key, "_") || !is_word(value, "_-+=,.:/@%*") || is_among(key, global_keys_of_neap) ||
-        lower_case(key).starts_with("accountingstorage") || settings.size() >= most_settings) {
+        is_among(key, "AccountingStorageType AccountingStorageHost AccountingStoragePort AccountingStoragePass") ||
+        settings.size() >= most_settings) {
       controller.unsupported(input, fmt::format("neap cannot take over its line '{}'", excerpt(line)),
                              "remove the line");
       if (settings.size() >= most_settings || controller.report().is_full()) break;

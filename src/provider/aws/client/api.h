@@ -22,6 +22,7 @@ enum class ApiService {
   sts,
   s3,
   ssm,
+  secrets,
   efs,
   fsx,
   cloudformation,

@@ -67,6 +67,7 @@ ServiceFacts facts_of(ApiService service) {
     case ApiService::s3: return {"s3", ""};
     case ApiService::efs: return {"elasticfilesystem", "2015-02-01", "efs"};
     case ApiService::fsx: return {"fsx", "AWSSimbaAPIService_v20180301"};
+    case ApiService::secrets: return {"secretsmanager", "secretsmanager", "secrets_manager"};
     case ApiService::ssm: return {"ssm", "AmazonSSM"};
   }
   std::unreachable();

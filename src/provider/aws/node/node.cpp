@@ -8,7 +8,11 @@
 #include "provider/aws/node/metadata_guard.h"
 #include "provider/aws/node/scratch.h"
 #include "provider/aws/node/scripts.h"
+<<<<<<< HEAD
 #include "provider/aws/node/storage.h"
+=======
+#include "provider/aws/node/secrets.h"
+>>>>>>> 3170a18 (Keep accounts, admit several users and check GPUs before jobs)
 #include "provider/cloud/guest/guest.h"
 #include "provider/cloud/guest/take_over.h"
 #include "provider/cloud/guest/volume.h"
@@ -52,6 +56,10 @@ class AwsNode final : public Guest {
 
   Result<std::string> fetch_script(const NodeConfig& config, const Script& script) override {
     return download_script(script, config.cluster, NEAP_TRY(self()));
+  }
+
+  Result<std::string> fetch_secret(const std::string& name) override {
+    return read_secret(name, NEAP_TRY(self()).region);
   }
 
  private:

@@ -25,6 +25,14 @@ Result<> Guest::install_host_keys(const std::map<std::string, std::string>& file
   return take_over_host_keys(files);
 }
 
+Result<> Guest::stop_rival(const std::string& name) {
+  if (!has_unit(name + ".service")) return {};
+  for (const char* verb : {"disable", "stop"}) NEAP_TRY(systemctl({"--no-reload", verb, name + ".service"}));
+  return {};
+}
+
+Result<> Guest::admit_through_pam(bool takes_passwords) { return take_over_logins(takes_passwords); }
+
 Duration mount_patience(const NodeConfig& config) { return std::min<Duration>(config.boot_timeout / 2, 5min); }
 
 }  // namespace neap::provider

@@ -15,6 +15,9 @@ class Guest : public NodeEnvironment {
   Result<std::optional<Service>> ssh_server() override { return std::nullopt; }
   Result<> start_service(const Service& service) override { return units_.start(service); }
   Result<> restart_service(const std::string& name) override { return units_.restart(name); }
+  Result<> stop_service(const std::string& name) override { return stop_own_unit(name); }
+  Result<> stop_rival(const std::string& name) override;
+  Result<> admit_through_pam(bool takes_passwords) override;
   std::optional<Exit> service_exit(const std::string& name) override { return units_.exit_of(name); }
 
  private:

@@ -50,6 +50,11 @@ Result<> start_unit(const std::string& name, const std::string& unit) {
   return {};
 }
 
+Result<> stop_own_unit(const std::string& service) {
+  if (path_exists(Path("/run/systemd/system") / unit_name(service))) NEAP_TRY(systemctl({"stop", unit_name(service)}));
+  return {};
+}
+
 Result<> Units::start(const Service& service) {
   const Owner owner = service.user.empty() ? Owner{} : NEAP_TRY(find_account(service.user)).ids;
   NEAP_TRY(make_log(log_of(service), owner));

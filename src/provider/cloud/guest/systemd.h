@@ -9,6 +9,8 @@ Result<std::string> systemctl(std::vector<std::string> arguments);
 bool has_unit(std::string_view name);
 // Until the next boot. `unit` is the text of its file.
 Result<> start_unit(const std::string& name, const std::string& unit);
+// That of a service which Units has started.
+Result<> stop_own_unit(const std::string& service);
 
 // Runs services as units below /run, so a reboot forgets them and the agent decides again when each starts.
 class Units {

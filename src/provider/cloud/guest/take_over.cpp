@@ -43,6 +43,16 @@ Result<> take_over_image(const NodeConfig& config) {
   return retire_rivals();
 }
 
+Result<> take_over_logins(bool takes_passwords) {
+  const Path config = Path(ssh_directory) / "sshd_config";
+  const std::string before = NEAP_TRY(read_file_if_present(config)).value_or("");
+  const std::string after = with_login_settings(before, takes_passwords);
+  if (after == before) return {};
+  NEAP_TRY(write_atomically(config, after));
+  NEAP_TRY(systemctl({"try-restart", has_unit("ssh.service") ? "ssh.service" : "sshd.service"}));
+  return {};
+}
+
 Result<> take_over_host_keys(const std::map<std::string, std::string>& files) {
   NEAP_TRY(replace_host_keys(ssh_directory, files));
   // Named one by one, because some images make keys of the missing types whenever sshd starts.

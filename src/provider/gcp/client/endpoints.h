@@ -19,6 +19,7 @@ enum class Service {
   resource_manager,
   service_usage,
   service_networking,
+  secret_manager,
   token,
   tunnel
 };

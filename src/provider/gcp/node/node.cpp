@@ -15,6 +15,7 @@
 #include "provider/gcp/graph.h"
 #include "provider/gcp/node/mounts.h"
 #include "provider/gcp/node/preemption.h"
+#include "provider/gcp/secrets.h"
 
 namespace neap::provider::gcp {
 namespace {
@@ -97,6 +98,11 @@ class GoogleNode final : public Guest {
     return fail("boot_failed", fmt::format("cannot fetch {}: {}", script.source, content.error().cause),
                 "check that the node's subnetwork has Private Google Access or NAT, and that its service account may "
                 "read that");
+  }
+
+  Result<std::string> fetch_secret(const std::string& name) override {
+    const Site site = NEAP_TRY(open_own_site(boot_.cluster));
+    return read_secret(*site.api, secret_link(site.project, site.cluster, name));
   }
 
  private:
