@@ -4,6 +4,7 @@
 
 #include "agent/accounting.h"
 #include "agent/boot.h"
+#include "agent/builder.h"
 #include "agent/conventions.h"
 #include "agent/directory.h"
 #include "agent/enrolment.h"
@@ -133,6 +134,7 @@ Result<> run_agent() {
   const Time began = now();
   for (const char* directory : {layout::logs, layout::runtime}) NEAP_TRY(make_directory(directory));
   const BootData data = NEAP_TRY(decode<BootData>(NEAP_TRY(read_file(layout::boot_data))));
+  if (!data.image.empty()) return run_builder(data);
   const auto environment = NEAP_TRY(provider::open_node_environment(data));
   // Scripts may print secrets.
   Journal journal(NEAP_TRY(open_file(Path(layout::logs) / "boot.log", O_RDWR | O_CREAT | O_APPEND, 0600)));

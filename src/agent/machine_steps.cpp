@@ -2,11 +2,9 @@
 #include <unistd.h>
 
 #include "agent/boot.h"
-<<<<<<< HEAD
 #include "agent/local_home.h"
-=======
 #include "agent/homes.h"
->>>>>>> 3170a18 (Keep accounts, admit several users and check GPUs before jobs)
+#include "agent/image_check.h"
 #include "agent/managed_block.h"
 #include "agent/services.h"
 #include "base/accounts.h"
@@ -16,8 +14,9 @@
 namespace neap::agent {
 
 Result<> check_image(Boot& boot) {
-  boot.slurm = NEAP_TRY(slurm::find_installation());
-  boot.slurm_version = NEAP_TRY(slurm::read_version(boot.slurm));
+  const ImageSlurm found = NEAP_TRY(inspect_image());
+  boot.slurm = found.installation;
+  boot.slurm_version = found.version;
   boot.journal.amend([&](AgentState& state) { state.slurm = text_of(boot.slurm_version); });
   if (const auto head = slurm::parse_version(boot.assignment.head_slurm);
       head && !goes_with(*head, boot.slurm_version)) {
@@ -26,8 +25,6 @@ Result<> check_image(Boot& boot) {
                             text_of(boot.slurm_version), text_of(*head)),
                 "give the head node an image with the same Slurm, or with one of the next two releases");
   }
-  if (!find_program("munged")) return fail("boot_failed", "the image lacks munged", "use an image with munge");
-  for (const char* user : {"slurm", "munge"}) NEAP_TRY(find_account(user));
   NEAP_TRY(boot.environment.take_over(boot.config()));
   return boot.config().user_home_is_local ? move_home_to_local(boot) : Result<>{};
 }

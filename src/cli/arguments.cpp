@@ -25,6 +25,7 @@ class Grammar {
     add_file_verbs();
     add_name_verbs();
     add_health_verbs();
+    add_image_verbs();
   }
 
   CLI::App app{"neap turns a YAML file into an elastic Slurm cluster, and removes it without a trace.", "neap"};
@@ -35,8 +36,12 @@ class Grammar {
     to.add_flag("-y,--yes", arguments_.yes, "Answer every question with yes");
   }
 
-  CLI::App& add_verb(Verb verb, const std::string& name, const std::string& does, const std::string& examples) {
-    CLI::App& command = *app.add_subcommand(name, does)->group("Verbs")->footer("Examples:\n" + examples);
+  CLI::App& add_verb(Verb verb, const std::string& name, const std::string& does, const std::string& examples,
+                     CLI::App* parent = nullptr) {
+    CLI::App& command = *(parent != nullptr ? *parent : app)
+                             .add_subcommand(name, does)
+                             ->group("Verbs")
+                             ->footer("Examples:\n" + examples);
     command.preparse_callback([this, verb](std::size_t) { arguments_.verb = verb; });
     add_common(command);
     command.add_option("--provider", raw_.provider, "local, aws or gcp")->type_name("NAME");
@@ -174,6 +179,47 @@ class Grammar {
         ->type_name("");
   }
 
+  void add_image_verbs() {
+    CLI::App* image = app.add_subcommand("image", "Build, check, list and delete machine images")->group("Verbs");
+    image->require_subcommand(1)->footer("Examples:\n  neap image build image.yaml\n  neap image list");
+    add_common(*image);
+    CLI::App& build =
+        add_verb(Verb::image_build, "build", "Build an image, and refuse it if it has lost a driver",
+                 "  neap image build image.yaml\n  neap image build image.yaml --name lab-v2 --no-wait", image);
+    build.add_option("FILE", arguments_.file, "A ParallelCluster image configuration")->required()->type_name("");
+    build.add_option("--name", arguments_.name, "The image's name (default: the file's stem)")->type_name("NAME");
+    build.add_option("--map", raw_.maps, "Where remote scripts are on this machine")
+        ->type_name("PREFIX=DIR")
+        ->allow_extra_args(false);
+    build.add_flag("--no-wait", arguments_.no_wait, "Return once the builder is launched");
+    build.add_flag("--allow-unsupported", arguments_.allow_unsupported,
+                   "Go on without the settings that cannot be honoured");
+    CLI::App& check = add_verb(Verb::image_check, "check", "Boot any image once, and see whether it suits a cluster",
+                               "  neap image check ami-0123456789abcdef0 --for cluster.yaml", image);
+    check.add_option("IMAGE", arguments_.image, "Its name, id or link, or a root directory")->required()->type_name("");
+    check.add_option("--for", arguments_.file, "The cluster's file")->required()->type_name("FILE");
+    check
+        .add_option("--instance-type", arguments_.instance_type,
+                    "What to boot (default: the smallest with a GPU, else the head's)")
+        ->type_name("TYPE");
+    check.add_option("--vars", arguments_.vars, "Set a blueprint's variables")
+        ->type_name("K=V,...")
+        ->allow_extra_args(false);
+    check.add_option("-d,--deployment-file", arguments_.deployment_file, "A file of a blueprint's variables")
+        ->type_name("FILE");
+    const auto with_image = [&](CLI::App& command) {
+      return command.add_option("NAME", arguments_.name, "The image's name")->type_name("");
+    };
+    with_image(add_verb(Verb::image_list, "list", "Show the images and builds, or one; it finishes those that are done",
+                        "  neap image list\n  neap image list lab-v2 --region eu-west-1 --json", image));
+    with_image(add_verb(Verb::image_logs, "logs", "Show what a build has printed", "  neap image logs lab-v2", image))
+        ->required();
+    CLI::App& remove = add_verb(Verb::image_delete, "delete", "Delete an image, or end its build",
+                                "  neap image delete lab-v2", image);
+    with_image(remove)->required();
+    remove.add_flag("--force", arguments_.force, "Even if it is in use or shared");
+  }
+
   Arguments& arguments_;
   Raw& raw_;
 };
@@ -210,6 +256,8 @@ Result<> convert(const Raw& raw, const CLI::App& app, Arguments& arguments) {
 }
 
 }  // namespace
+
+std::string_view neap_version() { return NEAP_VERSION; }
 
 bool asks_for_json(const std::vector<std::string>& argv) {
   const auto end = std::ranges::find(argv, "--");

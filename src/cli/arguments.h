@@ -26,6 +26,11 @@ enum class Verb {
   stop,
   start,
   inject,
+  image_build,
+  image_check,
+  image_list,
+  image_logs,
+  image_delete,
   leftovers
 };
 
@@ -79,6 +84,8 @@ struct Arguments {
   bool force = false;
   InitAnswers answers;
 };
+
+std::string_view neap_version();
 
 Result<Arguments> parse_arguments(const std::vector<std::string>& argv);
 // Also for a command line that cannot be parsed.

@@ -59,6 +59,11 @@ Result<Outcome> run_verb(const Arguments& arguments) {
     case Verb::events: return events(arguments);
     case Verb::stop:
     case Verb::start: return stop_or_start(arguments);
+    case Verb::image_build:
+    case Verb::image_check:
+    case Verb::image_list:
+    case Verb::image_logs:
+    case Verb::image_delete: return image(arguments);
     case Verb::inject: return inject(arguments);
     case Verb::leftovers: return leftovers(arguments);
   }
@@ -114,7 +119,8 @@ int run(const std::vector<std::string>& argv) {
     return usage_status;
   }
   if (!parsed->help.empty()) return write_all(1, parsed->help, "the help") ? 0 : 1;
-  if (parsed->verb == Verb::up || parsed->verb == Verb::down) explain_interruptions(parsed->json);
+  if (parsed->verb == Verb::up || parsed->verb == Verb::down || parsed->verb == Verb::image_build)
+    explain_interruptions(parsed->json);
   const auto ran = run_guarded(*parsed);
   const Outcome outcome = ran ? *ran : failed({to_finding(ran.error())});
   const bool is_an_answer =

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "cli/local_images.h"
 #include "cli/scripts.h"
 #include "cli/secrets.h"
 #include "formats/reading.h"
@@ -148,7 +149,7 @@ ClusterFile interpret(const Arguments& arguments, std::string_view content, cons
   if (reading.format == formats::image_format && arguments.verb != Verb::check) {
     reading.findings.push_back({.code = "not_a_cluster_file",
                                 .message = fmt::format("{} describes an image, not a cluster", arguments.file),
-                                .fix = "name the file that has HeadNode and Scheduling"});
+                                .fix = "name the file that has HeadNode and Scheduling, or run neap image build"});
   }
   ClusterFile file{.format = reading.format, .places = reading.cloud_ids};
   file.places.insert(reading.instance_types.begin(), reading.instance_types.end());
@@ -156,6 +157,8 @@ ClusterFile interpret(const Arguments& arguments, std::string_view content, cons
   if (!reading.spec) add_errors_of_lookups(sources, reading);
   if (reading.spec) {
     deploy::Order& order = file.order.emplace(deploy::Order{.spec = *std::move(reading.spec)});
+    if (const auto located = locate_built_images(order.spec, reading); !located)
+      reading.findings.push_back(to_finding(located.error()));
     locate_image(order.spec, folder, reading);
     if (!arguments.region.empty() && order.spec.provider == ProviderKind::aws) order.spec.aws.region = arguments.region;
     check_instance_types(order.spec, reading);

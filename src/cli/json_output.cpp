@@ -181,6 +181,27 @@ Document fields(const LeftoversView& view) {
   return {{"leftovers", all}};
 }
 
+Document fields(const ImageView& image) {
+  return {{"name", image.name},
+          {"provider", name_of(image.location.provider)},
+          {"region", image.location.region},
+          {"project", image.location.project},
+          {"state", image.state},
+          {"id", image.id},
+          {"parent", image.parent},
+          {"started", image.started},
+          {"step", image.step},
+          {"builder", image.builder},
+          {"kernel", image.kernel},
+          {"modules", image.modules},
+          {"slurm", image.slurm},
+          {"findings", array_of(image.findings, describe_finding)}};
+}
+
+Document fields(const ImagesView& view) {
+  return {{"images", array_of(view.images, [](const ImageView& image) { return fields(image); })}};
+}
+
 Document fields(AnswerView) { return Document::object(); }
 Document fields(const AuditView& audit) {
   return {{"capacity", describe_capacity(audit.capacity)}, {"cured", hostlist_of(audit.cured)}};

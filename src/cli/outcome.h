@@ -82,11 +82,30 @@ struct MessageView {
   std::string message;
 };
 
+struct ImageView {
+  std::string name;
+  provider::Location location;
+  std::string state;
+  std::string id;
+  std::string parent;
+  std::string started;
+  std::string step;  // of a build that is under way
+  std::string builder;
+  std::string kernel;
+  std::vector<std::string> modules;
+  std::string slurm;
+  std::vector<Finding> findings;
+};
+
+struct ImagesView {
+  std::vector<ImageView> images;
+};
+
 struct Outcome {
   bool ok = true;
   std::vector<Finding> findings;
   std::variant<std::monostate, FileView, WrittenView, PlanView, ClusterView, ListView, ReceiptView, LogView,
-               CommandView, AnswerView, AuditView, EventsView, MessageView, LeftoversView>
+               CommandView, AnswerView, AuditView, EventsView, MessageView, ImageView, ImagesView, LeftoversView>
       view;
 };
 

@@ -10,11 +10,6 @@ namespace {
 
 constexpr std::size_t largest_script = std::size_t{64} << 20;
 
-Path mapped_path(std::string_view url, const ScriptMap& map) {
-  const Path rest = Path(url.substr(map.prefix.size())).relative_path();
-  return rest.empty() ? Path(map.directory) : map.directory / rest;
-}
-
 Finding not_rehearsed(std::string message, std::string fix) {
   return {.code = "not_rehearsed", .severity = Severity::note, .message = std::move(message), .fix = std::move(fix)};
 }
@@ -53,6 +48,11 @@ std::expected<std::optional<std::string>, Finding> obtain(const std::string& sou
 }
 
 }  // namespace
+
+Path mapped_path(std::string_view url, const ScriptMap& map) {
+  const Path rest = Path(url.substr(map.prefix.size())).relative_path();
+  return rest.empty() ? Path(map.directory) : map.directory / rest;
+}
 
 const ScriptMap* map_for(std::string_view url, std::span<const ScriptMap> maps) {
   const ScriptMap* best = nullptr;

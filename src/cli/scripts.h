@@ -21,5 +21,6 @@ Result<std::string> read_named_file(const Path& path, std::size_t limit);
 
 // The map with the longest prefix that ends where a part of the URL does.
 const ScriptMap* map_for(std::string_view url, std::span<const ScriptMap> maps);
+Path mapped_path(std::string_view url, const ScriptMap& map);
 
 }  // namespace neap::cli

@@ -183,6 +183,28 @@ void add_changes(std::vector<Row>& rows, const std::vector<fleet::Change>& chang
     rows.push_back({key.first, "node " + compress_hostlist(names), fmt::format("({})", key.second)});
 }
 
+std::string show(const ImageView& image) {
+  std::vector<Row> rows{{"id", image.id},         {"parent", image.parent},
+                        {"step", image.step},     {"builder", image.builder},
+                        {"kernel", image.kernel}, {"modules", fmt::format("{}", fmt::join(image.modules, ", "))},
+                        {"Slurm", image.slurm}};
+  std::erase_if(rows, [](const Row& row) { return row[1].empty(); });
+  const std::string next =
+      fmt::format("The image is made by the first neap image list {}{} after its builder is done.\n", image.name,
+                  flag_for(image.location));
+  return fmt::format("{} {}: {}\n{}{}", image.name, place_of(image.location), image.state, table(rows, "  "),
+                     image.state == "building" ? next : "");
+}
+
+std::string show(const ImagesView& view) {
+  std::vector<Row> rows{{"NAME", "WHERE", "STATE", "ID", "STARTED", "REMARK"}};
+  for (const ImageView& image : view.images) {
+    rows.push_back({image.name, place_of(image.location), image.state, image.id, image.started,
+                    image.findings.empty() ? image.step : std::string(split(image.findings[0].message, '\n')[0])});
+  }
+  return view.images.empty() ? "No images.\n" : table(rows);
+}
+
 std::string show(const LogView& log) { return log.log; }
 
 std::string show(const CommandView& command) { return command.output.out; }

@@ -88,17 +88,7 @@ Result<Outcome> bring_up(const Arguments& arguments, deploy::Order order, Online
 
   Progress terminal;
   const deploy::Progress progress = terminal.for_deployer();
-<<<<<<< HEAD
   const Desired desired = NEAP_TRY(carry_out(prepared, progress));
-=======
-  NEAP_TRY(remember(spec.name, cluster.location));
-  NEAP_TRY(cluster.resources->deposit_secrets(wanted.secrets));
-  const Desired desired =
-      proposal.steps.empty() ? proposal.desired : NEAP_TRY(deploy::converge(cluster, wanted, proposal, progress));
-  const auto has_an_outcome = [](const Status& status) {
-    return status.settled || (status.applied && has_errors(status.findings));
-  };
->>>>>>> 3170a18 (Keep accounts, admit several users and check GPUs before jobs)
   Status status = arguments.no_wait ? NEAP_TRY(deploy::examine(cluster, spec.name)).status
                                     : NEAP_TRY(await_outcome(prepared, desired, progress));
   if (arguments.no_wait)

@@ -19,6 +19,8 @@ Result<Outcome> doctor(const Arguments& arguments);
 Result<Outcome> stop_or_start(const Arguments& arguments);
 Result<Outcome> inject(const Arguments& arguments);
 Result<Outcome> leftovers(const Arguments& arguments);
+// All of its verbs.
+Result<Outcome> image(const Arguments& arguments);
 // exec and ssh. Without --json the process becomes the command.
 Result<Outcome> visit(const Arguments& arguments);
 

@@ -42,6 +42,7 @@ Reading read_parallelcluster(const yaml::Node& root, std::optional<ProviderKind>
     parallelcluster::use_stand_in_types(file, spec, report);
     parallelcluster::leave_out_unrehearsed(file["Scheduling"]["SlurmSettings"], spec.scheduling.settings, report);
     parallelcluster::note_unrehearsed_snapshots(file["SharedStorage"], report);
+    parallelcluster::name_local_images(file, reading, report);
     spec.aws.region = file["Region"].text().value_or("");  // for the nodes' scripts
   }
   if (spec.provider == ProviderKind::gcp) {
@@ -81,7 +82,7 @@ Reading read_any(std::string_view content, std::optional<ProviderKind> provider,
                     "leave them out"});
   }
   if (!parallelcluster::is_image_file(*root)) return read_parallelcluster(*root, provider, report);
-  parallelcluster::check_image_file(*root, report);
+  parallelcluster::read_image_file(*root, provider, report);
   return {.format = std::string(image_format), .spec = Spec{}};
 }
 

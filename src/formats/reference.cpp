@@ -136,7 +136,7 @@ std::string key_reference() {
 {}
 ## Image configurations
 
-`check` validates these, but no provider builds an image. Their schema is [image.schema.json](image.schema.json).
+[images.md](images.md) says what the keys do on each provider. Their schema is [image.schema.json](image.schema.json).
 
 | key | value | default |
 |---|---|---|

@@ -2,10 +2,13 @@
 
 #include "protocol/layout.h"
 #include "provider/aws/aws.h"
+#include "provider/aws/images/images.h"
 #include "provider/aws/node/node.h"
 #include "provider/aws/vpc/networks.h"
 #include "provider/gcp/gcp.h"
+#include "provider/gcp/images/images.h"
 #include "provider/gcp/node/node.h"
+#include "provider/local/images.h"
 #include "provider/local/local.h"
 
 namespace neap::provider {
@@ -58,6 +61,22 @@ Result<Grounds> open_grounds(const Location& location) {
 Result<std::unique_ptr<Networks>> open_networks(const Location& location) {
   if (location.provider == ProviderKind::aws) return aws::open_networks(location);
   return fail("unsupported", "init makes a network only on AWS", "add --provider aws");
+}
+
+Result<std::unique_ptr<Images>> open_images(const Location& location) {
+  if (location.provider == ProviderKind::aws) return aws::open_images(NEAP_TRY(aws::open_site(location, {})));
+  if (location.provider == ProviderKind::gcp) return gcp::open_images(NEAP_TRY(gcp::open_site(location, {})));
+  return local::open_images(location.home);
+}
+
+Result<std::unique_ptr<BuilderMachine>> open_builder_machine(const BootData& boot) {
+  if (boot.provider == ProviderKind::aws) return aws::open_builder_machine(boot);
+  if (boot.provider == ProviderKind::gcp) return gcp::open_builder_machine(boot);
+  return local::open_builder_machine();
+}
+
+Result<std::optional<Path>> find_local_image(const Path& home, const std::string& reference) {
+  return local::find_image(home, reference);
 }
 
 Result<HeadView> open_head_view(const BootData& boot) {

@@ -68,4 +68,15 @@ AccountFiles sandbox_accounts(std::string_view passwd, std::string_view group, c
   return files;
 }
 
+std::string with_added_accounts(std::string_view fresh, std::string_view written) {
+  std::string merged(fresh);
+  const std::string known = "\n" + merged;
+  for (const auto line : lines_of(written)) {
+    const auto fields = split(line, ':');
+    if (fields.size() < 4 || parse_integer(fields[2]) == first_person) continue;
+    if (!known.contains(fmt::format("\n{}:", fields[0]))) merged += fmt::format("{}\n", line);
+  }
+  return merged;
+}
+
 }  // namespace neap::sandbox

@@ -103,6 +103,42 @@ Result<> make_top_layer(const Path& lower, const Path& top) {
   return {};
 }
 
+// What a machine has written, laid over what it booted. Its homes and temporary files stay behind.
+Result<> add_disk(const Path& disk, std::vector<Layer>& layers) {
+  constexpr auto passing = std::to_array<std::string_view>({"dev", "home", "proc", "run", "sys", "tmp"});
+  for (Layer& layer : layers) {
+    const Path changes = disk / "changes" / layer.path / "upper";
+    if (layer.link.empty() && !layer.read_only && path_exists(changes))
+      layer.lowers.insert(layer.lowers.begin(), changes);
+  }
+  for (const auto& name : NEAP_TRY(list_directory(disk / "root"))) {
+    const Path path = disk / "root" / name;
+    if (std::ranges::count(passing, name) > 0 || std::ranges::count(layers, Path(name), &Layer::path) > 0) continue;
+    std::error_code unknown;
+    // First, as other layers may be mounted inside it.
+    if (is_symlink(path, unknown)) {
+      layers.insert(layers.begin(), {.path = name, .link = read_symlink(path, unknown)});
+    } else if (is_directory(path, unknown) && !is_empty(path, unknown) &&
+               name.find_first_of(",:\\") == std::string::npos) {
+      layers.insert(layers.begin(), {.path = name, .lowers = {path}});
+    }
+  }
+  return {};
+}
+
+// A disk's account files name the default user of the machine that wrote them.
+Result<> renew_accounts(Layer& etc, const Path& top) {
+  NEAP_TRY(make_directory(top));
+  for (const std::string_view name : {"passwd", "group", "shadow"}) {
+    const auto written = std::ranges::find_if(etc.lowers, [&](const Path& lower) { return path_exists(lower / name); });
+    const std::string merged =
+        with_added_accounts(NEAP_TRY(read_file(etc.lowers.back() / name)), NEAP_TRY(read_file(*written / name)));
+    NEAP_TRY(write_atomically(top / name, merged, {.mode = name == "shadow" ? 0600U : 0644U}));
+  }
+  etc.lowers.insert(etc.lowers.begin(), top);
+  return {};
+}
+
 // mountinfo writes a space, tab, line end or backslash as an octal escape.
 std::string as_in_mountinfo(const Path& path) {
   std::string escaped;
@@ -122,9 +158,20 @@ bool has_mounts_inside(std::string_view mountinfo, const Path& directory) {
   });
 }
 
+Path base_of(const Path& image) {
+  std::error_code plain;
+  const Path parent = read_symlink(image / parent_link, plain);
+  return plain || !path_exists(image / "changes") ? image : base_of(image / parent);
+}
+
 Result<ImageSource> ImageSource::open(const Path& root, bool privileged) {
   ImageSource source;
   std::error_code error;
+  if (base_of(root) != root) {
+    source = NEAP_TRY(open(root / read_symlink(root / parent_link, error), privileged));
+    source.disks_.push_back({.path = absolute(root, error), .mount = privileged ? NEAP_TRY(clone_tree(root)) : Fd()});
+    return source;
+  }
   source.root_ = canonical(root, error);
   if (error) return system_failure(fmt::format("open the image {}", root), error.value());
   const std::string mountinfo = NEAP_TRY(read_file("/proc/self/mountinfo"));
@@ -147,6 +194,11 @@ Result<ImageSource> ImageSource::open(const Path& root, bool privileged) {
 }
 
 void ImageSource::map_owners(pid_t process) const {
+  // A disk's files already belong to the sandbox's users.
+  for (const auto& disk : disks_) {
+    mount_attr locked{.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE};
+    if (disk.mount) mount_setattr(disk.mount.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &locked, sizeof locked);
+  }
   const auto owners = open_file(fmt::format("/proc/{}/ns/user", process), O_RDONLY);
   for (const auto& tree : trees_) {
     if (!owners || !tree.mount) continue;
@@ -188,6 +240,13 @@ Result<std::vector<Layer>> ImageSource::stage(const Path& stage, const std::stri
     }
     layers.push_back(std::move(layer));
   }
+  for (std::size_t i = 0; i < disks_.size(); ++i) {
+    const Path disk = stage / "disks" / std::to_string(i);
+    NEAP_TRY(attach(disks_[i], disk));
+    NEAP_TRY(add_disk(disk, layers));
+  }
+  const auto etc = std::ranges::find(layers, "etc", &Layer::path);
+  if (etc != layers.end() && etc->lowers.size() > 1) NEAP_TRY(renew_accounts(*etc, stage / "accounts"));
   return layers;
 }
 

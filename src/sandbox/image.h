@@ -18,6 +18,11 @@ struct Layer {
   bool operator==(const Layer&) const = default;
 };
 
+// A machine's disk is an image too, once a link of this name in it leads to the image that the machine booted.
+inline constexpr auto parent_link = "parent";
+// The root directory at the bottom of such a stack.
+Path base_of(const Path& image);
+
 // Takes hold of an image outside the user namespace, where its path may be out of reach.
 class ImageSource {
  public:
@@ -41,6 +46,7 @@ class ImageSource {
 
   Path root_;
   std::vector<Tree> trees_;
+  std::vector<Tree> disks_;  // from the bottom up
 };
 
 // Whether /proc/self/mountinfo has a mount point strictly inside `directory`.

@@ -38,7 +38,9 @@ Result<> mount_layer(const Layer& layer, const Path& disk, const Path& root) {
     return path_exists(target) ? Result<>{} : make_symlink(layer.link, target);
   }
   if (layer.read_only) return bind(layer.lowers[0], target, Mode::read_only);
-  return overlay(layer.lowers, disk / "changes" / layer.path, target);
+  NEAP_TRY(overlay(layer.lowers, disk / "changes" / layer.path, target));
+  // An overlay's top directory has the mode of its own scratch directory.
+  return layer.path == "root" ? checked(chmod(target.c_str(), 0700), "close /root") : Result<>{};
 }
 
 // No disk, and no device that has state.
@@ -58,13 +60,15 @@ Result<> mount_devices(const Path& dev) {
   return {};
 }
 
-Result<> mount_kernel_files(const Path& root) {
+Result<> mount_kernel_files(const Path& root, bool shares_network) {
   NEAP_TRY(mount_new("proc", root / "proc", inert));
   // Out of reach anyway, unless the caller is the host's root under another namespace's name.
   for (const char* name : {"bus", "irq", "sysrq-trigger", "sys/fs", "sys/kernel", "sys/vm"}) {
     const Path path = root / "proc" / name;
     if (path_exists(path)) NEAP_TRY(bind(path, path, Mode::read_only));
   }
+  // Only the owner of a network namespace may mount one anew.
+  if (shares_network) return bind("/sys", root / "sys", Mode::read_only);
   return mount_new("sysfs", root / "sys", inert | MS_RDONLY);
 }
 
@@ -76,7 +80,7 @@ Result<> enter_root(std::span<const Layer> image, const Machine& machine) {
   NEAP_TRY(make_directories(root));
   for (const auto& layer : image) NEAP_TRY(mount_layer(layer, machine.disk, root));
   NEAP_TRY(mount_devices(root / "dev"));
-  NEAP_TRY(mount_kernel_files(root));
+  NEAP_TRY(mount_kernel_files(root, machine.shares_network));
   for (const auto& path : machine.private_directories) NEAP_TRY(make_directory(root / path.relative_path(), 0700));
   for (const auto& [source, target, mode] : machine.binds) NEAP_TRY(bind(source, root / target.relative_path(), mode));
   NEAP_TRY(switch_root(root));
@@ -88,7 +92,7 @@ Result<> enter_root(std::span<const Layer> image, const Machine& machine) {
 }
 
 Result<> start_init(std::span<const Layer> image, const Machine& machine) {
-  NEAP_TRY(raise_link(machine.number));
+  if (!machine.shares_network) NEAP_TRY(raise_link(machine.number));
   std::string name = "ip-" + address_of(machine.number).text();
   std::ranges::replace(name, '.', '-');
   NEAP_TRY(checked(sethostname(name.data(), name.size()), "set the host name"));
@@ -105,7 +109,8 @@ Result<std::vector<pid_t>> boot(std::span<const Layer> image, std::span<const Ma
   std::vector<Link> links;
   Result<> outcome;
   for (const auto& machine : machines) {
-    const auto first = fork_into(CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC, [&] {
+    const int network = machine.shares_network ? 0 : CLONE_NEWNET;
+    const auto first = fork_into(CLONE_NEWNS | CLONE_NEWPID | network | CLONE_NEWUTS | CLONE_NEWIPC, [&] {
       linked.writer.close();
       dup2(machine.console, STDOUT_FILENO);
       dup2(machine.console, STDERR_FILENO);
@@ -121,7 +126,7 @@ Result<std::vector<pid_t>> boot(std::span<const Layer> image, std::span<const Ma
     }
     links.push_back({.number = machine.number, .process = *first});
   }
-  if (outcome) outcome = add_links(links);
+  if (outcome && !std::ranges::any_of(machines, &Machine::shares_network)) outcome = add_links(links);
   std::vector<pid_t> firsts;
   for (const auto& link : links) {
     firsts.push_back(link.process);

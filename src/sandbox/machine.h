@@ -26,7 +26,7 @@ struct Machine {
   std::map<Path, std::string> files;
   std::vector<std::string> init;
   int console = -1;
-  bool shares_network = false;  // it is in the caller's network namespace, and needs no bridge
+  bool shares_network = false;  // it is in the caller's network namespace; all of one boot or none
 };
 
 // The first process of each machine, in order. They go on booting; one that cannot says why on its console and ends.

@@ -27,30 +27,6 @@ bool suits_a_tag(unsigned char c) {
   return c >= 128 || std::isalnum(c) != 0 || std::string_view(" _.:/=+-@").contains(static_cast<char>(c));
 }
 
-Tags with_tags(Tags inherited, const Setting& list, Report& report) {
-  const bool had_room = inherited.size() <= most_tags;
-  for (const Setting& tag : list.items()) {
-    const std::string key = text_of(tag["Key"]);
-    inherited[key] = text_of(tag["Value"]);
-    for (const auto* part : {"Key", "Value"}) {
-      if (std::ranges::all_of(text_of(tag[part]), suits_a_tag)) continue;
-      report.error(tag[part].value_position(),
-                   {"bad_value", fmt::format("{} has a character that S3 and IAM refuse in a tag", tag[part].path()),
-                    "use letters, digits, spaces and _.:/=+-@"});
-    }
-    if (!key.starts_with("neap:") && !key.starts_with("aws:")) continue;
-    report.error(tag["Key"].value_position(),
-                 {"reserved_tag", fmt::format("the tag {} has a prefix that is reserved", key),
-                  "use a key that starts with neither neap: nor aws:"});
-  }
-  if (had_room && inherited.size() > most_tags) {
-    report.error(list.position(),
-                 {"too_many_tags", fmt::format("{} brings a node's tags to {}", list.path(), inherited.size()),
-                  fmt::format("use at most {} in all", most_tags)});
-  }
-  return inherited;
-}
-
 AwsIdentity read_identity(const Setting& iam) {
   AwsIdentity identity{.role = text_of(iam["InstanceRole"]), .profile = text_of(iam["InstanceProfile"])};
   for (const Setting& item : iam["AdditionalIamPolicies"].items()) identity.policies.push_back(text_of(item["Policy"]));
@@ -121,6 +97,30 @@ void add_queue(const Setting& queue, const Setting& file, const Tags& tags, Part
 }
 
 }  // namespace
+
+Tags with_tags(Tags inherited, const Setting& list, Report& report) {
+  const bool had_room = inherited.size() <= most_tags;
+  for (const Setting& tag : list.items()) {
+    const std::string key = text_of(tag["Key"]);
+    inherited[key] = text_of(tag["Value"]);
+    for (const auto* part : {"Key", "Value"}) {
+      if (std::ranges::all_of(text_of(tag[part]), suits_a_tag)) continue;
+      report.error(tag[part].value_position(),
+                   {"bad_value", fmt::format("{} has a character that S3 and IAM refuse in a tag", tag[part].path()),
+                    "use letters, digits, spaces and _.:/=+-@"});
+    }
+    if (!key.starts_with("neap:") && !key.starts_with("aws:")) continue;
+    report.error(tag["Key"].value_position(),
+                 {"reserved_tag", fmt::format("the tag {} has a prefix that is reserved", key),
+                  "use a key that starts with neither neap: nor aws:"});
+  }
+  if (had_room && inherited.size() > most_tags) {
+    report.error(list.position(),
+                 {"too_many_tags", fmt::format("{} brings a node's tags to {}", list.path(), inherited.size()),
+                  fmt::format("use at most {} in all", most_tags)});
+  }
+  return inherited;
+}
 
 void add_aws_settings(const Setting& file, Spec& spec, Report& report) {
   spec.aws = {.region = text_of(file["Region"]),

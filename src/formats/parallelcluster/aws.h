@@ -9,4 +9,7 @@ namespace neap::formats::parallelcluster {
 // Adds what only AWS honours to a spec that was read from the same file, and takes out what AWS does not yet.
 void add_aws_settings(const Setting& file, Spec& spec, Report& report);
 
+// Adds those of a list of Key and Value.
+Tags with_tags(Tags inherited, const Setting& list, Report& report);
+
 }  // namespace neap::formats::parallelcluster

@@ -1,5 +1,7 @@
 #include "formats/parallelcluster/keys.h"
 
+#include <array>
+
 #include "formats/parallelcluster/keys_image.h"
 #include "formats/parallelcluster/keys_nodes.h"
 #include "formats/parallelcluster/keys_scheduling.h"
@@ -118,10 +120,22 @@ constexpr Key top_level_keys[] = {
     tags,
 };
 
+template <std::size_t count, class Change>
+constexpr auto with_key_changed(const Key (&keys)[count], std::string_view which, Change change) {
+  auto changed = std::to_array(keys);
+  for (Key& key : changed) {
+    if (key.name == which) change(key);
+  }
+  return changed;
+}
+constexpr auto any_build_keys = with_key_changed(build_keys, "ParentImage", [](Key& key) { key.pattern = nullptr; });
+constexpr auto any_image_keys = with_key_changed(image_file_keys, "Build", [](Key& key) { key.keys = any_build_keys; });
+
 }  // namespace
 
 constexpr Key cluster = section("", top_level_keys).everywhere();
 constexpr Key image = section("", image_file_keys);
+constexpr Key image_of_any_parent = section("", any_image_keys);
 constexpr Key blueprint = section("", blueprint_keys).everywhere();
 
 }  // namespace neap::formats::parallelcluster::keys

@@ -23,9 +23,9 @@ inline constexpr Key tag_keys[] = {
 };
 inline constexpr Key tags = section("Tags", tag_keys).list().on_aws();
 
-inline constexpr Key custom_ami = string("CustomAmi").matching(patterns::image_id).on_aws();
+inline constexpr Key custom_ami = string("CustomAmi").matching(patterns::image_id).on_local().on_aws();
 inline constexpr Key node_image_keys[] = {custom_ami};
-inline constexpr Key node_image = section("Image", node_image_keys).on_aws();
+inline constexpr Key node_image = section("Image", node_image_keys).on_local().on_aws();
 
 // Custom actions
 

@@ -46,12 +46,25 @@ inline constexpr Key built_image_keys[] = {string("Name").between(0, 99), sectio
                                            tags};
 inline constexpr Key build_deployment_keys[] = {lambda_vpc};
 
+inline constexpr Key builder_gcp_keys[] = {
+    string("Family"),         string("Project"),    boolean("PublicIp").by_default("true"),
+    string("ServiceAccount"), string("Subnetwork"), string("Zone"),
+};
+inline constexpr Key builder_local_keys[] = {boolean("HostNetwork").by_default("false")};
+inline constexpr Key builder_keys[] = {
+    section("Gcp", builder_gcp_keys),
+    section("Local", builder_local_keys),
+    string("Provider").one_of("local aws gcp").by_default("aws"),
+    integer("Timeout").in("seconds").between(1, 86400).by_default("10800"),
+};
+
 inline constexpr Key image_file_keys[] = {
     section("Build", build_keys).required(),
     string("CustomS3Bucket"),
     section("DeploymentSettings", build_deployment_keys),
     section("DevSettings", build_dev_keys),
     section("Image", built_image_keys),
+    section("Neap", builder_keys),
     string("Region"),
 };
 

@@ -77,6 +77,8 @@ void check_section(const Setting& section, Walk& walk, Report& report) {
 }
 
 void check_value(const Setting& setting, Walk& walk, Report& report) {
+  // A local image may go by its name.
+  if (!walk.needs_networks && setting.key().name == "CustomAmi" && setting.node().kind == yaml::Kind::scalar) return;
   if (auto error = value_error(setting)) {
     report.error(setting.value_position(), *std::move(error));
   } else if (auto warning = value_warning(setting)) {

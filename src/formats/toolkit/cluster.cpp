@@ -111,7 +111,17 @@ class Builder {
     } else {
       record.refuse("machine_type", "bad_value", "which is not a machine type", "write one such as n2-standard-4");
     }
-    return {.instance_types = {excerpt(type)}};
+    return {.instance_types = {excerpt(type)}, .local_image = workshop_.gcp == nullptr ? local_image_of(record) : ""};
+  }
+
+  // It counts only if an image of that name or family has been built here.
+  std::string local_image_of(const Fields& record) {
+    const Value image = record.value()["instance_image"];
+    std::string reference = image["name"].is(Kind::text)     ? image["name"].text()
+                            : image["family"].is(Kind::text) ? "family/" + image["family"].text()
+                                                             : "";
+    if (!reference.empty()) reading_.named_images.emplace(reference, report_.place(image.position()));
+    return reference;
   }
 
   void add_gcp_part(const Fields& record, const Fields& place, Role role, std::int64_t count, Machine& machine) {

@@ -36,6 +36,15 @@ class Ec2Catalogue final : public Catalogue {
   Site site_;
 };
 
+Result<std::vector<std::string>> tunnel_to(const Site& site, const InstanceId& head) {
+  std::vector<std::string> arguments{"aws-tunnel", site.api->region(), head.text()};
+  for (const Xml& instance : NEAP_TRY(describe_instances(site, {{"instance-id", {head.text()}}})))
+    arguments.insert(arguments.end(), {instance["ipAddress"].text, instance["privateIpAddress"].text});
+  return arguments;
+}
+
+}  // namespace
+
 Result<Site> open_site(const Location& location, const ClusterName& name) {
   const auto api = NEAP_TRY(Api::open({.region = location.region}));
   const Xml caller = NEAP_TRY(api->call(ApiService::sts, "GetCallerIdentity", {}));
@@ -52,15 +61,6 @@ Result<std::vector<std::string>> list_stores(Api& api) {
     request.query["continuation-token"] = page["ContinuationToken"].text;
   }
 }
-
-Result<std::vector<std::string>> tunnel_to(const Site& site, const InstanceId& head) {
-  std::vector<std::string> arguments{"aws-tunnel", site.api->region(), head.text()};
-  for (const Xml& instance : NEAP_TRY(describe_instances(site, {{"instance-id", {head.text()}}})))
-    arguments.insert(arguments.end(), {instance["ipAddress"].text, instance["privateIpAddress"].text});
-  return arguments;
-}
-
-}  // namespace
 
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name) {
   const Site site = NEAP_TRY(open_site(location, name));

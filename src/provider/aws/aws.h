@@ -7,6 +7,9 @@
 
 namespace neap::provider::aws {
 
+Result<Site> open_site(const Location& location, const ClusterName& name);
+// The region's buckets whose names are like neap's.
+Result<std::vector<std::string>> list_stores(Api& api);
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name);
 Result<std::vector<ClusterName>> list_clusters(const Location& location);
 Result<std::vector<ClusterName>> clusters_in(const Site& site);

@@ -216,6 +216,28 @@ std::size_t newest_image(std::span<const std::string> names) {
   return std::ranges::max_element(names, {}, age) - names.begin();
 }
 
+Result<std::vector<OfficialImage>> list_official_images(const Site& site) {
+  const auto all = NEAP_TRY(site.describe("DescribeImages", "imagesSet",
+                                          {{"name", {fmt::format("{}3.*", image_prefix)}}}, {{"Owner.1", "amazon"}}));
+  std::vector<OfficialImage> newest;
+  for (const auto& [os, part] : image_parts) {
+    for (const Architecture architecture : all_architectures) {
+      std::vector<std::string> ids;
+      std::vector<std::string> names;
+      for (const Xml& image : all) {
+        if (!image["name"].text.contains(fmt::format("-{}-{}", part, name_of(architecture)))) continue;
+        ids.push_back(image["imageId"].text);
+        names.push_back(image["name"].text);
+      }
+      if (names.empty()) continue;
+      const std::size_t chosen = newest_image(names);
+      const auto version = split(std::string_view(names[chosen]).substr(image_prefix.size()), '-')[0];
+      newest.push_back({ids[chosen], std::string(os), names[chosen], std::string(version), architecture});
+    }
+  }
+  return newest;
+}
+
 Result<Spec> resolve_spec(const Site& site, Spec spec, const std::optional<Spec>& before) {
   spec.aws.region = site.api->region();
   spec.aws.account = site.account;

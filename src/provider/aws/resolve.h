@@ -1,7 +1,7 @@
 #pragma once
 
 #include "provider/aws/site.h"
-#include "provider/provider.h"
+#include "provider/images.h"
 
 namespace neap::provider::aws {
 
@@ -9,6 +9,9 @@ namespace neap::provider::aws {
 Result<Spec> resolve_spec(const Site& site, Spec spec, const std::optional<Spec>& before);
 
 Result<std::map<std::string, Shape>> describe_shapes(const Site& site, const std::set<std::string>& instance_types);
+
+// The newest of each system and architecture.
+Result<std::vector<OfficialImage>> list_official_images(const Site& site);
 
 // Pure: of the names of official images, the one with the newest release and then the newest build.
 std::size_t newest_image(std::span<const std::string> names);

@@ -50,20 +50,6 @@ Result<std::string> project_for(const Location& location, const Credentials& cre
   return fail("no_project", "no Google Cloud project is named", "add --project, or set GOOGLE_CLOUD_PROJECT");
 }
 
-Result<Site> open_site(const Location& location, const ClusterName& name) {
-  const auto api = NEAP_TRY(Api::open(Caller::person));
-  const std::string given = NEAP_TRY(project_for(location, api->credentials()));
-  const auto project = api->get("projects/" + given, Service::resource_manager);
-  if (failed_with(project, {"denied", "not_found"}))
-    return fail("no_project", fmt::format("the project {} does not exist, or you may not see it", given),
-                "check its id, and who you are logged in as");
-  return Site{.api = api,
-              .project = NEAP_TRY(project)["projectId"].text(),
-              .project_number = (*project)["projectNumber"].text(),
-              .cluster = name,
-              .home = location.home};
-}
-
 Result<std::vector<std::string>> tunnel_to(const Site& site, const InstanceId& head) {
   const Value interface = NEAP_TRY(site.api->get(instance_link(site.project, head)))["networkInterfaces"].first();
   return std::vector<std::string>{"gcp-tunnel", site.project, head.text(),
@@ -86,6 +72,20 @@ Result<> run_mount(std::span<const std::string> words) {
 }
 
 }  // namespace
+
+Result<Site> open_site(const Location& location, const ClusterName& name) {
+  const auto api = NEAP_TRY(Api::open(Caller::person));
+  const std::string given = NEAP_TRY(project_for(location, api->credentials()));
+  const auto project = api->get("projects/" + given, Service::resource_manager);
+  if (failed_with(project, {"denied", "not_found"}))
+    return fail("no_project", fmt::format("the project {} does not exist, or you may not see it", given),
+                "check its id, and who you are logged in as");
+  return Site{.api = api,
+              .project = NEAP_TRY(project)["projectId"].text(),
+              .project_number = (*project)["projectNumber"].text(),
+              .cluster = name,
+              .home = location.home};
+}
 
 Result<Cluster> open_cluster(const Location& location, const ClusterName& name) {
   const Site site = NEAP_TRY(open_site(location, name));

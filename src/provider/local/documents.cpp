@@ -36,7 +36,7 @@ static std::string_view name_of(HostVerb verb) {
 
 NEAP_ENUMERATORS(HostVerb, list, launch, terminate, console, enter, inject)
 NEAP_MEMBERS(System, image, user)
-NEAP_MEMBERS(HostConfig, incarnation, image, user, storage, other, program, adapts)
+NEAP_MEMBERS(HostConfig, incarnation, image, user, storage, other, program, adapts, more)
 NEAP_MEMBERS(StagedSystem, layers)
 NEAP_MEMBERS(FolderMarks, name, marks)
 NEAP_MEMBERS(HostRequest, verb, ids, launch, digest, system, fault, group)
@@ -47,8 +47,18 @@ System system_of(const Spec& spec) {
   return {.image = spec.local.image.empty() ? "/" : spec.local.image, .user = spec.user};
 }
 
+std::map<GroupName, System> systems_by_group(const Spec& spec) {
+  std::map<GroupName, System> systems;
+  for (const Group& group : groups_of(spec)) {
+    const std::string& own = group.machine.local_image;
+    systems[group.name] = own.empty() ? system_of(spec) : System{.image = own, .user = spec.user};
+  }
+  return systems;
+}
+
 std::vector<System> HostConfig::systems() const {
   std::vector<System> all{{.image = image, .user = user}};
+  all.insert(all.end(), more.begin(), more.end());
   if (other) all.push_back(*other);
   return all;
 }

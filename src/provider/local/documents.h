@@ -16,7 +16,9 @@ struct System {
   auto operator<=>(const System&) const = default;
 };
 
+// The cluster's, which every group boots that names no image of its own.
 System system_of(const Spec& spec);
+std::map<GroupName, System> systems_by_group(const Spec& spec);
 
 // What the host process makes its instances from.
 struct HostConfig {
@@ -26,8 +28,10 @@ struct HostConfig {
   std::vector<std::string> storage;
   std::optional<System> other;  // that of Desired::other, if it differs
   std::string program;
-  bool adapts = false;  // else an older neap started it, which has only the system and storage that it began with
+  bool adapts = false;       // else an older neap started it, which has only the system and storage that it began with
+  std::vector<System> more;  // of the groups, in both specs, that name an image
 
+  // The cluster's is first, and the other spec's last.
   std::vector<System> systems() const;
   bool operator==(const HostConfig&) const = default;
 };

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/accounts.h"
+#include "provider/local/builder_host.h"
 #include "provider/local/host.h"
 #include "provider/local/host_socket.h"
 #include "provider/local/init.h"
@@ -91,6 +92,7 @@ std::optional<int> run_helper(std::string_view name, std::span<const std::string
   if (name == "local-probe") return report(sandbox::probe());
   if (name == "local-host") return report(become_host());
   if (name == "local-supply" && arguments.size() == 1) return report(supply(arguments[0]));
+  if (name == "local-builder" && arguments.size() == 1) return report(become_builders_host());
   if (name == "local-init") return run_init();
   if (name == "local-remove" && arguments.size() == 1) return report(remove_as_sandbox_root(arguments[0]));
   if (name == "local-enter" && arguments.size() > 3) return enter_or_explain(arguments);

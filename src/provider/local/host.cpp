@@ -32,7 +32,7 @@ std::optional<pid_t> holder_of(flock lock, const Fd& file) {
 }
 
 Result<> prepare(Supplies supplies) {
-  NEAP_TRY(checked(fcntl(lock_fd, F_SETLK, &owner_lock), "lock the cluster"));
+  NEAP_TRY(own_host_lock(lock_fd));
   NEAP_TRY(sandbox::make_mounts_private());
   NEAP_TRY(sandbox::mount_new("proc", "/proc", MS_NOSUID | MS_NODEV | MS_NOEXEC));
   NEAP_TRY(sandbox::make_bridge());
@@ -95,10 +95,17 @@ int serve() {
 
 }  // namespace
 
+Result<Fd> take_host_lock(const Path& folder) {
+  NEAP_TRY(make_directory(folder / folder::stage));
+  Fd lock = NEAP_TRY(open_file(folder / folder::host_lock, O_RDWR | O_CREAT));
+  NEAP_TRY(checked(fcntl(lock.get(), F_OFD_SETLK, &alive_lock), fmt::format("lock {}", folder)));
+  return lock;
+}
+
+Result<> own_host_lock(int lock) { return checked(fcntl(lock, F_SETLK, &owner_lock), "lock the host's folder"); }
+
 Result<> start_host(const Path& cluster, const HostConfig& config) {
-  NEAP_TRY(make_directory(cluster / folder::stage));
-  const Fd lock = NEAP_TRY(open_file(cluster / folder::host_lock, O_RDWR | O_CREAT));
-  NEAP_TRY(checked(fcntl(lock.get(), F_OFD_SETLK, &alive_lock), "lock the cluster"));
+  const Fd lock = NEAP_TRY(take_host_lock(cluster));
   NEAP_TRY(write_atomically(cluster / folder::host_config, encode(config)));
   NEAP_TRY(remove_tree(cluster / folder::host_socket));
   const Fd listener = NEAP_TRY(listen_at(cluster / folder::host_socket));

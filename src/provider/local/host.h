@@ -15,6 +15,11 @@ bool host_is_running(const Path& cluster);
 // Needs nothing of the host process, which may hang.
 Result<> stop_host(const Path& cluster);
 
+// Any folder can have a host process, which `host_is_running` and `stop_host` then find. Whoever starts it takes the
+// lock, and passes it on; the process itself then owns it.
+Result<Fd> take_host_lock(const Path& folder);
+Result<> own_host_lock(int lock);
+
 // The helper that `start_host` runs in the cluster's folder. It returns once the host process serves.
 Result<> become_host();
 // The helper that `update_host` runs there.

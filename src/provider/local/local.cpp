@@ -18,8 +18,8 @@ class LocalInstances final : public Instances {
 
   void follow(const Desired& desired) override {
     const std::scoped_lock lock(mutex_);
-    system_ = system_of(desired.spec);
-    other_system_ = system_of(desired.other ? *desired.other : desired.spec);
+    systems_ = systems_by_group(desired.spec);
+    other_systems_ = desired.other ? systems_by_group(*desired.other) : systems_;
   }
 
   Result<std::vector<Instance>> list(std::span<const InstanceId> known) override {
@@ -39,8 +39,9 @@ class LocalInstances final : public Instances {
   Result<LaunchOutcome> launch(const LaunchRequest& request) override {
     // Named, since the host process may already have heard of a later stage of an update than the caller.
     std::unique_lock lock(mutex_);
-    const HostRequest asked{
-        .verb = HostVerb::launch, .launch = request, .system = request.of_other ? other_system_ : system_};
+    HostRequest asked{.verb = HostVerb::launch, .launch = request};
+    if (const auto& systems = request.of_other ? other_systems_ : systems_; systems.contains(request.group))
+      asked.system = systems.at(request.group);
     lock.unlock();
     return NEAP_TRY(ask_host(socket_, asked)).reply.outcome;
   }
@@ -57,8 +58,8 @@ class LocalInstances final : public Instances {
  private:
   Path socket_;
   std::mutex mutex_;
-  std::optional<System> system_;
-  std::optional<System> other_system_;
+  std::map<GroupName, System> systems_;
+  std::map<GroupName, System> other_systems_;
 };
 
 class LocalFaults final : public Faults {
@@ -96,7 +97,7 @@ class LocalCatalogue final : public Catalogue {
   }
 
   Result<std::optional<std::string>> slurm_version(const Spec& spec) override {
-    return slurm_version_of(system_of(spec).image);
+    return slurm_version_of(systems_by_group(spec).at(head_group).image);
   }
 };
 

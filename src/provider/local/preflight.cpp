@@ -5,6 +5,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "sandbox/image.h"
 #include "slurm/config.h"
 #include "slurm/installation.h"
 
@@ -93,11 +94,17 @@ Result<std::vector<std::string>> unknown_keys(std::string_view subject, const Sl
 
 }  // namespace
 
+Result<> check_root(const Path& image) {
+  const Path root = sandbox::base_of(image);
+  if (path_exists(root / "etc/passwd") && path_exists(root / "usr")) return {};
+  return fail("bad_image", fmt::format("the image {} is not a root directory that can be read", root),
+              "name an image that neap has built, or a directory with etc and usr, such as debootstrap makes");
+}
+
 Result<> check_programs(const Path& image) {
-  if (!path_exists(image / "etc/passwd") || !path_exists(image / "usr")) {
-    return fail("bad_image", fmt::format("the image {} is not a root directory that can be read", image),
-                "set Neap.Local.Image to a directory with etc and usr, such as debootstrap makes");
-  }
+  NEAP_TRY(check_root(image));
+  // Only a boot shows what its layers add up to, and its build has had one.
+  if (sandbox::base_of(image) != image) return find_program("ip") ? Result<>{} : missing("/", {ip_need});
   std::vector<Need> lacking;
   if (!slurm::find_installation(image)) lacking.push_back(slurm_need);
   for (const auto& need : node_needs) {

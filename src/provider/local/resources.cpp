@@ -41,6 +41,11 @@ HostConfig host_config(const Desired& desired) {
                     .adapts = true};
   for (const auto& [name, deletion] : storage_of(desired)) config.storage.push_back(name);
   if (desired.other && system_of(*desired.other) != system) config.other = system_of(*desired.other);
+  for (const Spec* spec : {&desired.spec, desired.other ? &*desired.other : &desired.spec}) {
+    for (const auto& [group, own] : systems_by_group(*spec)) {
+      if (std::ranges::count(config.systems(), own) == 0) config.more.push_back(own);
+    }
+  }
   return config;
 }
 
@@ -189,7 +194,8 @@ Result<> LocalResources::find_running(std::vector<Found>& all) const {
 
 Result<> LocalResources::preflight(const Desired& desired) {
   for (const auto& system : host_config(desired).systems()) NEAP_TRY(check_programs(system.image));
-  if (desired.spec.local.image.empty()) NEAP_TRY(check_slurm_keys(desired.spec.scheduling));
+  if (desired.spec.local.image.empty() && desired.spec.head.local_image.empty())
+    NEAP_TRY(check_slurm_keys(desired.spec.scheduling));
   return call_helper({"local-probe"});
 }
 
@@ -199,7 +205,7 @@ Result<> LocalResources::deposit_secrets(const std::map<std::string, std::string
 }
 
 Result<Found> LocalResources::create(const Resource& resource, const Desired& desired, const Inventory& /*made*/) {
-  if (resource.key == head_resource) return create_head(resource, system_of(desired.spec));
+  if (resource.key == head_resource) return create_head(resource, systems_by_group(desired.spec).at(head_group));
   if (resource.key != network_resource) return create_folder(resource);
   NEAP_TRY(start_host(cluster_, host_config(desired)));
   return found_network(cluster_, host_config(desired));

@@ -8,11 +8,8 @@
 #include "provider/aws/node/metadata_guard.h"
 #include "provider/aws/node/scratch.h"
 #include "provider/aws/node/scripts.h"
-<<<<<<< HEAD
 #include "provider/aws/node/storage.h"
-=======
 #include "provider/aws/node/secrets.h"
->>>>>>> 3170a18 (Keep accounts, admit several users and check GPUs before jobs)
 #include "provider/cloud/guest/guest.h"
 #include "provider/cloud/guest/take_over.h"
 #include "provider/cloud/guest/volume.h"

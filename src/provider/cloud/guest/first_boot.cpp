@@ -110,6 +110,11 @@ std::string first_boot_script(const BootData& boot, ProgramSource source) {
                                        "use an image with systemd and curl, and with room on its root volume")}});
   std::string script = fmt::format("#!/bin/bash\nset -u\numask 022\nexport LC_ALL=C PATH={}\n\n", system_path);
   for (const auto& [name, value] : source.variables) script += fmt::format("{}={}\n", name, shell_quote(value));
+  // A builder whose neap cannot run would cost money for ever.
+  if (!boot.image.empty()) {
+    script += fmt::format("setsid sh -c 'sleep {} && systemctl poweroff' </dev/null >/dev/null 2>&1 &\n",
+                          std::chrono::ceil<std::chrono::seconds>(boot.image_timeout + source.patience).count());
+  }
   return fmt::format("{}{}{}{}", script, helpers, source.fetch, install_and_start);
 }
 
