@@ -58,6 +58,7 @@ Result<Prepared> prepare(const Arguments& arguments, deploy::Order order, Online
 
 Result<Desired> carry_out(Prepared& prepared, const deploy::Progress& progress) {
   NEAP_TRY(remember(prepared.order.spec.name, prepared.cluster.location));
+  NEAP_TRY(prepared.cluster.resources->deposit_secrets(prepared.order.secrets));
   if (!prepared.proposal.steps.empty())
     return deploy::converge(prepared.cluster, prepared.order, prepared.proposal, progress);
   if (progress.begun) NEAP_TRY(progress.begun());

@@ -86,6 +86,11 @@ class Backend(Protocol):
     def copy_volume(self, source_id: str, target_id: str) -> None:
         """A snapshot is kept as a volume too. The copy of one that was never attached is blank."""
 
+    def capture(self, instance_id: str, image_id: str) -> None:
+        """Later instances of that image start from a copy of this stopped one's disk, if it ever booted."""
+
+    def delete_image(self, image_id: str) -> None: ...
+
     def console(self, instance_id: str) -> str: ...
 
     def publish(self, instance_id: str, public_address: str) -> None:
@@ -153,6 +158,12 @@ class NullBackend:
         pass
 
     def copy_volume(self, source_id: str, target_id: str) -> None:
+        pass
+
+    def capture(self, instance_id: str, image_id: str) -> None:
+        pass
+
+    def delete_image(self, image_id: str) -> None:
         pass
 
     def console(self, instance_id: str) -> str:

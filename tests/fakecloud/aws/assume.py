@@ -9,6 +9,7 @@ from typing import Any
 from ..backend import PRIVATE_NETWORK
 from ..core import ASSUMED
 from .ec2.instance_types import INSTANCE_TYPES
+from .image_builder import BuiltImage, Component
 from .managed import NOTHING, SSM_AGENT_ACTIONS
 from .policy import allowing
 from .records import (
@@ -33,6 +34,7 @@ from .world import Region, World, new_iam_id, new_id
 
 Setting = tuple[tuple[str, ...], str]  # the keys that lead to a value, and the value
 EMPTY_SCRIPT = b"#!/bin/sh\nexit 0\n"
+DEFAULT_SUBNET = "subnet-0defa017defa017de"
 SUBNET_BLOCKS = list(PRIVATE_NETWORK.subnets(new_prefix=20))
 HEADS_OTHER_RIGHTS = ("elasticloadbalancing:*", "logs:*", "resource-groups:ListGroupResources", "route53:*")
 EC2_TRUST = {
@@ -45,9 +47,15 @@ def assume(world: World, document: Any, region: str | None = None) -> None:
     """In `region`, else in the file's own, else in every region. What exists already is left alone."""
     settings = sorted(_walk(document, ()), key=lambda setting: setting[0][:1] != ("HeadNode",))
     region = region or _first(settings, "Region")
+    if needs_default_vpc := bool(
+        _first(settings, "Build", "ParentImage") and not _first(settings, "Build", "SubnetId")
+    ):
+        settings.append((("Build", "SubnetId"), DEFAULT_SUBNET))
 
     def furnish(place: Region) -> None:
         _assume_regional(world, place, settings)
+        if needs_default_vpc:
+            place.vpc.default_subnet = DEFAULT_SUBNET
         assume_storage(world, place, document)
         assume_services(world, place, document)
 
@@ -87,7 +95,7 @@ def _assume_regional(world: World, region: Region, settings: list[Setting]) -> N
                 if (count := len(subnets)) == len(SUBNET_BLOCKS):
                     raise ValueError(f"{region.name} has room for only {count} subnets")
                 region.add(Subnet(id=value, zone=region.zones[count % len(region.zones)], network=SUBNET_BLOCKS[count]))
-            case (*_, "SecurityGroups" | "AdditionalSecurityGroups" as key):
+            case (*_, "SecurityGroups" | "AdditionalSecurityGroups" | "SecurityGroupIds" as key):
                 group = region.table(Group).get(value) or region.add(Group(id=value, name=value, description="assumed"))
                 # Additional groups admit nothing, so that they cannot hide a rule missing from the cluster's own.
                 if key == "SecurityGroups":
@@ -95,7 +103,11 @@ def _assume_regional(world: World, region: Region, settings: list[Setting]) -> N
                     group.rules[Rule("tcp", 22, 22, "0.0.0.0/0")] = None
             case (*_, "Ssh", "KeyName") if value not in region.table(KeyPair):
                 region.add(KeyPair(id=value, pair_id=new_id("key")))
-            case (*_, "CustomAmi") if value not in region.table(Image):
+            case ("Build", "ParentImage") if value.startswith("arn:"):
+                region.add(BuiltImage(id=value, ami=region.add(_image(new_id("ami"), settings)).id))
+            case ("Build", "Components", "Value") if value.startswith("arn:") and value not in region.table(Component):
+                region.add(Component(id=value))
+            case (*_, "CustomAmi" | "ParentImage") if value not in region.table(Image):
                 region.add(_image(value, settings))
             case (*_, "ElasticIp") if re.fullmatch(r"eipalloc-\w+|[0-9.]+", value):
                 _assume_address(world, region, value)
@@ -117,7 +129,9 @@ def _assume_regional(world: World, region: Region, settings: list[Setting]) -> N
 
 def _image(image_id: str, settings: list[Setting]) -> Image:
     system = _first(settings, "Image", "Os") or "linux"
-    head = INSTANCE_TYPES.get(_first(settings, "HeadNode", "InstanceType") or "")
+    head = INSTANCE_TYPES.get(
+        _first(settings, "HeadNode", "InstanceType") or _first(settings, "Build", "InstanceType") or ""
+    )
     return Image(
         id=image_id,
         name=f"custom-{system}-{image_id}",
@@ -143,7 +157,7 @@ def _assume_buckets(world: World, region: str | None, settings: list[Setting]) -
         name, _, key = value.removeprefix("s3://").partition("/")
         if (is_url or path[-1] in ("BucketName", "CustomS3Bucket")) and "*" not in name:
             bucket = world.buckets.setdefault(name, Bucket(id=name, region=region))
-            if key and path[-1] == "Script":
+            if key and (path[-1] == "Script" or path[:2] == ("Build", "Components")):
                 bucket.objects.setdefault(key, stored(EMPTY_SCRIPT, ASSUMED.date, {}))
 
 

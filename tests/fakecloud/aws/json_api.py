@@ -103,7 +103,9 @@ class RestJsonService(JsonService):
 
     def route(self, name: str, line: str, parameters: str = "", status: int = 200) -> Callable[[Handler], Handler]:
         """`line` is like "PUT file-systems/{FileSystemId}"."""
-        pattern = re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", line.replace(" ", f" /{self._prefix}/"))
+        pattern = re.sub(
+            r"\{(\w+)\}", r"(?P<\1>[^/]+)", line.replace(" ", f" /{self._prefix}/" if self._prefix else " /")
+        )
         self._routes[name] = (re.compile(pattern), status)
         return self.action(name, parameters)
 

@@ -41,6 +41,7 @@ class Vpc(Resource):
     not_found = "InvalidVpcID.NotFound"
     network: IPv4Network = PRIVATE_NETWORK
     has_host_names: bool = True
+    default_subnet: str | None = None  # with one, it is the default VPC
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -82,6 +83,13 @@ class Image(Resource):
     alias: str | None = None
     date: str = "2024-01-01T00:00:00.000Z"
     deprecated: bool = False
+    state: str = "available"
+    encrypted: bool = False
+    launchers: list[dict[str, str]] = field(default_factory=list)
+
+    @property
+    def snapshot_id(self) -> str:
+        return f"snap-{self.id[4:]}"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -3,6 +3,7 @@
 guest/                  a copy of the folder beside this file
 instances/ID/facts/     what an instance is told; it sees them in /.fakecloud/facts
 instances/ID/disk/      all that it has written
+captured/ID/disk/       the copy of such a disk that is an image
 volumes/ID/device       the name of the volume's format; data/ beside it holds its files
 """
 
@@ -99,9 +100,23 @@ class Host:
     def copy_volume(self, source_id: str, target_id: str) -> None:
         with self._lock:
             if source_id in self._volumes:
-                copy = ["cp", "-a", f"/mnt/volumes/{source_id}", f"/mnt/volumes/{target_id}"]
-                subprocess.run(["nsenter", "--target", self._process_id, "--user", "--mount", *copy], check=True)
+                self._copy(f"volumes/{source_id}", f"volumes/{target_id}")
                 self._volumes.add(target_id)
+
+    def capture(self, instance_id: str, image_id: str) -> None:
+        self._channel.ask("write", f"captured/{image_id}/disk/root/.fakecloud/captured", "")
+        self._copy(f"instances/{instance_id}/disk", f"captured/{image_id}/disk")
+
+    def restore(self, image_id: str, instance_id: str) -> None:
+        self._channel.ask("write", f"instances/{instance_id}/disk/root/.fakecloud/captured", "")
+        self._copy(f"captured/{image_id}/disk", f"instances/{instance_id}/disk")
+
+    def drop_image(self, image_id: str) -> None:
+        self._channel.ask("remove", f"captured/{image_id}")
+
+    def _copy(self, source: str, target: str) -> None:
+        copy = ["cp", "-aT", f"/mnt/{source}", f"/mnt/{target}"]
+        subprocess.run(["nsenter", "--target", self._process_id, "--user", "--mount", *copy], check=True)
 
     def share(self, volume_id: str) -> str:
         """Its directory as the guests see it under /.fakecloud. It is empty at first."""

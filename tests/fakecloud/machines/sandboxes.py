@@ -2,6 +2,8 @@
 
 import socket
 import threading
+from dataclasses import replace
+from pathlib import Path
 
 from ..backend import API_PORT, BRIDGE_ADDRESS, METADATA_PORT, PROXY_PORT, Cloud, Machine
 from .firewall import Firewall
@@ -22,6 +24,7 @@ class Sandboxes:
         # Terminated ones stay, for their consoles.
         self._instances: dict[str, Instance] = {}
         self._booting: dict[str, Machine] = {}
+        self._captured: dict[str, Path | None] = {}  # by image, the root that lies under its disk
         self._relays: dict[str, tuple[str, Relay]] = {}
         self._firewall = Firewall(cloud, self._host, self._machines_on_network)
         self._shares = ShareServer(cloud, self._host)
@@ -33,6 +36,11 @@ class Sandboxes:
             cloud.serve(listener)
 
     def boot(self, instance: Machine) -> None:
+        if earlier := self._instances.get(instance.id):
+            instance = replace(instance, root=earlier.machine.root)
+        elif instance.image_id in self._captured:
+            instance = replace(instance, root=self._captured[instance.image_id])
+            self._host.restore(instance.image_id, instance.id)
         self._host.describe(instance)
         launcher = self._host.launcher(instance.root)
         with self._lock:
@@ -79,6 +87,15 @@ class Sandboxes:
 
     def copy_volume(self, source_id: str, target_id: str) -> None:
         self._host.copy_volume(source_id, target_id)
+
+    def capture(self, instance_id: str, image_id: str) -> None:
+        if instance := self._instances.get(instance_id):
+            self._host.capture(instance_id, image_id)
+            self._captured[image_id] = instance.machine.root
+
+    def delete_image(self, image_id: str) -> None:
+        self._captured.pop(image_id, None)
+        self._host.drop_image(image_id)
 
     def console(self, instance_id: str) -> str:
         instance = self._instances.get(instance_id)

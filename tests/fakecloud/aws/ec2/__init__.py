@@ -8,6 +8,7 @@ from . import (
     groups,
     instances,
     interfaces,
+    made_images,
     snapshots,
     status,
     tags,
@@ -17,6 +18,7 @@ from . import (
 from .common import SERVICE
 
 __all__ = [
+    "made_images",
     "SERVICE",
     "addresses",
     "capacity",

@@ -47,7 +47,7 @@ IMAGE_FILTERS: Filters[Image] = {
     "name": lambda image: image.name,
     "owner-alias": lambda image: image.alias,
     "owner-id": lambda image: image.owner,
-    "state": lambda _: "available",
+    "state": lambda image: image.state,
 }
 
 
@@ -64,10 +64,15 @@ def describe_images(call: Call, params: Params) -> View:
 
 
 def _image_view(image: Image) -> View:
-    disk = {"snapshotId": f"snap-{image.id[4:]}", "volumeSize": image.size, "volumeType": "gp3"}
+    disk = {
+        "snapshotId": image.snapshot_id,
+        "volumeSize": image.size,
+        "volumeType": "gp3",
+        "encrypted": image.encrypted,
+    }
     return {
         "imageId": image.id,
-        "imageState": "available",
+        "imageState": image.state,
         "imageOwnerId": image.owner,
         "imageOwnerAlias": image.alias,
         "creationDate": image.date,

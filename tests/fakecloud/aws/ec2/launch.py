@@ -98,6 +98,8 @@ class Launch:
         if "ImageId" not in data:
             raise missing("ImageId")
         self._image = find(call, Image, data["ImageId"])
+        if self._image.state != "available":
+            raise ApiError("InvalidAMIID.Unavailable", f"The image id '[{self._image.id}]' is not available")
         self.market = (data.get("InstanceMarketOptions") or {}).get("MarketType", "on-demand")
         self.shape = self._check_shape()
         self._ports = self._check_ports()
@@ -159,9 +161,9 @@ class Launch:
             if existing.instance:
                 raise ApiError("InvalidNetworkInterface.InUse", f"Interface: [{existing.id}] in use.")
             return Port(params, existing.subnet, existing.groups, existing)
-        if "SubnetId" not in params:
+        if not (subnet_id := params.get("SubnetId", call.region.vpc.default_subnet)):
             raise ApiError("VPCIdNotSpecified", "No default VPC for this user")
-        subnet = find(call, Subnet, params["SubnetId"])
+        subnet = find(call, Subnet, subnet_id)
         if "PrivateIpAddress" in params:
             check_address(call, subnet, params["PrivateIpAddress"])
         return Port(params, subnet, groups_of(call, params), None)

@@ -3,7 +3,7 @@
 from ..call import Call
 from ..errors import ApiError
 from ..markup import View, timestamp
-from ..records import ACCOUNT, Snapshot, Volume
+from ..records import ACCOUNT, Image, Snapshot, Volume
 from ..shapes import Params
 from ..world import new_id
 from .common import PAGED, SERVICE, TAG_SPECIFICATION, Filters, find, listing, permit, permit_creation, tag_set
@@ -63,5 +63,8 @@ def describe_snapshots(call: Call, params: Params) -> View:
 def delete_snapshot(call: Call, params: Params) -> None:
     snapshot = find(call, Snapshot, params["SnapshotId"])
     permit(call, snapshot)
+    for image in call.region.table(Image).values():
+        if image.snapshot_id == snapshot.id:
+            raise ApiError("InvalidSnapshot.InUse", f"The snapshot {snapshot.id} is currently in use by {image.id}")
     call.region.remove(snapshot)
     call.world.core.tell_backend(snapshot.id, lambda backend: backend.delete_volume(snapshot.id))

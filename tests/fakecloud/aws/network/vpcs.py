@@ -43,13 +43,16 @@ def _block(text: str, code: str) -> IPv4Network:
 def _view(vpc: Vpc) -> View:
     block = {"cidrBlock": str(vpc.network)}
     association = {**block, "associationId": "vpc-cidr-assoc-00000000", "cidrBlockState": {"state": "associated"}}
-    facts = {"cidrBlockAssociationSet": [association], "state": "available", "ownerId": ACCOUNT, "isDefault": False}
-    return {"vpcId": vpc.id, **block, **facts, "tagSet": tag_set(vpc.tags)}
+    facts = {"cidrBlockAssociationSet": [association], "state": "available", "ownerId": ACCOUNT}
+    return {"vpcId": vpc.id, **block, **facts, "isDefault": bool(vpc.default_subnet), "tagSet": tag_set(vpc.tags)}
 
 
 @SERVICE.action("DescribeVpcs", f"VpcId[] {PAGED}")
 def describe_vpcs(call: Call, params: Params) -> View:
-    filters: Filters[Vpc] = {"vpc-id": lambda vpc: vpc.id, "is-default": lambda _: "false"}
+    filters: Filters[Vpc] = {
+        "vpc-id": lambda vpc: vpc.id,
+        "is-default": lambda vpc: str(bool(vpc.default_subnet)).lower(),
+    }
     page, token = listing(call, params, Vpc, "VpcId", filters)
     return {"vpcSet": list(map(_view, page)), "nextToken": token}
 

@@ -1,5 +1,5 @@
 """Compute Engine. Importing a module declares its methods."""
 
-from . import bulk, catalogue, firewalls, instances, placement, projects, routers, templates
+from . import bulk, catalogue, firewalls, instances, made_images, placement, projects, routers, templates
 
-MODULES = (bulk, catalogue, firewalls, instances, placement, projects, routers, templates)
+MODULES = (bulk, catalogue, firewalls, instances, made_images, placement, projects, routers, templates)

@@ -56,6 +56,7 @@ SHARED = {
         "automaticRestart": bool,
         "onHostMaintenance": "MIGRATE|TERMINATE",
         "instanceTerminationAction": "STOP|DELETE",
+        "maxRunDuration": {"seconds!": Int64},
         "maintenanceInterval?": "AS_NEEDED|PERIODIC|RECURRENT",
     },
     "reservationAffinity": {
@@ -113,8 +114,10 @@ def checked_scheduling(given: Json) -> Json:
     scheduling = usual | given | {"provisioningModel": model, "preemptible": preemptible}
     if preemptible and (scheduling["automaticRestart"] or scheduling["onHostMaintenance"] != "TERMINATE"):
         raise bad_request("Scheduling must have preemptible be false when AutomaticRestart is true or it migrates.")
-    if model == "STANDARD" and "instanceTerminationAction" in given:
-        raise bad_request("instanceTerminationAction needs the provisioning model SPOT.")
+    if model == "STANDARD" and ("instanceTerminationAction" in given) != ("maxRunDuration" in given):
+        raise bad_request("instanceTerminationAction needs the provisioning model SPOT, or goes with maxRunDuration.")
+    if "maxRunDuration" in given and not 30 <= int(given["maxRunDuration"]["seconds"]) <= 120 * 86400:
+        raise bad_request("maxRunDuration must be between 30 seconds and 120 days.")
     return scheduling
 
 
