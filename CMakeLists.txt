@@ -97,7 +97,7 @@ layer(deploy provider)
 layer(sim fleet)
 layer(controller fleet net)
 layer(agent provider slurm net)
-layer(cli formats deploy controller agent)
+layer(cli formats deploy controller agent z)
 # check --online asks about the very policy that the manual gives.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS docs/aws-operator-policy.json)
 file(READ docs/aws-operator-policy.json OPERATOR_POLICY)

@@ -95,7 +95,7 @@ bench: fakecloud arm64-for-tests
 # ARM64=no leaves Graviton out. On an arm64 machine there is nothing to cross-build.
 ARM64 ?= $(if $(filter x86_64,$(shell uname -m)),yes,no)
 install: all $(if $(filter yes,$(ARM64)),arm64)
-	install -D -m 755 build/release/neap $(DESTDIR)$(PREFIX)/bin/neap
+	scripts/install.sh build/release/neap $(DESTDIR)$(PREFIX) $(LINKS)
 	rm -f $(DESTDIR)$(PREFIX)/libexec/neap/neap-arm64
 	$(if $(filter yes,$(ARM64)),install -D -m 755 build/arm64/neap $(DESTDIR)$(PREFIX)/libexec/neap/neap-arm64)
 

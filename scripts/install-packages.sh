@@ -7,13 +7,13 @@ boost=libboost-dev
 
 declare -A packages=(
   [build]="g++ cmake ninja-build ccache $boost libssl-dev libyaml-dev libexpat1-dev nlohmann-json3-dev libfmt-dev
-           libcli11-dev libseccomp-dev python3"
+           libcli11-dev libseccomp-dev zlib1g-dev python3"
   [arm64]="g++-aarch64-linux-gnu"
   [clang]="clang-19 lld-19 libclang-rt-19-dev"
   [run]="slurmctld slurmd slurm-client munge openssh-server openssh-client iproute2 uidmap libpmix-dev"
   [fakecloud]="python3 python3-yaml systemd nftables curl sudo qemu-user"
   [test]="libgtest-dev libgmock-dev openmpi-bin libopenmpi-dev debootstrap python3-pytest python3-pytest-xdist
-          strace time curl openssl procps sudo perl awscli
+          strace time curl openssl procps sudo perl awscli zsh fish man-db
           slurmdbd mariadb-server-core mariadb-client-core slapd ldap-utils sssd-ldap libnss-sss libpam-sss"
   [lint]="clang-format-19 clang-tidy-19 shellcheck mypy python3-typeshed git libgtest-dev libgmock-dev"
 )

@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "cli/syntax/syntax.h"
+
 namespace neap::cli {
 namespace {
 
@@ -26,6 +28,7 @@ class Grammar {
     add_name_verbs();
     add_health_verbs();
     add_image_verbs();
+    add_manual_verbs();
   }
 
   CLI::App app{"neap turns a YAML file into an elastic Slurm cluster, and removes it without a trace.", "neap"};
@@ -44,7 +47,7 @@ class Grammar {
                              ->footer("Examples:\n" + examples);
     command.preparse_callback([this, verb](std::size_t) { arguments_.verb = verb; });
     add_common(command);
-    command.add_option("--provider", raw_.provider, "local, aws or gcp")->type_name("NAME");
+    command.add_option("--provider", raw_.provider, "Where the cluster is")->type_name("local|aws|gcp");
     command.add_option("--region", arguments_.region, "An AWS region")->type_name("NAME");
     command.add_option("--project", arguments_.project, "A Google Cloud project")->type_name("ID");
     return command;
@@ -220,9 +223,43 @@ class Grammar {
     remove.add_flag("--force", arguments_.force, "Even if it is in use or shared");
   }
 
+  void add_manual_verbs() {
+    CLI::App& completion = add_verb(Verb::completion, "completion", "Print a shell's completion script",
+                                    "  source <(neap completion bash)\n  neap completion fish pcluster | source");
+    completion.add_option("SHELL", arguments_.target, "The shell")->required()->type_name("bash|zsh|fish");
+    completion.add_option("COMMAND", arguments_.name, "The name that neap is called by (default: neap)")
+        ->type_name("neap|pcluster|gcluster|ghpc");
+    add_verb(Verb::man, "man", "Print the man page's source", "  neap man | man -l -");
+    // They read their own arguments, and only if they come first.
+    app.add_subcommand("pcluster", "AWS ParallelCluster's verbs, flags and JSON")
+        ->group("In place of other tools")
+        ->allow_extras();
+    app.add_subcommand("gcluster", "The Cluster Toolkit's verbs and flags")
+        ->alias("ghpc")
+        ->group("In place of other tools")
+        ->allow_extras();
+  }
+
   Arguments& arguments_;
   Raw& raw_;
 };
+
+Syntax syntax_of(const CLI::App& app) {
+  constexpr std::string_view heading = "Examples:\n";
+  const std::string footer = app.get_footer();
+  Syntax syntax{.name = app.get_name(), .summary = app.get_description()};
+  if (footer.starts_with(heading)) syntax.examples = footer.substr(0, footer.find("\n\n")).substr(heading.size());
+  for (const CLI::Option* option : app.get_options()) {
+    const bool is_a_flag = !option->get_lnames().empty();
+    syntax.options.push_back({.name = is_a_flag ? "--" + option->get_lnames()[0] : option->get_name(true),
+                              .letter = option->get_snames().empty() ? "" : "-" + option->get_snames()[0],
+                              .value = option->get_items_expected_max() == 0 ? "" : option->get_type_name(),
+                              .help = option->get_description(),
+                              .is_required = option->get_required()});
+  }
+  for (const CLI::App* verb : app.get_subcommands({})) syntax.verbs.push_back(syntax_of(*verb));
+  return syntax;
+}
 
 Failure misuse(std::string cause, const CLI::App& app) {
   const auto verbs = app.get_subcommands();
@@ -240,13 +277,13 @@ Result<> convert(const Raw& raw, const CLI::App& app, Arguments& arguments) {
   if (!arguments.project.empty() && arguments.provider.value_or(ProviderKind::gcp) != ProviderKind::gcp)
     return misuse("only a cluster on Google Cloud has a --project", app);
   for (const auto& map : raw.maps) {
-    const auto equals = map.find('=');
-    if (equals == std::string::npos || equals + 1 == map.size() ||
-        !(map.substr(0, equals).contains("://") || map.starts_with("arn:") || map.starts_with("projects/"))) {
+    const auto parsed = parse_map(map);
+    if (!parsed)
       return misuse(fmt::format("--map takes PREFIX=DIR, such as s3://my-bucket=./scripts, not {}", map), app);
-    }
-    arguments.maps.push_back({.prefix = map.substr(0, equals), .directory = map.substr(equals + 1)});
+    arguments.maps.push_back(*parsed);
   }
+  if (app.got_subcommand("pcluster") || app.got_subcommand("gcluster"))
+    return misuse("no flag of neap's goes before it", app);
   const bool takes_command = arguments.verb == Verb::exec || arguments.verb == Verb::ssh;
   if (!takes_command && !arguments.command.empty()) return misuse("only exec and ssh take a command after --", app);
   if (arguments.command.empty() && (arguments.verb == Verb::exec || (takes_command && arguments.json))) {
@@ -258,6 +295,20 @@ Result<> convert(const Raw& raw, const CLI::App& app, Arguments& arguments) {
 }  // namespace
 
 std::string_view neap_version() { return NEAP_VERSION; }
+
+Syntax native_syntax() {
+  Arguments unused;
+  Raw raw;
+  return syntax_of(Grammar(unused, raw).app);
+}
+
+std::optional<ScriptMap> parse_map(std::string_view text) {
+  const auto equals = text.find('=');
+  if (equals == std::string::npos || equals + 1 == text.size()) return std::nullopt;
+  if (!text.substr(0, equals).contains("://") && !text.starts_with("arn:") && !text.starts_with("projects/"))
+    return std::nullopt;
+  return ScriptMap{.prefix = std::string(text.substr(0, equals)), .directory = std::string(text.substr(equals + 1))};
+}
 
 bool asks_for_json(const std::vector<std::string>& argv) {
   const auto end = std::ranges::find(argv, "--");
@@ -273,8 +324,8 @@ Result<Arguments> parse_arguments(const std::vector<std::string>& argv) {
   const auto dashes = std::ranges::find(argv, "--");
   try {
     app.parse(std::vector<std::string>(std::make_reverse_iterator(dashes), argv.rend() - 1));
-  } catch (const CLI::CallForVersion& version) {
-    return Arguments{.help = fmt::format("{}\n", version.what())};
+  } catch (const CLI::CallForVersion& asked) {
+    return Arguments{.help = fmt::format("{}\n", asked.what())};
   } catch (const CLI::CallForHelp&) {
     return Arguments{.help = app.help()};
   } catch (const CLI::ParseError& error) {

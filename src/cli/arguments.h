@@ -31,6 +31,8 @@ enum class Verb {
   image_list,
   image_logs,
   image_delete,
+  completion,
+  man,
   leftovers
 };
 
@@ -85,8 +87,12 @@ struct Arguments {
   InitAnswers answers;
 };
 
-std::string_view neap_version();
+struct Syntax;
 
+std::string_view neap_version();
+// What `parse_arguments` takes.
+Syntax native_syntax();
+std::optional<ScriptMap> parse_map(std::string_view text);
 Result<Arguments> parse_arguments(const std::vector<std::string>& argv);
 // Also for a command line that cannot be parsed.
 bool asks_for_json(const std::vector<std::string>& argv);

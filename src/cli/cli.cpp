@@ -9,7 +9,10 @@
 #include "agent/gpu_health.h"
 #include "agent/logins.h"
 #include "base/log.h"
+#include "cli/gcluster/gcluster.h"
+#include "cli/manual.h"
 #include "cli/output.h"
+#include "cli/pcluster/pcluster.h"
 #include "cli/verbs.h"
 #include "controller/controller.h"
 #include "controller/hooks.h"
@@ -39,7 +42,18 @@ std::optional<int> run_internal(const std::vector<std::string>& argv) {
   if (argv[2] == "first-login") return agent::run_first_login(std::span(argv).subspan(3));
   if (argv[2] == "has-a-job") return agent::run_job_gate(std::span(argv).subspan(3));
   if (argv[2] == "controller") return run_daemon(controller::run_controller);
+  if (argv[2] == "complete") return complete(std::span(argv).subspan(3));
   return provider::run_helper(argv[2], std::span(argv).subspan(3));
+}
+
+// As the program's own name, or as its first argument.
+std::optional<int> run_in_place_of_another(std::span<const std::string> argv) {
+  for (std::size_t i = 0; i < std::min<std::size_t>(argv.size(), 2); ++i) {
+    const std::string called = i == 0 ? Path(argv[0]).filename().native() : argv[i];
+    if (called == "pcluster") return pcluster::run(argv.subspan(i + 1));
+    if (called == "gcluster" || called == "ghpc") return gcluster::run(called, argv.subspan(i + 1));
+  }
+  return std::nullopt;
 }
 
 Result<Outcome> run_verb(const Arguments& arguments) {
@@ -65,6 +79,8 @@ Result<Outcome> run_verb(const Arguments& arguments) {
     case Verb::image_logs:
     case Verb::image_delete: return image(arguments);
     case Verb::inject: return inject(arguments);
+    case Verb::completion: return completion(arguments);
+    case Verb::man: return man_page(arguments);
     case Verb::leftovers: return leftovers(arguments);
   }
   std::unreachable();
@@ -112,6 +128,7 @@ int run(const std::vector<std::string>& argv) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGCHLD, SIG_DFL);  // an inherited "ignore" would hide how children end
   if (const auto status = run_internal(argv)) return *status;
+  if (const auto status = run_in_place_of_another(argv)) return *status;
 
   const auto parsed = parse_arguments(argv);
   if (!parsed) {

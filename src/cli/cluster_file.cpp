@@ -88,20 +88,6 @@ void check_place_flags(const Arguments& arguments, const Spec& spec, formats::Re
        .fix = "leave --region out, and move it with --vars region=...,zone=..."});
 }
 
-Result<formats::Extras> extras_for(const Arguments& arguments, const Path& folder) {
-  const std::string& deployment = arguments.deployment_file;
-  std::vector<std::string> vars = arguments.vars;
-  if (!arguments.project.empty()) vars.push_back("project_id=" + arguments.project);
-  return formats::Extras{
-      .vars = std::move(vars),
-      .deployment_path = deployment,
-      .deployment = deployment.empty() ? "" : NEAP_TRY(read_file(deployment, largest_file)),
-      .skip_scripts = arguments.skip_scripts,
-      .read_file = [folder](const std::string& path) { return read_named_file(folder / path, largest_file); },
-      .shape_of =
-          [](std::string_view type) { return provider::gce_shape(type).value_or(provider::KnownShape{}).shape; }};
-}
-
 void locate_image(Spec& spec, const Path& folder, formats::Reading& reading) {
   if (spec.local.image.empty()) return;
   spec.local.image = (folder / spec.local.image).lexically_normal();
@@ -138,6 +124,20 @@ void require_completeness(std::vector<Finding>& findings) {
 }
 
 }  // namespace
+
+Result<formats::Extras> extras_for(const Arguments& arguments, const Path& folder) {
+  const std::string& deployment = arguments.deployment_file;
+  std::vector<std::string> vars = arguments.vars;
+  if (!arguments.project.empty()) vars.push_back("project_id=" + arguments.project);
+  return formats::Extras{
+      .vars = std::move(vars),
+      .deployment_path = deployment,
+      .deployment = deployment.empty() ? "" : NEAP_TRY(read_file(deployment, largest_file)),
+      .skip_scripts = arguments.skip_scripts,
+      .read_file = [folder](const std::string& path) { return read_named_file(folder / path, largest_file); },
+      .shape_of =
+          [](std::string_view type) { return provider::gce_shape(type).value_or(provider::KnownShape{}).shape; }};
+}
 
 ClusterFile interpret(const Arguments& arguments, std::string_view content, const FileReader& reader) {
   std::error_code unknown;

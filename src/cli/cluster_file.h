@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "deploy/deployer.h"
+#include "formats/reading.h"
 
 namespace neap::cli {
 
@@ -15,6 +16,8 @@ struct ClusterFile {
 
 inline constexpr std::size_t largest_file = std::size_t{8} << 20;
 
+// `folder` is the file's own.
+Result<formats::Extras> extras_for(const Arguments& arguments, const Path& folder);
 Result<ClusterFile> load_cluster_file(const Arguments& arguments);
 // The same for a file that need not exist yet.
 // If there is a `reader`, the files that a blueprint names come from it.

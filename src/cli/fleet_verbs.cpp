@@ -41,14 +41,17 @@ Result<InstanceId> instance_named(const std::string& name, const deploy::Health&
 
 }  // namespace
 
+Result<Desired> request_fleet(provider::Cluster& cluster, bool stops) {
+  return deploy::amend(cluster, [&](Desired& wishes) {
+    wishes.stopped = stops;
+    if (!stops) ++wishes.starts;
+  });
+}
+
 Result<Outcome> stop_or_start(const Arguments& arguments) {
   auto [name, cluster] = NEAP_TRY(open_named(arguments));
   NEAP_TRY(examine_or_explain(cluster, name));
-  const bool stops = arguments.verb == Verb::stop;
-  const Desired desired = NEAP_TRY(deploy::amend(cluster, [&](Desired& wishes) {
-    wishes.stopped = stops;
-    if (!stops) ++wishes.starts;
-  }));
+  const Desired desired = NEAP_TRY(request_fleet(cluster, arguments.verb == Verb::stop));
   Progress terminal;
   const auto is_done = [&](const Status& status) {
     return arguments.no_wait || status.settled || has_errors(status.findings);

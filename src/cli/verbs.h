@@ -17,6 +17,8 @@ Result<Outcome> why(const Arguments& arguments);
 Result<Outcome> events(const Arguments& arguments);
 Result<Outcome> doctor(const Arguments& arguments);
 Result<Outcome> stop_or_start(const Arguments& arguments);
+// Only asks the controller.
+Result<Desired> request_fleet(provider::Cluster& cluster, bool stops);
 Result<Outcome> inject(const Arguments& arguments);
 Result<Outcome> leftovers(const Arguments& arguments);
 // All of its verbs.
