@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/builders.h"
 #include "cli/locate.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
@@ -42,6 +43,8 @@ Result<> add_remains(const provider::Grounds& grounds, LeftoversView& view) {
     }
     view.remains.emplace_back(grounds.location, std::move(remains));
   }
+  for (auto& remains : NEAP_TRY(idle_builders(grounds.location)))
+    view.remains.emplace_back(grounds.location, std::move(remains));
   return {};
 }
 
@@ -93,6 +96,11 @@ Result<Outcome> delete_remains(const Arguments& arguments, const provider::Groun
           "run neap up, which rebuilds the head; or give the volume up with neap down, or with --delete-data");
     }
     if (!own->empty()) return down(arguments);
+  }
+  if (std::ranges::count(NEAP_TRY(idle_builders(location)), arguments.name, &provider::Remains::deployment) > 0) {
+    return fail("is_image", fmt::format("{} is an image, whose builder may hold a finished build", arguments.name),
+                fmt::format("run neap image list{0} to finish it, or neap image delete {1}{0}", flag_for(location),
+                            arguments.name));
   }
   return Outcome{.findings = {{"no_leftovers", Severity::note,
                                fmt::format("{} has left {} {}", arguments.name,

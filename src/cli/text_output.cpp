@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "cli/builders.h"
 #include "cli/locate.h"
 #include "cli/output.h"
 
@@ -119,6 +120,10 @@ std::string advice_on(const provider::Location& location, const provider::Remain
       fmt::format("neap leftovers{} --delete {}", flag_for(location), shell_quote(remains.deployment));
   if (std::ranges::count(remains.found, provider::volume_resource, &provider::Found::key) > 0)
     return fmt::format("neap up rebuilds its head node. To delete all of it instead: {} --delete-data", command);
+  if (remains.maker == image_maker) {
+    return fmt::format("neap image list{0} finishes the build. To give the image up: neap image delete {1}{0}",
+                       flag_for(location), shell_quote(remains.deployment));
+  }
   if (remains.maker == provider::maker::init) return "Nothing uses this network. To delete it: " + command;
   const bool is_only_data = deploy::teardown_of(remains.found, false).removed.empty();
   return is_only_data ? fmt::format("To delete this data: {} --delete-data", command)

@@ -26,8 +26,21 @@ std::map<std::string_view, bool> features_of(const Spec& spec) {
       {"FileSystems",
        aws.home_on_efs || any_mount([](const Mount& each) { return each.kind != "ebs" && each.aws.existing.empty(); })},
       {"FileSystemsRead", aws.home_on_efs || any_mount([](const Mount& each) { return each.kind != "ebs"; })},
+      {"FileSystemsLinkRoles", false},  // FSx asks for it, and only with links to S3
       {"FileSystemsServiceRoles", false},  // only an account's first file system needs it
       {"Cluster", true},
+      {"ClusterServices", false},  // resolving the spec calls those that it uses
+      {"Placement", any_machine(spec, [](const AwsMachine& each) { return each.new_placement_group; })},
+      {"Efa", any_machine(spec, [](const AwsMachine& each) { return each.efa; })},
+      {"Reservations", any_machine(spec, [](const AwsMachine& each) { return !each.reservation.id.empty(); })},
+      {"Dns", aws.services.has_dns && aws.services.own_zone.empty()},
+      {"Logs", aws.services.has_logs},
+      {"Alarms", aws.services.has_alarms},
+      {"Dashboard", aws.services.has_dashboard},
+      {"Balancers", aws.services.has_balancers && !spec.login_pools.empty()},
+      {"BalancersServiceRole", false},  // only an account's first load balancer needs it
+      {"Archive", !aws.services.archive.empty()},
+      {"Image", false},
       {"ElasticIp", aws.new_elastic_ip || !aws.own_elastic_ip.empty()},
       {"ManagedPolicies", any_machine(spec, [](const AwsMachine& each) { return !each.identity.policies.empty(); })},
       {"Boundary", false},
@@ -69,6 +82,10 @@ std::vector<std::string> samples_of(const Spec& spec, std::string_view sid, cons
   const Group plain{.name = head_group, .role = Role::head};
   if (fields[2] == "iam" && name.contains("neap"))
     return {name.starts_with("role") ? role_arn(desired, plain) : profile_arn(desired, plain)};
+  if (sid.starts_with("Archive")) {
+    return {fmt::format("arn:{}:s3:::{}{}", aws.partition, aws.services.archive,
+                        name.contains('/') ? fmt::format("/neap/{}/{}/configuration.json", aws.region, spec.name) : "")};
+  }
   if (fields[2] == "s3" && name.starts_with(bucket_prefix)) {
     return {fmt::format("arn:{}:s3:::{}{}", aws.partition, bucket_name(aws.account, aws.region, spec.name),
                         name.contains('/') ? fmt::format("/{}", store_key::desired) : "")};

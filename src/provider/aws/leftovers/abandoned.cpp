@@ -14,6 +14,18 @@ std::string cluster_of_log_group(std::string_view name) {
   return std::string(name.substr(prefix.size(), dash - prefix.size()));
 }
 
+std::vector<std::string> take_borrowed(std::vector<Found>& found, const Living& living) {
+  std::vector<std::string> ids;
+  for (const Found& each : found) {
+    if ((each.id.starts_with("vol-") || each.id.starts_with("fs-")) && living.settings.contains(each.id))
+      ids.push_back(each.id);
+  }
+  std::erase_if(found, [&](const Found& each) {
+    return std::ranges::count(ids, each.id) > 0 || (!ids.empty() && each.nature == Nature::foundation);
+  });
+  return ids;
+}
+
 Result<std::vector<Found>> abandoned_by(const std::string& cluster, std::span<const Trace> traces, const Living& living) {
   const auto alive = [&](std::string_view sign) {
     return fail("live", fmt::format("ParallelCluster's cluster {} exists: {}", cluster, sign),

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which of ParallelCluster's resources nothing needs any more. Pure.
+// Which resources nothing needs any more. Pure.
 
 #include "provider/leftovers.h"
 
@@ -21,6 +21,9 @@ struct Living {
 
 // The cluster of "/aws/parallelcluster/<cluster>-<12 digits>". Empty for any other name.
 std::string cluster_of_log_group(std::string_view name);
+
+// Takes the storage that one of the living uses out of `found`, with what it depends on. Gives its ids.
+std::vector<std::string> take_borrowed(std::vector<Found>& found, const Living& living);
 
 // The error "live" names what shows that the cluster still exists.
 Result<std::vector<Found>> abandoned_by(const std::string& cluster, std::span<const Trace> traces, const Living& living);

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "provider/aws/bucket_store.h"
 #include "provider/aws/instances.h"
+#include "provider/aws/leftovers/names.h"
 #include "provider/aws/storage/holdings.h"
 #include "provider/aws/storage/services.h"
 
@@ -97,16 +98,8 @@ Traces file_system_traces(std::string_view kind, const Result<Value::List>& list
 
 Traces log_traces(const Site& site) {
   std::vector<Trace> traces;
-  std::string token;
-  do {
-    const Value request = object({{"logGroupNamePrefix", "/aws/parallelcluster/"}, {"nextToken", token}});
-    const Value page = Value::parse(NEAP_TRY(site.api->call_json(ApiService::logs, "DescribeLogGroups", request.dump()))).value_or(Value());
-    for (const Value& group : page["logGroups"].items()) {
-      const std::string& name = group["logGroupName"].text();
-      traces.push_back(trace_of(cluster_of_log_group(name), log_group_kind, name, stores_stage, Nature::data));
-    }
-    token = page["nextToken"].text();
-  } while (!token.empty());
+  for (const auto& name : NEAP_TRY(log_groups_below(site, "/aws/parallelcluster/")))
+    traces.push_back(trace_of(cluster_of_log_group(name), log_group_kind, name, stores_stage, Nature::data));
   return traces;
 }
 
