@@ -86,6 +86,10 @@ struct Scene {
         {.id = JobId(id), .state = state, .restarts = restarts, .can_be_requeued = true, .nodes = std::move(nodes)});
     return *this;
   }
+  Scene& ailing(const std::string& code) {
+    for (auto& [id, each] : *world.instances) each.ailment = Error{code, "it is unwell", "nothing"};
+    return *this;
+  }
   Scene& later(Duration by) {
     world.now += by;
     return *this;
@@ -225,6 +229,34 @@ TEST(Plan, ABusyNodeIsGivenUpOnlyWhenBothItsDaemonsAreSilentAndNotAllAtOnce) {
   EXPECT_THAT(scene.slurm("ALLOCATED+CLOUD+NOT_RESPONDING").planned().records.setbacks, SizeIs(5));
   EXPECT_THAT(scene.pass().later(59s).planned().records.setbacks, IsEmpty());
   EXPECT_THAT(scene.later(1s).planned().records.setbacks, SizeIs(5));
+}
+
+TEST(Plan, AnAilingNodeFinishesItsJobAndFewGoAtOnce) {
+  Scene scene("ALLOCATED+CLOUD", false, 50);
+  EXPECT_THAT(scene.joined().ailing("node_impaired").transitions(), ElementsAre(Transition::drain));
+  EXPECT_THAT(scene.slurm("ALLOCATED+CLOUD+DRAIN", "neap: it is unwell").planned().terminations, IsEmpty());
+  EXPECT_EQ(scene.status().findings.at(0).code, "node_impaired");
+  EXPECT_THAT(scene.slurm("IDLE+CLOUD+DRAIN", "neap: it is unwell").planned().records.setbacks, SizeIs(5));
+  EXPECT_THAT(scene.pass().later(59s).planned().records.setbacks, IsEmpty());
+}
+
+TEST(Plan, ANodeThatRecoversOrSpeaksIsNotAiling) {
+  Scene scene("ALLOCATED+CLOUD");
+  EXPECT_EQ(scene.joined().ailing("node_unreachable").planned(), Plan{});
+  scene.listed(InstanceState::running).slurm("ALLOCATED+CLOUD+DRAIN", "neap: it is unwell");
+  EXPECT_THAT(scene.transitions(), ElementsAre(Transition::resume));
+  EXPECT_THAT(scene.planned().terminations, IsEmpty());
+}
+
+TEST(Plan, AClosedGroupLaunchesNothingDrainsAndDegradesNothing) {
+  Scene scene("IDLE+CLOUD+POWERED_DOWN", true);
+  scene.world.closures[group] = {"block_inactive", "not yet", "wait"};
+  EXPECT_EQ(scene.planned().changes.begin()->first, (SlurmChange{Transition::down, "neap: not yet"}));
+  EXPECT_THAT(scene.planned().launches, IsEmpty());
+  EXPECT_EQ(scene.slurm("DOWN+CLOUD+POWERED_DOWN", "neap: not yet").status().state, ClusterState::ready);
+  EXPECT_EQ(scene.status().findings.at(0).severity, Severity::warning);
+  EXPECT_THAT(scene.slurm("ALLOCATED+CLOUD").joined().transitions(), ElementsAre(Transition::drain));
+  EXPECT_THAT(scene.planned().terminations, IsEmpty());
 }
 
 TEST(Plan, ANodeStuckCompletingIsReplaced) {

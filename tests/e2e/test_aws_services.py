@@ -211,20 +211,72 @@ def test_a_pools_balancer_is_internal_in_a_private_subnet_and_goes_with_the_pool
     assert not kinds(cloud).keys() & {"load-balancer", "target-group", "placement-group"}
 
 
-def test_a_kill_after_each_call_for_a_pool_a_placement_group_a_zone_or_a_bucket(paper_cloud):
-    cloud = paper_cloud
-    slurm = {"Dns": {"HostedZoneId": "Z0MINE"}}
-    plain = aws_file(slurm={"Dns": {"DisableManagedDns": True}}, Monitoring=NO_MONITORING)
-    rich = aws_file(PLACED, slurm, LoginNodes={"Pools": [POOL]}, CustomS3Bucket="mine", Monitoring=NO_MONITORING)
-    up(cloud, rich)
-    whole = kinds(cloud)
-    up(cloud, plain)
-    for action in ("CreatePlacementGroup", "CreateTargetGroup", "CreateLoadBalancer", "CreateListener"):
+RICH = aws_file(
+    PLACED,
+    {"Dns": {"HostedZoneId": "Z0MINE"}},
+    LoginNodes={"Pools": [POOL]},
+    CustomS3Bucket="mine",
+    Monitoring=NO_MONITORING,
+)
+# test_aws_deploy.py kills at each call that every cluster needs.
+OWN_CALLS = {
+    "up": ["CreatePlacementGroup", "CreateTargetGroup", "CreateLoadBalancer", "CreateListener"],
+    "down": ["DeletePlacementGroup", "DeleteLoadBalancer", "DeleteTargetGroup", "ChangeResourceRecordSets"],
+}
+
+
+@pytest.mark.parametrize("verb", OWN_CALLS)
+def test_killed_at_a_pool_a_placement_group_or_a_zone_and_finished_by_either_verb(paper_cloud, aws, verb):
+    cloud, route53 = paper_cloud, aws("route53")
+    command = ("up", "test.yaml", "--no-wait") if verb == "up" else ("down", "test", "--region", REGION)
+
+    def down():
+        assert cloud.operator.ask("down", "test", "--region", REGION)["ok"] and cloud.resources() == []
+        assert addresses_in(route53, "Z0MINE") == {} and aws("s3").list_objects_v2(Bucket="mine")["KeyCount"] == 0
+
+    def kill_at(action):
+        if verb == "down" and not addresses_in(route53, "Z0MINE"):
+            add_address(route53, "Z0MINE", "head.test.example.internal.")
         cloud.fault("hold", action=action)
-        assert cloud.killed_after(1000, "up", cloud.prepare(rich), "--no-wait")
+        assert cloud.killed_after(1000, *command), action
+
+    up(cloud, RICH)
+    whole = kinds(cloud)
+    for action in OWN_CALLS[verb]:
+        if verb == "up":
+            down()
+        kill_at(action)
+        down()
+        if verb == "down":
+            up(cloud)
+        kill_at(action)
         up(cloud)
-        assert kinds(cloud) == whole and up(cloud)["steps"] == [], action
-        up(cloud, plain)
+        assert kinds(cloud) == whole and cloud.operator.ask("plan", "test.yaml")["steps"] == [], action
+
+
+def test_efa_that_cannot_work_is_named_before_anything_is_made(paper_cloud, aws):
+    cloud, mine = paper_cloud, "sg-0123456789abcdef0"
+
+    def findings(instance_type, **queue):
+        file = aws_file(resources(0, 1, InstanceType=instance_type, Efa={"Enabled": True}) | queue)
+        return cloud.operator.ask("check", cloud.operator.write("test.yaml", file), "--online", status=None)["findings"]
+
+    def codes(*arguments, **queue):
+        return {each["code"]: each["severity"] for each in findings(*arguments, **queue) if each["code"] != "quota"}
+
+    guarded = {"SubnetIds": SUBNETS[:1], "SecurityGroups": [mine]}
+    cloud.prepare(aws_file({"Networking": guarded}))
+    assert codes("c5.large")["no_efa"] == "warning"
+    assert codes("c5n.18xlarge", Networking=guarded)["blocked_efa"] == "error"
+    itself = {"GroupId": mine, "IpPermissions": [{"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": mine}]}]}
+    aws("ec2").authorize_security_group_ingress(**itself)
+    aws("ec2").authorize_security_group_egress(**itself)
+    assert "blocked_efa" not in codes("c5n.18xlarge", Networking=guarded)
+
+    # With several cards it has no public address, and so no way to its scripts.
+    scripted = {"CustomActions": {"OnNodeStart": {"Script": "https://example.org/start.sh"}}}
+    assert "no_endpoint" not in codes("c5n.18xlarge", **scripted)
+    assert "no_endpoint" in codes("p4d.24xlarge", **scripted)
 
 
 RESERVED = {"CapacityReservationTarget": {"CapacityReservationId": BLOCK}}

@@ -1,5 +1,6 @@
 #include "provider/aws/status_checks.h"
 
+#include "provider/aws/client/haste.h"
 #include "provider/cloud/dates.h"
 
 namespace neap::provider::aws {
@@ -50,6 +51,7 @@ void StatusWatch::examine(const Site& site, std::vector<Instance>& instances) {
     // The call has no filter for tags, so many instances are cheaper to find among all the account's.
     Parameters parameters{{"MaxResults", std::to_string(statuses_on_a_page)}};
     if (ids.size() <= most_named_instances) add_list(parameters = {}, "InstanceId", ids);
+    const client::Haste haste;  // launches wait for this pass
     const auto statuses = site.describe("DescribeInstanceStatus", "instanceStatusSet", {}, parameters);
     const auto pages = static_cast<int>(statuses ? statuses->size() / statuses_on_a_page : 0) + 1;
     next_look_ = Deadline(period_per_page * pages);

@@ -1,5 +1,6 @@
 #include "provider/aws/capacity/reservations.h"
 
+#include "provider/aws/client/haste.h"
 #include "provider/cloud/dates.h"
 
 namespace neap::provider::aws {
@@ -59,7 +60,6 @@ std::optional<Error> closure_of(const std::string& id, const std::optional<Xml>&
 
 void BlockWatch::follow(const Spec& spec) {
   blocks_.clear();
-  failure_.reset();
   for (const Group& group : groups_of(spec)) {
     if (const AwsReservation& reservation = group.machine.aws.reservation; reservation.is_block)
       blocks_[group.name] = reservation.id;
@@ -72,18 +72,26 @@ std::map<GroupName, Error> BlockWatch::closures(const Site& site) {
   std::map<GroupName, Error> all;
   for (const auto& [group, id] : blocks_) {
     Sighting& sighting = seen_[id];
-    const Duration period = !sighting.is_known || is_due(sighting.block, now()) ? eager_look : routine_look;
+    const Duration period = sighting.failure || is_due(sighting.block, now()) ? eager_look : routine_look;
     if (std::chrono::abs(now() - sighting.at) >= period) {
+      const client::Haste haste;  // launches wait for this pass
       const auto described = describe_reservation(site, id);
+      if (described) sighting = {.is_known = true, .block = *described};
+      if (!described) sighting.failure = described.error();
       sighting.at = now();
-      failure_ = described ? std::nullopt : std::optional(described.error());
-      if (described) sighting = {.is_known = true, .block = *described, .at = sighting.at};
     }
     // Unknown is not closed: a launch will tell.
-    if (!sighting.is_known || (failure_ && is_due(sighting.block, now()))) continue;
+    if (!sighting.is_known || (sighting.failure && is_due(sighting.block, now()))) continue;
     if (auto closure = closure_of(id, sighting.block, now())) all[group] = *std::move(closure);
   }
   return all;
+}
+
+std::optional<Error> BlockWatch::failure() const {
+  for (const auto& [group, id] : blocks_) {
+    if (const auto found = seen_.find(id); found != seen_.end() && found->second.failure) return found->second.failure;
+  }
+  return std::nullopt;
 }
 
 }  // namespace neap::provider::aws

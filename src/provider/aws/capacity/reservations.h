@@ -16,18 +16,18 @@ class BlockWatch {
  public:
   void follow(const Spec& spec);
   std::map<GroupName, Error> closures(const Site& site);
-  const std::optional<Error>& failure() const { return failure_; }
+  std::optional<Error> failure() const;
 
  private:
   struct Sighting {
     bool is_known = false;
     std::optional<Xml> block;
+    std::optional<Error> failure;  // of the last look
     Time at;
   };
 
   std::map<GroupName, std::string> blocks_;
   std::map<std::string, Sighting> seen_;
-  std::optional<Error> failure_;
 };
 
 }  // namespace neap::provider::aws

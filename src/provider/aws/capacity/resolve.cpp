@@ -174,7 +174,7 @@ Result<> resolve_hardware(const Site& site, Spec& spec) {
   }
   for (Nodeset* nodeset : nodesets_in(spec)) {
     AwsMachine& aws = nodeset->machine.aws;
-    if (!aws.efa) continue;
+    if (!aws.efa || nodeset->machine.instance_types.empty()) continue;
     aws.efa_cards = common_cards(nodeset->machine, types);
     if (aws.efa_cards.size() > 1 && aws.public_address == true) {
       return fail("bad_value",

@@ -56,7 +56,10 @@ std::string why_isolated(const Spec& spec, const Group& group, const SubnetFacts
   if (!group.machine.aws.proxy.empty()) return "";
   if (table.way_out.empty()) return "has no route to the internet";
   const bool has_elastic_ip = group.role == Role::head && (spec.aws.new_elastic_ip || !spec.aws.own_elastic_ip.empty());
-  const bool is_public = has_elastic_ip || group.machine.aws.public_address.value_or(subnet.gives_public_addresses);
+  const AwsMachine& machine = group.machine.aws;
+  // EC2 gives none to an instance with several interfaces.
+  const bool is_public = has_elastic_ip ||
+                         (machine.efa_cards.size() <= 1 && machine.public_address.value_or(subnet.gives_public_addresses));
   if (is_public || !table.way_out.starts_with("igw-")) return "";
   return fmt::format("reaches the internet only from a public address, which {} does not get", title_of(group));
 }
