@@ -211,7 +211,7 @@ class Grammar {
     check.add_option("-d,--deployment-file", arguments_.deployment_file, "A file of a blueprint's variables")
         ->type_name("FILE");
     const auto with_image = [&](CLI::App& command) {
-      return command.add_option("NAME", arguments_.name, "The image's name")->type_name("");
+      return command.add_option("IMAGE", arguments_.name, "The image's name")->type_name("");
     };
     with_image(add_verb(Verb::image_list, "list", "Show the images and builds, or one; it finishes those that are done",
                         "  neap image list\n  neap image list lab-v2 --region eu-west-1 --json", image));

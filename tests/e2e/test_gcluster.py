@@ -64,6 +64,15 @@ def test_validators_ask_the_cloud_at_their_level(paper_google):
     assert paper_google.calls(mutates=True) == []
 
 
+def test_deploy_does_not_repeat_a_check_that_create_was_told_to_pass_over(paper_google):
+    operator = paper_google.operator
+    given = paper_google.prepare(blueprint())
+    paper_google.configure(operator_lacks=["compute.instances.delete"])
+    assert "compute.instances.delete" in ghpc(operator, "create", *given, status=1).stderr
+    ghpc(operator, "create", *given, "-l", "WARNING")
+    assert "add --auto-approve" in ghpc(operator, "deploy", "test", status=1).stderr
+
+
 def test_the_folder_holds_the_variables_and_the_files(operator):
     operator.environment |= {"NEAP_PROVIDER": "local", "USER": "Ada.L"}
     runners = [{"type": "data", "destination": "/etc/site", "source": "site.txt"}]

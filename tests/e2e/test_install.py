@@ -23,6 +23,8 @@ LINES = {
     "neap up --provider g": "gcp",
     "neap up clus": "cluster.yaml",
     "neap status --json he": "hello",
+    "neap image bu": "build",
+    "neap image check lab --for clus": "cluster.yaml",
     "neap pcluster export-c": "export-cluster-logs",
     "pcluster update-compute-fleet -n hello --status STO": "STOP_REQUESTED",
     "pcluster ssh -n h": "hello",

@@ -267,6 +267,17 @@ def test_another_machine_sees_a_cloud_s_progress_and_failure(paper_cloud):
     operator.write("test.yaml", aws_file())
     assert SUBNETS[0] in json.dumps(pcluster(operator, *create, status=1)["configurationValidationErrors"])
     cloud.prepare(aws_file())
+
+    # The account's checks come first, and one that is mistaken can be suppressed.
+    cloud.configure(zone_lacks={REGION + zone: ["c5.large"] for zone in "ab"})
+    errors = pcluster(operator, *create, status=1)["configurationValidationErrors"]
+    assert [each["type"] for each in errors if each["level"] == "ERROR"] == ["NotOfferedValidator"]
+    for waiver in ("type:NotOfferedValidator", "ALL"):
+        dry = pcluster(operator, *create, "--dryrun", "true", "--suppress-validators", waiver, status=1)
+        assert dry["message"] == DRY_RUN
+    assert cloud.resources() == []
+    cloud.configure(zone_lacks={})
+
     cloud.fault("error", action="RunInstances", code="VcpuLimitExceeded", status=400)
     arn = pcluster(operator, *create)["cluster"]["cloudformationStackArn"]
     operator.environment |= {"NEAP_HOME": str(operator.folder / "elsewhere"), "AWS_REGION": REGION}

@@ -98,17 +98,14 @@ Result<Outcome> carry_out_verb(const std::string& called, const Invocation& give
                                                           : given.verb->summary + "."}};
 }
 
-// The native verbs advise their own flags.
+// Only a deletion that has begun becomes destroy: `neap down` keeps data, and a fix may count on that.
+constexpr Rewording own_words[] = {{"add --project,", "add --vars project_id=ID,"},
+                                   {"--yes", "--auto-approve"},
+                                   {"neap down again", "destroy again"},
+                                   {"neap up", "deploy"}};
+
 void rephrase(Finding& finding, const std::string& called) {
-  constexpr std::pair<std::string_view, std::string_view> phrases[] = {
-      {"up --allow-unsupported", "NEAP_ALLOW_UNSUPPORTED=1"},
-      {"--allow-unsupported", "NEAP_ALLOW_UNSUPPORTED=1"},
-      {"add --project,", "add --vars project_id=ID,"},
-      {"add --map ", "set NEAP_MAP="},
-      {"--yes", "--auto-approve"}};
-  for (const auto& [native, own] : phrases) {
-    if (const auto at = finding.fix.find(native); at != std::string::npos) finding.fix.replace(at, native.size(), own);
-  }
+  finding.fix = reworded(std::move(finding.fix), own_words);
   if (finding.code == "usage" && (finding.fix.empty() || syntax().verb(finding.fix) != nullptr))
     finding.fix = fmt::format("see {} {}{}--help", called, finding.fix, finding.fix.empty() ? "" : " ");
 }

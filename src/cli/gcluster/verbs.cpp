@@ -190,6 +190,7 @@ Result<Outcome> deploy_cluster(const Order& order) {
     source = NEAP_TRY(read_source(plain, blueprint_in(folder)));
   }
   source.arguments.verb = Verb::up;
+  source.arguments.skip_checks = true;  // create has run them, at the level that the user chose
   ClusterFile file = interpret(source.arguments, source.content, staged_files_of(folder));
   const auto left_out = NEAP_TRY(left_out_of(order, source));
   // create has told of the rest, at the lines of the user's own file.

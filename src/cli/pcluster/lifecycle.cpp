@@ -68,19 +68,32 @@ Tags tags_in(const formats::yaml::Node& tree) {
 void add_deletion_notes(const Spec& spec, std::vector<Finding>& findings) {
   for (const Mount& mount : spec.mounts) {
     const bool goes = mount.deletion == Deletion::remove || std::ranges::count(spec.disposable, mount.name) > 0;
+    const auto* const fate = mount.aws_store.leaves_snapshot ? "deletes, after a snapshot,"
+                             : goes                          ? "deletes, with its data,"
+                                                             : "keeps";
     findings.push_back({.code = "deletion_policy",
                         .severity = Severity::note,
                         .message = fmt::format("delete-cluster {} the storage {} at {}. No update deletes it.",
-                                               goes ? "deletes, with its data," : "keeps", mount.name, mount.path)});
+                                               fate, mount.name, mount.path)});
   }
 }
 
-// Its findings join the file's.
-Result<Prepared> prepare_submission(Submission& submission) {
-  auto prepared = prepare(submission.arguments, *submission.file.order);
-  auto& findings = submission.file.findings;
-  if (prepared) findings.insert(findings.end(), prepared->forecast.findings.begin(), prepared->forecast.findings.end());
-  if (!prepared && prepared.error().code != "cannot_change") findings.push_back(to_finding(prepared.error()));
+// Its findings join the file's. The cloud's checks can be mistaken, so their errors can be suppressed too.
+Result<Prepared> prepare_submission(const Request& request, Submission& submission) {
+  OnlineCheck online(submission.file.places, true);
+  const bool skips_checks = std::ranges::count(request.given.all("--suppress-validators"), "ALL") > 0;
+  auto prepared = prepare(submission.arguments, *submission.file.order, skips_checks ? nullptr : &online);
+  auto found = online.take_findings();
+  std::erase_if(found, [&](const Finding& each) { return suppresses(request, validator_of(each)); });
+  const auto has_failed_with = [&](std::string_view code) { return !prepared && prepared.error().code == code; };
+  if (has_failed_with("checks_failed") && !has_errors(found))
+    prepared = prepare(submission.arguments, *submission.file.order);
+  if (prepared) {
+    std::ranges::copy(prepared->forecast.findings, std::back_inserter(found));
+  } else if (!has_failed_with("cannot_change") && !has_failed_with("checks_failed")) {
+    found.push_back(online.placed(to_finding(prepared.error())));
+  }
+  std::ranges::move(found, std::back_inserter(submission.file.findings));
   return prepared;
 }
 
@@ -144,7 +157,7 @@ Result<Reply> create_cluster(const Request& request) {
   Target target = NEAP_TRY(target_of(request, submission));
   if (target.standing) return fail("conflict", fmt::format("Cluster '{}' already exists.", target.name));
   add_deletion_notes(submission.file.order->spec, findings);
-  auto prepared = prepare_submission(submission);
+  auto prepared = prepare_submission(request, submission);
   const Validation validation = validate(request, findings);
   if (validation.refuses) return invalid_reply(validation, "cluster");
   if (!prepared) return Failure(prepared.error());
@@ -171,7 +184,7 @@ Result<Reply> update_cluster(const Request& request) {
   if (target.seen.last.is_running || target.standing->deed == Deed::deletion)
     return bad_request(
         fmt::format("Cannot execute update while stack is in {} status.", target.standing->stack_status()));
-  auto prepared = prepare_submission(submission);
+  auto prepared = prepare_submission(request, submission);
   const Validation validation = validate(request, findings);
   if (validation.refuses) return invalid_reply(validation, "cluster");
   const Document changes = NEAP_TRY(change_set(target, submission, prepared));

@@ -49,7 +49,7 @@ struct Shared {
   Options image = needed("--image-id", "-i", "ID", "The image's name");
   Options wait{{.name = "--wait", .help = "Return when it has ended", .is_hidden = true}};
   Options validated =
-      several("--suppress-validators", "VALIDATOR", "ALL, or type:NAME, to pass over those warnings") +
+      several("--suppress-validators", "VALIDATOR", "ALL, or type:NAME, to pass over those warnings, and the cloud's checks") +
       flag("--validation-failure-level", "INFO|WARNING|ERROR", "The least that refuses it (default: ERROR)") +
       boolean("--dryrun", "Only validate; a success is reported as an error");
   Options timed =
@@ -76,7 +76,10 @@ Result<Reply> configure(const Request& request) {
   arguments.verb = Verb::init;
   arguments.file = request.given.value("--config");
   arguments.region = NEAP_TRY(place_asked(request)).region;
-  const Outcome outcome = NEAP_TRY(init(arguments));
+  auto written = init(arguments);
+  if (!written && written.error().code == "no_subnet")
+    written.error().fix = "run configure on a terminal, where it asks; or run neap init with --subnet or --vpc";
+  const Outcome outcome = NEAP_TRY(std::move(written));
   if (!outcome.ok) return invalid_reply(validate(request, outcome.findings), "cluster");
   print_findings(outcome.findings);
   NEAP_TRY(write_all(STDOUT_FILENO, to_text(outcome), "the result"));

@@ -2,10 +2,17 @@
 
 #include <algorithm>
 
+#include "cli/face.h"
+
 namespace neap::cli::pcluster {
 namespace {
 
 constexpr auto other_failure = "ClusterCreationFailure";
+// Only a deletion that has begun becomes delete-cluster: `neap down` keeps data, and a fix may count on that.
+constexpr Rewording own_words[] = {{"neap down again", "delete-cluster again"},
+                                   {"then neap up", "then create-cluster"},
+                                   {"neap down and neap up", "neap down and create-cluster"},
+                                   {"neap up", "update-cluster"}};
 
 bool reports(const Status& status, std::string_view code) {
   return std::ranges::count(status.findings, code, &Finding::code) > 0;
@@ -33,7 +40,7 @@ std::string head_failure(const Finding& finding, const Spec& spec) {
   if (rest.contains(" exited with status ") || rest.contains(" needs the interpreter ") ||
       finding.code == "boot_timeout")
     return step + "ExecutionFailure";
-  return step + (rest.contains("://") ? "DownloadFailure" : "Failure");
+  return step + (rest.contains("cannot fetch ") ? "DownloadFailure" : "Failure");
 }
 
 std::string failure_code(const Finding& finding, const Spec& spec) {
@@ -161,7 +168,7 @@ std::string sentence_of(const Finding& finding) {
   if (finding.place)
     text = fmt::format("{}:{}:{}: {}", finding.place->path, finding.place->line, finding.place->column, text);
   if (finding.fix.empty() || finding.code == "not_rehearsed") return text;
-  return fmt::format("{}{} Fix: {}", text, text.ends_with('.') ? "" : ".", finding.fix);
+  return fmt::format("{}{} Fix: {}", text, text.ends_with('.') ? "" : ".", reworded(finding.fix, own_words));
 }
 
 }  // namespace neap::cli::pcluster

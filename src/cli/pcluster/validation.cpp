@@ -11,8 +11,7 @@ namespace {
 constexpr auto schema_type = "ConfigSchemaValidator";
 constexpr std::string_view schema_codes =
     "unknown_key wrong_type bad_value missing_key null_value conflicting_keys duplicate_key storage_mismatch "
-    "reserved_tag "
-    "placeholder empty_file not_text not_a_cluster_file no_queues no_compute_resources";
+    "reserved_tag placeholder empty_file not_text not_a_cluster_file no_queues no_compute_resources";
 constexpr std::pair<std::string_view, std::string_view> rule_names[] = {
     {"bad_name", "Name"},
     {"min_above_max", "ComputeResourceSize"},
@@ -21,6 +20,12 @@ constexpr std::pair<std::string_view, std::string_view> rule_names[] = {
     {"reserved_slurm_setting", "CustomSlurmSettings"},
     {"too_many_tags", "ComputeResourceTags"},
     {"unknown_instance_type", "InstanceType"}};
+
+std::string_view level_of(Severity severity) {
+  return severity == Severity::error ? "ERROR" : severity == Severity::warning ? "WARNING" : "INFO";
+}
+
+}  // namespace
 
 std::string validator_of(const Finding& finding) {
   const std::string& message = finding.message;
@@ -37,12 +42,6 @@ std::string validator_of(const Finding& finding) {
   }
   return type + "Validator";
 }
-
-std::string_view level_of(Severity severity) {
-  return severity == Severity::error ? "ERROR" : severity == Severity::warning ? "WARNING" : "INFO";
-}
-
-}  // namespace
 
 Result<> check_suppressions(const Request& request) {
   for (const std::string& value : request.given.all("--suppress-validators")) {

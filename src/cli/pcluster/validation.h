@@ -17,6 +17,8 @@ struct Validation {
 // Whether --suppress-validators can be read.
 Result<> check_suppressions(const Request& request);
 bool suppresses(const Request& request, std::string_view type);
+// "NameValidator": ParallelCluster's rule where there is one, and else made of neap's code.
+std::string validator_of(const Finding& finding);
 Validation validate(const Request& request, std::span<const Finding> findings);
 
 // `what` is "cluster" or "image".

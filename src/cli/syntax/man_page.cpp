@@ -23,8 +23,10 @@ For pcluster and gcluster: values of
 .BR \-\-map ,
 with spaces between.
 .TP
-.B NEAP_ALLOW_UNSUPPORTED
-For pcluster and gcluster: if it is 1, they go on without the settings that cannot be honoured.
+.B NEAP_ALLOW_UNSUPPORTED, NEAP_SKIP_CANARIES, NEAP_SKIP_SCRIPTS
+For pcluster and gcluster: if one is 1, it stands for the flag of
+.B neap up
+with that name.
 .SH EXIT STATUS
 0 is fine, 1 is a failure or a finding of an error, and 2 is wrong usage.
 exec and ssh give their command's.
