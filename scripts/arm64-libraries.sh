@@ -4,7 +4,7 @@
 set -euo pipefail
 
 root=$1
-packages=(libssl-dev libyaml-dev libexpat1-dev libseccomp-dev)
+packages=(libssl-dev libyaml-dev libexpat1-dev libseccomp-dev zlib1g-dev)
 [[ $(cat "$root/packages" 2>/dev/null) != "${packages[*]}" ]] || exit 0
 
 if ! command -v apt-get >/dev/null; then

@@ -63,8 +63,7 @@ ImageInfo info_of(provider::Images& images, const ImageSight& sight) {
                  .location = images.location(),
                  .state = state_of(sight),
                  .record = sight.record,
-                 .report = sight.report,
-                 .record_url = images.store(sight.name)->url_of(store_key::image_record)};
+                 .report = sight.report};
   if (const auto* image = sight.part(PartRole::image)) {
     info.id = image->id;
     info.full_name = image->name;

@@ -14,10 +14,9 @@ struct ImageInfo {
   std::string id;         // as a cluster's file names it; empty until there is an image
   std::string full_name;  // at the provider
   std::string builder;    // its id, while there is one
-  // Absent if someone has deleted its store. The text of the image's file is in the record.
+  // Absent if someone has deleted its store.
   std::optional<ImageRecord> record;
   std::optional<BuilderReport> report;
-  std::string record_url;         // "s3://bucket/key", where there is such a thing
   std::vector<Finding> findings;  // why it failed, first
 };
 
@@ -31,8 +30,8 @@ struct PreparedImage {
 
 Result<ImageName> to_image_name(const std::string& text);
 
-// It reads file, name, provider, region, project, maps and allow_unsupported.
-Result<PreparedImage> prepare_image(const Arguments& arguments);
+// It reads file, name, provider, region, project, maps and allow_unsupported. `text` is what that file holds.
+Result<PreparedImage> prepare_image(const Arguments& arguments, const std::string& text);
 // Likewise for a check of `arguments.image` against the cluster in `arguments.file`.
 Result<PreparedImage> prepare_image_check(const Arguments& arguments);
 

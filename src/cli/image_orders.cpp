@@ -15,7 +15,6 @@
 namespace neap::cli {
 namespace {
 
-constexpr std::size_t largest_image_file = std::size_t{1} << 20;
 constexpr std::size_t largest_component = std::size_t{64} << 20;
 constexpr Duration longest_check = 20min;
 
@@ -189,8 +188,7 @@ Result<std::string> image_to_check(provider::Images& images, const std::string& 
 
 }  // namespace
 
-Result<PreparedImage> prepare_image(const Arguments& arguments) {
-  const std::string text = NEAP_TRY(read_file(arguments.file, largest_image_file));
+Result<PreparedImage> prepare_image(const Arguments& arguments, const std::string& text) {
   auto [file, findings] = formats::read_image(arguments.file, text, arguments.provider);
   if (!file) return PreparedImage{.findings = std::move(findings)};
   const ImageName name =
@@ -217,9 +215,9 @@ Result<PreparedImage> prepare_image(const Arguments& arguments) {
   BuildSteps steps = deploy::compose_steps(file->chores, std::move(components));
   recipe.steps = std::move(steps.steps);
   deploy::ImageOrder order{.record = {.name = name,
-                                      .file = text,
                                       .digest = short_digest(encode(ImageRecord{.recipe = recipe})),
                                       .recipe = NEAP_TRY(images->resolve(name, recipe))},
+                           .file = text,
                            .scripts = std::move(steps.scripts)};
   NEAP_TRY(equip(order));
   return PreparedImage{.findings = std::move(findings), .images = std::move(images), .order = std::move(order)};

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/cluster_file.h"
 #include "cli/image.h"
 #include "cli/locate.h"
 #include "cli/output.h"
@@ -41,7 +42,7 @@ std::string machine_for(const PreparedImage& prepared) {
 }
 
 Result<Outcome> build_image(const Arguments& arguments) {
-  PreparedImage prepared = NEAP_TRY(prepare_image(arguments));
+  PreparedImage prepared = NEAP_TRY(prepare_image(arguments, NEAP_TRY(read_file(arguments.file, largest_file))));
   if (!prepared.order) return failed(std::move(prepared.findings));
   const ImageRecord& record = prepared.order->record;
   if (!arguments.json) {

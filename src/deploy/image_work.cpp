@@ -173,6 +173,7 @@ class ImageWork {
   }
 
   Result<> launch(const ImageRecord& record, const ImageOrder& order) {
+    if (!order.file.empty()) NEAP_TRY(store_->put(store_key::image_file, order.file));
     for (const auto& [digest, script] : order.scripts) NEAP_TRY(store_->put(store_key::script(digest), script));
     NEAP_TRY(store_->put(store_key::program(record.program), order.program));
     return images_.launch(record);

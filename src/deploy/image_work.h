@@ -9,7 +9,8 @@
 namespace neap::deploy {
 
 struct ImageOrder {
-  ImageRecord record;  // with its name, file, version, resolved recipe and digest, and any cluster
+  ImageRecord record;  // with its name, version, resolved recipe and digest, and any cluster
+  std::string file;    // its text; none for a check
   std::map<std::string, std::string> scripts;
   std::string program;  // the builder's binary
 };

@@ -11,6 +11,7 @@ namespace neap {
 
 namespace store_key {
 inline constexpr auto image_record = "image.json";
+inline constexpr auto image_file = "image.yaml";  // as the user wrote it
 inline constexpr auto builder_report = "reports/builder.json";
 inline constexpr auto builder_log = "reports/builder.log";
 }  // namespace store_key
@@ -20,8 +21,7 @@ struct ImageRecord {
   ImageName name;
   std::string token;  // of this attempt; all that it makes carries it
   Time started;
-  std::string file;    // the text of the image's file
-  std::string digest;  // of the recipe as that file gave it
+  std::string digest;  // of the recipe as the image's file gave it
   ImageRecipe recipe;
   std::string version;  // of the neap that started it
   std::string program;  // SHA-256 of the binary that the builder runs
@@ -33,6 +33,7 @@ struct ImageRecord {
   bool deleting = false;
 
   bool is_check() const { return !cluster.empty(); }
+  std::string description() const;
   bool operator==(const ImageRecord&) const = default;
 };
 

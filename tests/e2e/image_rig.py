@@ -36,3 +36,12 @@ def image(operator: Operator, verb: str, *arguments: object, status: int | None 
 
 def codes(answer: Document) -> list[str]:
     return [finding["code"] for finding in answer["findings"]]
+
+
+def end_aws_builder(cloud: Any, aws: Any, report: Document) -> None:
+    """A builder on paper is only a record, so this says its last words and powers it off."""
+    (builder,) = [each for each in cloud.control("GET", "instances") if each["state"] != "terminated"]
+    (bucket,) = [name for kind, name in cloud.resources() if kind == "bucket"]
+    text = json.dumps({"format": 1, "token": builder["tags"]["neap:build"], **report})
+    aws("s3").put_object(Bucket=bucket, Key="reports/builder.json", Body=text)
+    aws("ec2").stop_instances(InstanceIds=[builder["id"]])

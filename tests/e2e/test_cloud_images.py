@@ -7,7 +7,7 @@ import shutil
 import pytest
 from cloud_rig import REGION, SUBNETS, aws_file
 from gcp_rig import COMPUTE, PROJECT, ZONE, blueprint
-from image_rig import NEW, codes, image, image_file, kernel
+from image_rig import NEW, codes, end_aws_builder, image, image_file, kernel
 from rig import eventually, resources
 
 PARENT = "ami-0123456789abcdef0"
@@ -94,7 +94,9 @@ def test_an_ami_is_refused_or_built_and_boots_a_cluster(cloud, aws):
 
 def test_a_google_image_is_refused_or_built_and_boots_a_cluster(google):
     operator = google.operator
-    expect_lost_drivers(image(operator, "build", google_image_file(google, {"upgrade.sh": kernel(NEW, "efa")}), status=1))
+    expect_lost_drivers(
+        image(operator, "build", google_image_file(google, {"upgrade.sh": kernel(NEW, "efa")}), status=1)
+    )
     assert kinds(google) == ["bucket"]
     lab = image(operator, "build", google_image_file(google, {"install.sh": INSTALLS}))
     assert (lab["id"], lab["modules"]) == (f"projects/{PROJECT}/global/images/lab", ["efa", "lustre", "nvidia"])
@@ -126,16 +128,14 @@ class OnPaper:
         return image(self.cloud.operator, verb, *arguments, *self.place, status=status)
 
     def power_off(self, report):
+        if self.is_aws:
+            end_aws_builder(self.cloud, self.aws, report)
+            return
         (builder,) = [each for each in self.cloud.control("GET", "instances") if each["state"] != "terminated"]
         (bucket,) = [name for kind, name in self.cloud.resources() if kind == "bucket"]
-        token = builder["tags"]["neap:build"] if self.is_aws else builder["labels"]["neap-build"]
-        text = json.dumps({"format": 1, "token": token, **report})
-        if self.is_aws:
-            self.aws("s3").put_object(Bucket=bucket, Key="reports/builder.json", Body=text)
-            self.aws("ec2").stop_instances(InstanceIds=[builder["id"]])
-        else:
-            self.cloud.call("POST", f"upload/storage/v1/b/{bucket}/o?uploadType=media&name=reports/builder.json", text)
-            self.cloud.call("POST", f"{COMPUTE}/zones/{ZONE}/instances/{builder['name']}/stop")
+        text = json.dumps({"format": 1, "token": builder["labels"]["neap-build"], **report})
+        self.cloud.call("POST", f"upload/storage/v1/b/{bucket}/o?uploadType=media&name=reports/builder.json", text)
+        self.cloud.call("POST", f"{COMPUTE}/zones/{ZONE}/instances/{builder['name']}/stop")
 
 
 @pytest.fixture(params=["paper_cloud", "paper_google"])
@@ -164,12 +164,23 @@ def test_nothing_leaks_when_neap_is_killed_after_any_call(paper):
 def test_a_build_that_is_cut_short_can_be_deleted_and_a_stopped_builder_is_a_failure(paper):
     cloud = paper.cloud
     paper.ask("build", paper.file, "--no-wait")
-    launch = next(n for n, call in enumerate(cloud.calls(mutates=True), 1) if call["action"] in ("RunInstances", "instances.insert"))
+    launch = next(
+        n
+        for n, call in enumerate(cloud.calls(mutates=True), 1)
+        if call["action"] in ("RunInstances", "instances.insert")
+    )
     paper.power_off({"step": "the script halt.sh"})
+    assert codes(cloud.operator.ask("leftovers", status=1)) == ["stopped_builder"]
     (failed,) = paper.ask("list")["images"]
     assert failed["findings"][0]["message"] == "the builder powered off at the script halt.sh"
     assert kinds(cloud) == ["bucket"]
+    assert cloud.operator.ask("leftovers", *paper.place)["leftovers"] == []
+    assert cloud.operator.ask("list", *paper.place)["clusters"] == []
     paper.ask("delete", "lab")
+
+    file = json.loads((cloud.operator.folder / paper.file).read_text())
+    file["Build"]["InstanceType"] = "c6g.large" if paper.is_aws else "t2a-standard-2"
+    assert codes(paper.ask("build", cloud.operator.write("arm.yaml", file), status=1)) == ["wrong_architecture"]
 
     cloud.configure(visibility_lag=0.5)
     assert cloud.killed_after(launch, "image", "build", paper.file, "--no-wait")
@@ -209,12 +220,11 @@ def test_each_aws_key_reaches_aws_or_is_named(paper_cloud, aws):
     assert aws("ec2").describe_volumes()["Volumes"][0].items() >= volume.items()
     role = {"RoleName": builder["role"]}
     assert aws("iam").get_role(**role)["Role"]["PermissionsBoundary"]["PermissionsBoundaryArn"] == boundary
-    assert [each["PolicyArn"] for each in aws("iam").list_attached_role_policies(**role)["AttachedPolicies"]] == [policy]
+    assert [each["PolicyArn"] for each in aws("iam").list_attached_role_policies(**role)["AttachedPolicies"]] == [
+        policy
+    ]
 
-    (bucket,) = [name for kind, name in cloud.resources() if kind == "bucket"]
-    report = {"format": 1, "token": builder["tags"]["neap:build"], "done": True}
-    aws("s3").put_object(Bucket=bucket, Key="reports/builder.json", Body=json.dumps(report))
-    aws("ec2").stop_instances(InstanceIds=[builder["id"]])
+    end_aws_builder(cloud, aws, {"done": True})
     (ami,) = aws("ec2").describe_images(ImageIds=[image(operator, "list", "lab")["id"]])["Images"]
     assert ami["Name"].startswith("Lab image 20")
     assert {"Key": "for", "Value": "image"} in ami["Tags"]
@@ -228,6 +238,7 @@ def test_each_aws_key_reaches_aws_or_is_named(paper_cloud, aws):
 def test_the_public_image_files_start_a_build(paper_cloud, shared):
     cloud, refused = paper_cloud, {}
     for path in sorted((shared / "parallelcluster/corpus-images").glob("*.yaml")):
+        assert cloud.operator.ask("check", path)["format"] == "parallelcluster-image"
         cloud.control("POST", "assume?region=us-east-1", path.read_text())
         maps = ["--map", f"https://test={cloud.operator.write('post_install.sh', 'true').parent}"]
         flags = ["--region", "us-east-1", "--name", "lab", "--no-wait", "--allow-unsupported", *maps]
@@ -236,7 +247,9 @@ def test_the_public_image_files_start_a_build(paper_cloud, shared):
             refused[path.stem] = answer["findings"][0]["message"]
             continue
         (builder,) = cloud.instances()
-        assert ("-builder-" not in builder["role"]) == ("InstanceRole" in path.read_text() or "InstanceProfile" in path.read_text())
+        assert ("-builder-" not in builder["role"]) == (
+            "InstanceRole" in path.read_text() or "InstanceProfile" in path.read_text()
+        )
         image(cloud.operator, "delete", "lab")
     assert [message.partition(" cannot")[0] for message in refused.values()] == ["a RootVolume of 25 GiB"], refused
     assert cloud.resources() == []

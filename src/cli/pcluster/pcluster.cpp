@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/face.h"
 #include "cli/output.h"
+#include "cli/pcluster/images.h"
 #include "cli/pcluster/target.h"
 #include "cli/pcluster/validation.h"
 #include "cli/terminal.h"
@@ -145,8 +146,37 @@ std::vector<VerbEntry> cluster_verbs(const Shared& with) {
       {{"version", "Show the release of ParallelCluster whose interface this is", with.bare}, show_version}};
 }
 
+std::vector<VerbEntry> image_verbs(const Shared& with) {
+  return {{{"list-images", "List the images that neap has built, or builds",
+            needed("--image-status", "", "AVAILABLE|PENDING|FAILED", "Which") + with.paged},
+           list_custom_images},
+          {{"build-image", "Begin to build an image",
+            with.image + needed("--image-configuration", "-c", "FILE", "The image's file") + with.validated +
+                boolean("--rollback-on-failure", "Delete a failed builder even if the file keeps it (default: false)") +
+                with.wait + with.usual},
+           build_custom_image},
+          {{"describe-image", "Show how far an image is, and why it failed", with.image + with.usual},
+           describe_custom_image},
+          {{"delete-image", "Delete an image, or end its build",
+            with.image + boolean("--force", "Even if it is in use or shared") + with.usual},
+           delete_custom_image},
+          {{"list-image-log-streams", "List a build's logs", with.image + with.paged}, list_image_log_streams},
+          {{"get-image-log-events", "Show a build's log", with.image + with.events}, get_image_log_events},
+          {{"get-image-stack-events", "Show when a build began and ended", with.image + with.paged},
+           get_image_stack_events},
+          {{"export-image-logs", "Save a build's log as a .tar.gz", with.image + with.exported}, export_image_logs},
+          {{"list-official-images", "List ParallelCluster's newest images",
+            flag("--os", "NAME", "Only those of this Image.Os") + flag("--architecture", "NAME", "x86_64 or arm64") +
+                with.usual},
+           list_official_images}};
+}
+
 const std::vector<VerbEntry>& verb_table() {
-  static const std::vector<VerbEntry> table = cluster_verbs({});
+  static const std::vector<VerbEntry> table = [] {
+    auto all = cluster_verbs({});
+    std::ranges::move(image_verbs({}), std::back_inserter(all));
+    return all;
+  }();
   return table;
 }
 

@@ -11,7 +11,8 @@ namespace {
 constexpr auto schema_type = "ConfigSchemaValidator";
 constexpr std::string_view schema_codes =
     "unknown_key wrong_type bad_value missing_key null_value conflicting_keys duplicate_key storage_mismatch "
-    "reserved_tag placeholder empty_file not_text not_a_cluster_file no_queues no_compute_resources";
+    "reserved_tag placeholder empty_file not_text not_a_cluster_file not_an_image_file no_queues "
+    "no_compute_resources";
 constexpr std::pair<std::string_view, std::string_view> rule_names[] = {
     {"bad_name", "Name"},
     {"min_above_max", "ComputeResourceSize"},

@@ -35,7 +35,7 @@ constexpr Reach reaches[] = {
     {"Build.SecurityGroupIds", "aws"},
     {"Build.SubnetId", "aws"},
     {"Build.Tags", "aws"},
-    {"CustomS3Bucket", ""},
+    {"CustomS3Bucket", "", "neap keeps the file, the scripts and the log in a bucket of the image's own"},
     {"DeploymentSettings.LambdaFunctionsVpcConfig", "", no_lambda},
     {"DevSettings.AwsBatchCliPackage", ""},
     {"DevSettings.CincInstallerUrl", ""},

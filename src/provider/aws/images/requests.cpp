@@ -85,7 +85,7 @@ Parameters capture_request(const ImageRecord& record, const std::string& instanc
   std::ranges::replace(time, ':', '-');
   Parameters request{{"InstanceId", instance},
                      {"Name", fmt::format("{} {}", aws.name.empty() ? record.name.text() : aws.name, time)},
-                     {"Description", fmt::format("Built by neap {} from {}", record.version, record.recipe.parent)}};
+                     {"Description", record.description()}};
   const Tags tags = image_marks(aws.image_tags, record);
   add_tag_specifications(request, {{"image", tags}, {"snapshot", tags}});
   return request;

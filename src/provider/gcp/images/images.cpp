@@ -30,6 +30,13 @@ Result<> or_present(const Result<Value>& made) {
   return made || made.error().code == "exists" ? Result<>{} : Failure(made.error());
 }
 
+// Of an image or a machine type. An image need not say.
+std::optional<Architecture> architecture_in(const Value& item) {
+  const std::string& said = item["architecture"].text();
+  if (said == "ARM64") return Architecture::arm64;
+  return said == "X86_64" ? std::optional(Architecture::x86_64) : std::nullopt;
+}
+
 ImagePart labelled_part(PartRole role, std::string kind, const Value& item) {
   return {.role = role,
           .kind = std::move(kind),
@@ -148,7 +155,6 @@ class GoogleImages final : public Images {
     if (!recipe.parent.contains('/')) recipe.parent = site_.link("global/images/" + recipe.parent);
     const Value parent = NEAP_TRY(look_up(link_of(recipe.parent), "image"));
     recipe.parent = link_of(parent["selfLink"].text());
-    recipe.architecture = parent["architecture"].text() == "ARM64" ? Architecture::arm64 : Architecture::x86_64;
     const int least = static_cast<int>(parent["diskSizeGb"].number());
     if (recipe.disk_gib == 0) recipe.disk_gib = least;
     if (recipe.disk_gib < least) {
@@ -156,8 +162,15 @@ class GoogleImages final : public Images {
                   fmt::format("a RootVolume of {} GiB cannot hold the image {}", recipe.disk_gib, recipe.parent),
                   fmt::format("give it a Size of at least {}", least));
     }
-    NEAP_TRY(
+    const Value type = NEAP_TRY(
         look_up(site_.link(fmt::format("zones/{}/machineTypes/{}", gcp.zone, recipe.instance_type)), "machine type"));
+    recipe.architecture = architecture_in(type).value_or(Architecture::x86_64);
+    if (const auto made_for = architecture_in(parent); made_for && made_for != recipe.architecture) {
+      return fail("wrong_architecture",
+                  fmt::format("the image {} is for {}, but {} is {}", recipe.parent, name_of(*made_for),
+                              recipe.instance_type, name_of(recipe.architecture)),
+                  "choose a machine type of the image's architecture");
+    }
     if (!gcp.subnetwork.empty() && !gcp.subnetwork.contains('/'))
       gcp.subnetwork = site_.link(fmt::format("regions/{}/subnetworks/{}", region_of(gcp.zone), gcp.subnetwork));
     if (!gcp.subnetwork.empty()) NEAP_TRY(look_up(link_of(gcp.subnetwork), "subnetwork"));

@@ -90,7 +90,7 @@ Value builder_body(const ImageRecord& record, std::string startup_script) {
 
 Value image_body(const ImageRecord& record) {
   return object({{"name", record.name.text()},
-                 {"description", fmt::format("Built by neap {} from {}", record.version, record.recipe.parent)},
+                 {"description", record.description()},
                  {"family", record.recipe.gcp.family},
                  {"labels", labels_of_build(record)},
                  {"sourceDisk", builder_link(record, "disks")}});
