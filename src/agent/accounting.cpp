@@ -61,7 +61,7 @@ void report_standing(Boot& boot, const Result<>& standing) {
   report_trouble(boot.journal,
                  {accounting_trouble,
                   fmt::format("jobs run, but {}: {}",
-                              boot.keeps_accounts ? "their records wait in slurmctld" : "they are not accounted for",
+                              boot.keeps_accounts ? "their records wait in slurmctld" : "without records or limits",
                               standing.error().cause),
                   standing.error().fix});
 }

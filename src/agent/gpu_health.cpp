@@ -21,6 +21,8 @@ const Path defect_file = prolog_folder / "defect.json";
 constexpr Duration longest_query = 1min;
 constexpr Duration longest_diagnosis = 15min;
 constexpr Duration longest_wait_for_the_drain = 10s;
+// Where every new node fails, one job would launch machines for ever.
+constexpr int most_requeues = 4;
 
 std::string one_line(std::string_view text) {
   std::string line = fmt::format("{}", fmt::join(words_of(text), " "));
@@ -57,6 +59,29 @@ void await_drain() {
     return !state || state->is_withheld();
   };
   wait_until(is_drained, Deadline(longest_wait_for_the_drain), 500ms, 200ms);
+}
+
+// Its owner may release it.
+bool hold_if_requeued_too_often(const std::string& job) {
+  const auto slurm = slurm::find_installation();
+  const auto jobs = slurm ? slurm::read_jobs(*slurm, {"--jobs=" + job}) : Failure(slurm.error());
+  if (!jobs) return false;
+  // The id of an array's last task names the whole array too.
+  const auto found = std::ranges::find(*jobs, slurm::JobId(job), &slurm::Job::id);
+  return found != jobs->end() && found->can_be_requeued && found->restarts >= most_requeues &&
+         output_of(slurm->command("bin/scontrol", {"uhold", found->label}), longest_query);
+}
+
+Error defect_before(const std::string& job, const std::string& fault, bool is_held) {
+  const std::string cause = fmt::format("its GPU check failed before job {}: {}", job, fault);
+  if (is_held) {
+    return {"node_gpu_failed",
+            fmt::format("{}; that job is held, as it was requeued {} times or more", cause, most_requeues),
+            fmt::format("check the image's NVIDIA driver and DCGM, then run scontrol release {}", job)};
+  }
+  return {"node_gpu_failed", cause,
+          "nothing: it is replaced when its other jobs end, and a batch job is requeued. If new nodes fail too, check "
+          "the image's NVIDIA driver"};
 }
 
 bool asks_for_no_hold(const Scheduling& scheduling, std::string_view site_settings) {
@@ -120,10 +145,7 @@ std::optional<Defect> found_defect() { return read_document<Defect>(defect_file)
 int run_job_prolog() {
   const std::string job = environment_variable("SLURM_JOB_ID").value_or("");
   if (const auto fault = found_defect() ? std::nullopt : check_gpus()) {
-    const Defect defect{.cause = {"node_gpu_failed", fmt::format("its GPU check failed before job {}: {}", job, *fault),
-                                  "nothing: it is replaced when its other jobs end, and a batch job is requeued. If "
-                                  "new nodes fail too, check the image's NVIDIA driver"},
-                        .job = job};
+    const Defect defect{.cause = defect_before(job, *fault, hold_if_requeued_too_often(job)), .job = job};
     log("{}", defect.cause.cause);
     if (!write_atomically(defect_file, encode(defect))) return 1;
   }

@@ -43,6 +43,8 @@ TEST(Services, RefuseWhatNoNodeCouldHave) {
       {read_with_services(R"(Users: [{Name: a, PublicKeys: ["ssh-rsa AAAA\nssh-rsa AAAA"]}])"), "public SSH key"},
       {read_with_services("Accounting: true", a_database), "names no database"},
       {read_with_services("", "ExternalSlurmdbd: {Host: \"a\\nb\"}"), "control character"},
+      {read_with_services("", "ExternalSlurmdbd: {Host: 'dbd:6819'}"), "Host is not a host's name"},
+      {read_with_services("", "ExternalSlurmdbd: {Host: dbd, Port: 68190}"), "Port is not a port"},
       {read_with_services("", "", a_directory("AdditionalSssdConfigs: {ldap_default_authtok: x}")), "put a password"},
       {read_with_services("", "", a_directory("AdditionalSssdConfigs: {a: [b]}")), "sssd.conf"}};
   for (const auto& [reading, cause] : cases) EXPECT_THAT(errors_in(reading) + "\n", testing::HasSubstr(cause));

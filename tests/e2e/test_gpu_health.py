@@ -42,3 +42,16 @@ def test_a_failed_check_requeues_the_job_and_replaces_the_node_after_its_other_j
     cluster.sh("touch /home/refuse", root=True)
     job = cluster.submit("true", "-w q-dy-c-1")
     eventually("it is held", lambda: cluster.sh(f"squeue -h -j {job} -o '%T %Q'") == "PENDING 0")
+
+
+def test_a_job_whose_every_node_fails_is_held_in_the_end(operator):
+    operator.write("install.sh", INSTALL + "[ -e /home/mended ] || echo 1 >/tmp/errors\n")
+    cluster = operator.up(cluster_file(resources(0, 6, InstanceType="g4dn.xlarge") | configured_by("install.sh") | ON))
+    job = cluster.submit("true", "--gpus 1")
+    eventually("it is held", lambda: cluster.sh(f"squeue -h -j {job} -o '%T %Q'") == "PENDING 0", timeout=240)
+    assert cluster.restarts(job) == 5
+    eventually("the last node goes", lambda: "that job is held" in str(cluster.events("node_gpu_failed")))
+    assert "that job is held" in str(cluster.ask("why", job, status=None)["findings"])
+    cluster.sh("touch /home/mended", root=True)
+    cluster.sh(f"scontrol release {job}")
+    cluster.await_job(job)

@@ -118,17 +118,26 @@ Accounting read_database(const Setting& section, Reading& reading, Report& repor
           .database = section["DatabaseName"].text().value_or("")};
 }
 
+Accounting read_external_slurmdbd(const Setting& section, Report& report) {
+  const auto refuse = [&](const Setting& setting, std::string_view complaint, std::string fix) {
+    report.error(setting.value_position(),
+                 {"bad_value", fmt::format("{} is not {}", setting.path(), complaint), std::move(fix)});
+  };
+  const std::string host = slurm_word_in(section["Host"], report);
+  const std::int64_t port = section["Port"].integer().value_or(1);
+  if (section["Host"].text() && (host.empty() || host.contains('/') || std::ranges::count(host, ':') == 1))
+    refuse(section["Host"], "a host's name or address", "write the host alone, and its port as Port");
+  if (port < 1 || port > 65535) refuse(section["Port"], "a port", "write a number from 1 to 65535");
+  return {.keeper = Bookkeeper::external, .host = host, .port = static_cast<int>(port)};
+}
+
 void read_accounting(const Setting& file, Reading& reading, Report& report) {
   const Setting slurm = file["Scheduling"]["SlurmSettings"];
   const Setting database = slurm["Database"];
   const Setting external = slurm["ExternalSlurmdbd"];
   Accounting& accounting = reading.spec->scheduling.accounting;
   if (database.is_set()) accounting = read_database(database, reading, report);
-  if (external.is_set()) {
-    accounting = {.keeper = Bookkeeper::external,
-                  .host = slurm_word_in(external["Host"], report),
-                  .port = static_cast<int>(external["Port"].integer().value_or(0))};
-  }
+  if (external.is_set()) accounting = read_external_slurmdbd(external, report);
   if (database.is_set() && external.is_set()) {
     report.warning(database.position(), {"unsupported", database.path() + " has no effect beside ExternalSlurmdbd",
                                          "remove one of the two"});

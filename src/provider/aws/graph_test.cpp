@@ -127,6 +127,14 @@ TEST(Policies, GiveComputeNodesNothingAndUseThePartition) {
   }
 }
 
+TEST(Policies, LetOnlyTheHeadReadASecretAlsoByItsBareName) {
+  Desired desired = example();
+  EXPECT_THAT(role_policy(desired, "head"), testing::Not(HasSubstr("kms:Decrypt")));
+  desired.spec.munge_key_secret = "munge";
+  EXPECT_THAT(role_policy(desired, "head"), testing::ContainsRegex("arn:aws-cn:secretsmanager:[^\"]*:secret:munge\""));
+  EXPECT_THAT(role_policy(desired, "queue:a"), testing::Not(HasSubstr("secret")));
+}
+
 TEST(Fleets, APartialLaunchKeepsItsInstancesAndItsCause) {
   const auto reply = parse_xml(
       "<r><errorSet><item><errorCode>VcpuLimitExceeded</errorCode><errorMessage>32</errorMessage></item></errorSet>"

@@ -91,7 +91,10 @@ std::vector<Statement> secret_statements(const Desired& desired) {
   Names parameters;
   Names services;
   for (const Spec* spec : {&desired.spec, desired.other ? &*desired.other : &desired.spec}) {
-    for (const auto& name : secrets_of(*spec)) {
+    const AwsSettings& aws = spec->aws;
+    for (std::string name : secrets_of(*spec)) {
+      if (!name.starts_with("arn:"))
+        name = fmt::format("arn:{}:secretsmanager:{}:{}:secret:{}", aws.partition, aws.region, aws.account, name);
       const auto parts = split(name, ':');
       if (parts.size() < 6) continue;
       services.insert(fmt::format("{}.{}.amazonaws.com*", parts[2], parts[3]));
