@@ -68,6 +68,7 @@ struct Arguments {
   std::vector<ScriptMap> maps;
   std::vector<std::string> vars;  // each --vars as it was typed
   std::string deployment_file;
+  std::string price_file;
   bool online = false;
   bool skip_scripts = false;
   bool allow_unsupported = false;

@@ -22,6 +22,13 @@ struct WrittenView {
   std::string removal;                // the command that deletes it
 };
 
+// For an hour.
+struct CostRange {
+  Cost idle;
+  Cost full;
+  Caps caps;
+};
+
 struct PlanView {
   ClusterName name;
   provider::Location location;
@@ -29,6 +36,7 @@ struct PlanView {
   std::vector<provider::Endpoint> endpoints;
   std::vector<fleet::Change> changes;  // to a cluster that runs
   std::vector<slurm::JobId> jobs;      // on nodes that go, or stranded
+  std::optional<CostRange> cost;       // none on this machine, unless there is a price file
 };
 
 struct ClusterView {
@@ -50,6 +58,7 @@ struct ReceiptView {
   std::string label;  // whose resources they were
   deploy::Receipt receipt;
   std::string_view why_kept = reason_for_keeping;
+  std::optional<Estimate> monthly;  // of what is kept
 };
 
 struct LeftoversView {

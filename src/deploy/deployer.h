@@ -14,6 +14,7 @@ struct Order {
   std::map<std::string, std::string> scripts;  // their contents, by digest
   bool skips_canaries = false;
   std::map<std::string, std::string> secrets;  // the values that the operator has, by name
+  Prices prices;                               // at first those of the user's price file
 };
 
 struct Proposal {

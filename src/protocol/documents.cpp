@@ -65,7 +65,7 @@ NEAP_MEMBERS(SlurmSetting, key, value)
 NEAP_MEMBERS(NodeRange, prefix, first, count, weight, features)
 NEAP_MEMBERS(Nodeset, name, machine, static_nodes, dynamic_nodes, multithreading, schedulable_memory_mib, settings,
              attached_gpus, attached_gpu_model, shape)
-NEAP_MEMBERS(Partition, name, is_default, exclusive, nodesets, settings, borrowed, powers_down_on_idle)
+NEAP_MEMBERS(Partition, name, is_default, exclusive, nodesets, settings, borrowed, powers_down_on_idle, spare_nodes)
 NEAP_MEMBERS(IncludeFile, source, content)
 NEAP_MEMBERS(Scheduling, partitions, idle_time, boot_timeout, by_memory, fast_start, settings, included,
              controller_name, accounting, gpu_checks)
@@ -81,9 +81,10 @@ NEAP_MEMBERS(AwsStore, type, size_gib, iops, throughput, encrypted, key, source,
              was_kept)
 NEAP_MEMBERS(Mount, name, path, kind, deletion, groups, gcp, aws, aws_store)
 NEAP_MEMBERS(LocalSettings, image)
-NEAP_MEMBERS(Spec, name, provider, disposable, user, user_has_sudo, user_home_is_local, head, head_metadata_secured,
-             head_boot_timeout, login_pools, scheduling, mounts, keeps_cloud_host_names, keeps_whole_logs, conventions,
-             scaling, update_strategy, hold_failed_nodes, local, aws, gcp, logins, munge_key_secret)
+NEAP_MEMBERS(Spec, name, provider, caps, fallback_queues, disposable, user, user_has_sudo, user_home_is_local, head,
+             head_metadata_secured, head_boot_timeout, login_pools, scheduling, mounts, keeps_cloud_host_names,
+             keeps_whole_logs, conventions, scaling, update_strategy, hold_failed_nodes, local, aws, gcp, logins,
+             munge_key_secret)
 NEAP_MEMBERS(NodeConfig, cluster, role, user, user_has_sudo, user_home_is_local, metadata_secured,
              keeps_cloud_host_names, keeps_whole_logs, machine, shape, boot_timeout, mounts, scheduling, group, sizing,
              conventions, region, local_image, allows_imds_v1, logins)
@@ -110,8 +111,9 @@ NEAP_MEMBERS(LeaseRecord, holder, process, expires, purpose)
 NEAP_MEMBERS(NodeStatus, name, role, condition, slurm_state, instance, address, config, step, group, machine, slurm)
 NEAP_MEMBERS(Capacity, configured, usable)
 NEAP_MEMBERS(PoolStatus, name, address, scheme)
-NEAP_MEMBERS(Status, login_pools, written, head, state, capacity, nodes, findings, operator_keys, host_keys, nodesets,
-             heeds, program, verdict, applied, settled)
+NEAP_MEMBERS(Spend, since, until, rate, total, prices_of, caps, node_rate, month, idle, queues, users, jobs)
+NEAP_MEMBERS(Status, spend, login_pools, written, head, state, capacity, nodes, findings, operator_keys, host_keys,
+             nodesets, heeds, program, verdict, applied, settled)
 NEAP_MEMBERS(Event, at, code, message, nodes, count)
 NEAP_MEMBERS(EventLog, events)
 NEAP_MEMBERS(Whereabouts, provider, region, project)
@@ -131,6 +133,8 @@ NEAP_DOCUMENT(Layout, 1)
 NEAP_DOCUMENT(Desired, 1)
 NEAP_DOCUMENT(LeaseRecord, 1)
 NEAP_DOCUMENT(Status, 1)
+NEAP_DOCUMENT(Spend, 1)
+NEAP_DOCUMENT(Prices, 1)
 NEAP_DOCUMENT(Whereabouts, 1)
 
 std::optional<Error> failure_on_console(std::string_view console) {

@@ -7,12 +7,15 @@
 
 #include "base/finding.h"
 #include "protocol/node_messages.h"
+#include "protocol/spend.h"
 
 namespace neap {
 
 namespace store_key {
 inline constexpr auto lease = "lease.json";
 inline constexpr auto desired = "desired.json";
+// Apart from the spec, so that a new price is no update.
+inline constexpr auto prices = "prices.json";
 // The controller may write only below this.
 inline constexpr auto reports = "reports";
 inline constexpr auto status = "reports/status.json";
@@ -99,8 +102,9 @@ struct Status {
   std::string heeds;                    // the digest of the Desired that all this is measured against
   std::string program;                  // SHA-256 of the controller's binary
   Verdict verdict;
-  bool applied = false;  // every node that stays and answers has its configuration
-  bool settled = false;  // and those that are to be up are up
+  bool applied = false;        // every node that stays and answers has its configuration
+  bool settled = false;        // and those that are to be up are up
+  std::optional<Spend> spend;  // if the controller has any prices
   bool operator==(const Status&) const = default;
 };
 

@@ -31,8 +31,9 @@ struct LaunchRequest {
   int count = 0;
   std::string token;  // a request that repeats a token gets the first one's instances
   BootData boot;
-  int least = 0;          // fewer are of no use; a provider that cannot promise this may still launch fewer
-  bool of_other = false;  // the group is that of Desired::other
+  int least = 0;            // fewer are of no use; a provider that cannot promise this may still launch fewer
+  bool of_other = false;    // the group is that of Desired::other
+  bool falls_back = false;  // on demand, although the group is of Spot instances
   bool operator==(const LaunchRequest&) const = default;
 };
 

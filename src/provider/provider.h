@@ -23,6 +23,8 @@ class Catalogue {
   virtual Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) = 0;
   // The Slurm of the head's image, as "24.11.5". None if only booting it could tell.
   virtual Result<std::optional<std::string>> slurm_version(const Spec& spec) = 0;
+  // Adds to `prices` the list price of each name in `wanted` that has one. A failure leaves what it has added.
+  virtual Result<> add_prices(const Prices& /*wanted*/, Prices& /*prices*/) { return {}; }
 };
 
 struct Visit {

@@ -33,6 +33,8 @@ struct Job {
   bool is_batch = false;
   int cpus_per_node = 0;
   std::string features;
+  std::string user;
+  int cpus = 0;  // on all its nodes
 
   bool is_pending() const { return state == "PENDING"; }
   // It holds its nodes, and has not begun to end.

@@ -18,6 +18,7 @@ namespace neap {
 
 using ClusterName = Name<struct ClusterNameTag>;
 using NodeName = Name<struct NodeNameTag>;
+using Dollars = double;
 
 enum class ProviderKind { local, aws, gcp };
 enum class Role { head, login, compute };
@@ -112,6 +113,7 @@ struct Partition {
   SlurmSettings settings;
   std::vector<std::string> borrowed;  // hostlists of other partitions' nodes that are in this one too
   bool powers_down_on_idle = false;   // after a job, without waiting for the idle time
+  int spare_nodes = 0;                // kept up and idle. The controller, not Slurm, then releases its idle nodes.
   bool operator==(const Partition&) const = default;
 };
 
@@ -164,6 +166,13 @@ struct LocalSettings {
   bool operator==(const LocalSettings&) const = default;
 };
 
+// On what the instances of compute nodes cost.
+struct Caps {
+  std::optional<Dollars> per_hour;
+  std::optional<Dollars> per_month;
+  bool operator==(const Caps&) const = default;
+};
+
 struct Spec {
   ClusterName name;
   ProviderKind provider = ProviderKind::local;
@@ -185,6 +194,8 @@ struct Spec {
   Logins logins;
   std::string munge_key_secret;  // if empty, the head node makes the key
   Duration hold_failed_nodes{};  // for debugging, before their instances are terminated
+  Caps caps;
+  std::vector<std::string> fallback_queues;  // those that take on-demand instances when Spot has none
   LocalSettings local;
   AwsSettings aws;
   GcpSettings gcp;
