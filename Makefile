@@ -7,7 +7,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 SOURCES = $(shell git ls-files '*.cpp' '*.h')
 SCRIPTS = $(shell git grep -lE '^.!/(usr/bin/env |bin/)(ba)?sh' -- ':!*.py' ':!*.cpp' ':!*.md')
 
-.PHONY: all arm64 arm64-for-tests fakecloud demo test unit-test e2e-test lint format references bench install clean
+.PHONY: all arm64 arm64-for-tests fakecloud demo test unit-test e2e-test lint format references bench install dist clean
 .NOTPARALLEL:
 
 all:
@@ -98,6 +98,10 @@ install: all $(if $(filter yes,$(ARM64)),arm64)
 	scripts/install.sh build/release/neap $(DESTDIR)$(PREFIX) $(LINKS)
 	rm -f $(DESTDIR)$(PREFIX)/libexec/neap/neap-arm64
 	$(if $(filter yes,$(ARM64)),install -D -m 755 build/arm64/neap $(DESTDIR)$(PREFIX)/libexec/neap/neap-arm64)
+
+dist: arm64
+	rm -rf build/dist
+	scripts/dist.sh build/release/neap build/arm64/neap build/dist
 
 clean:
 	rm -rf build

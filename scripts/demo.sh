@@ -2,7 +2,7 @@
 # Brings examples/hello.yaml up, runs a job on two nodes that do not exist yet, and takes the cluster down.
 set -euo pipefail
 
-neap=${1:?usage: demo.sh PROGRAM}
+neap=${1:-neap}
 # A home of its own, so that a cluster of yours that is named hello is safe.
 NEAP_HOME=$(mktemp -d)
 export NEAP_HOME

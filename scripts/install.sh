@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# install.sh PROGRAM ROOT [NAME...]: installs neap below ROOT with its man page and completions, and links each NAME to it.
+# install.sh PROGRAM ROOT [NAME...]: installs neap below ROOT with its manual, examples and completions, and links
+# each NAME to it.
 set -euo pipefail
 
 program=$1
@@ -25,6 +26,11 @@ put_completions() {
 install -D -m 755 "$program" "$root/bin/neap"
 put share/man/man1/neap.1 man
 put_completions neap
+checkout=$(dirname "$0")/..
+mkdir -p "$root/share/doc/neap" "$root/share/neap/scripts"
+cp -R "$checkout"/{README.md,LICENSE,docs} "$root/share/doc/neap"
+cp -R "$checkout/examples" "$root/share/neap"
+cp "$checkout"/scripts/{demo,smoke}.sh "$root/share/neap/scripts"
 
 for name; do
   link=$root/bin/$name

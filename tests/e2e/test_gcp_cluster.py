@@ -1,10 +1,11 @@
 """Clusters on fakecloud's Google, whose VMs boot and run real Slurm."""
 
 import os
+import subprocess
 
 import pytest
-from gcp_rig import ZONE, blueprint, module
-from rig import SAVES_ITS_WORK, eventually
+from gcp_rig import PROJECT, ZONE, blueprint, module
+from rig import ROOT, SAVES_ITS_WORK, eventually
 
 
 def compute_vms(google):
@@ -160,3 +161,10 @@ def test_a_preemption_that_the_agent_misses_is_still_named(google):
     eventually("the job runs again", lambda: cluster.restarts(job) == 1 and cluster.job_state(job) == "RUNNING")
     cluster.finish(job)
     eventually("the cause is on record", lambda: cluster.events("node_reclaimed"))
+
+
+def test_the_smoke_script(google):
+    environment = google.operator.environment | {"NEAP": google.operator.argv[0]}
+    done = subprocess.run([ROOT / "scripts/smoke.sh", "gcp", PROJECT], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "passed" in done.stdout, done.stdout + done.stderr
+    assert google.resources() == []
