@@ -126,7 +126,8 @@ class Grammar {
     leftovers.add_flag("--delete-data", arguments_.delete_data, "Delete its shared storage too")->needs(doomed);
     add_verb(Verb::list, "list", "List the clusters", "  neap list\n  neap list --json");
     with_name(add_verb(Verb::status, "status", "Show a cluster's nodes, capacity and problems",
-                       "  neap status hello\n  neap status hello --json"));
+                       "  neap status hello\n  neap status hello --watch\n  neap status hello --json"))
+        .add_flag("--watch", arguments_.watch, "Keep a live view on the screen, until q is pressed");
     CLI::App& exec = with_name(add_verb(Verb::exec, "exec", "Run a command in a cluster, as its user",
                                         "  neap exec hello -- sinfo\n  neap exec hello -- sbatch < job.sh\n"
                                         "  neap exec hello --node login-1 --root -- sh -c 'ps ax | wc -l'"));

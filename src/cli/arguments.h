@@ -75,6 +75,7 @@ struct Arguments {
   bool skip_canaries = false;
   bool skip_checks = false;
   bool no_wait = false;
+  bool watch = false;
   bool delete_data = false;
   std::string node;
   bool as_root = false;

@@ -64,7 +64,7 @@ Result<Outcome> run_verb(const Arguments& arguments) {
     case Verb::up: return up(arguments);
     case Verb::down: return down(arguments);
     case Verb::list: return list(arguments);
-    case Verb::status: return status(arguments);
+    case Verb::status: return arguments.watch ? watch_status(arguments) : status(arguments);
     case Verb::exec:
     case Verb::ssh: return visit(arguments);
     case Verb::logs: return logs(arguments);

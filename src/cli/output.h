@@ -9,6 +9,10 @@ std::string to_json(const Outcome& outcome);
 std::string to_text(const Outcome& outcome);
 std::string to_text(const PlanView& plan);
 
+std::string headline_of(const ClusterView& cluster);
+// The rate and the sum so far, in lines of at most 80 columns. None without prices.
+std::vector<std::string> spend_lines(const ClusterView& cluster);
+
 std::string label_of(const provider::ResourceKey& key);
 
 // As a compiler would. `source_line` is the line that its place names, if known.

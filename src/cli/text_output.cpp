@@ -64,9 +64,7 @@ std::string show(const PlanView& plan) { return to_text(plan); }
 
 std::string show(const ClusterView& cluster) {
   const Status& status = cluster.status;
-  std::string text =
-      fmt::format("{} ({}) is {}: {} of {} usable.\n", cluster.name, whereabouts_of(cluster), name_of(status.state),
-                  status.capacity.usable, counted(status.capacity.configured, "compute node"));
+  std::string text = headline_of(cluster) + "\n";
   std::vector<Row> rows{{"NODE", "ROLE", "CONDITION", "ADDRESS", "SLURM"}};
   for (const auto& node : status.nodes) {
     rows.push_back({node.name.text(), std::string(name_of(node.role)),
@@ -215,6 +213,19 @@ std::string show(const LogView& log) { return log.log; }
 std::string show(const CommandView& command) { return command.output.out; }
 
 }  // namespace
+
+std::string headline_of(const ClusterView& cluster) {
+  const Status& status = cluster.status;
+  return fmt::format("{} ({}) is {}: {} of {} usable.", cluster.name, whereabouts_of(cluster), name_of(status.state),
+                     status.capacity.usable, counted(status.capacity.configured, "compute node"));
+}
+
+std::vector<std::string> spend_lines(const ClusterView& cluster) {
+  const auto& spend = cluster.status.spend;
+  if (!spend) return {};
+  return {fmt::format("Estimate: {} an hour now, {} so far.", format_estimate(spend->rate.total()),
+                      format_estimate(spend->total.total()))};
+}
 
 std::string label_of(const provider::ResourceKey& key) {
   return key.kind == key.name ? key.kind : fmt::format("{} {}", key.kind, key.name);

@@ -12,6 +12,7 @@ Result<Outcome> up(const Arguments& arguments);
 Result<Outcome> down(const Arguments& arguments);
 Result<Outcome> list(const Arguments& arguments);
 Result<Outcome> status(const Arguments& arguments);
+Result<Outcome> watch_status(const Arguments& arguments);
 Result<Outcome> logs(const Arguments& arguments);
 Result<Outcome> why(const Arguments& arguments);
 Result<Outcome> events(const Arguments& arguments);
