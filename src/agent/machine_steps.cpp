@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "agent/boot.h"
-#include "agent/local_home.h"
 #include "agent/homes.h"
 #include "agent/image_check.h"
+#include "agent/local_home.h"
 #include "agent/managed_block.h"
 #include "agent/services.h"
 #include "base/accounts.h"

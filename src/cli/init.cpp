@@ -100,7 +100,8 @@ std::string compose(const Draft& draft) {
       fmt::arg("queue", single_quoted(draft.queue)), fmt::arg("instance_type", single_quoted(draft.instance_type)),
       fmt::arg("min_nodes", draft.min_nodes), fmt::arg("max_nodes", draft.max_nodes));
   if (draft.login_nodes == 0) return text;
-  return text + fmt::format(login_template, draft.login_nodes, networking("      ", "SubnetIds: ['{}']", draft.network.public_subnet));
+  return text + fmt::format(login_template, draft.login_nodes,
+                            networking("      ", "SubnetIds: ['{}']", draft.network.public_subnet));
 }
 
 // A subnet's id, or the kind of VPC to make. Empty for a local cluster.
@@ -112,9 +113,11 @@ Result<std::string> choose_network(const Arguments& arguments, const Interview& 
     return fail("unsupported", "init writes no blueprint", "for Google Cloud, start from examples/blueprint.yaml");
   if (provider == ProviderKind::local && !names_aws) return "";
   if (provider == ProviderKind::local)
-    return fail("unsupported", "a local cluster has no region, subnet or VPC", "leave --provider local out, or those flags");
-  std::string choice = interview.text(given.subnet ? given.subnet : given.vpc,
-                                      "A subnet's id; or, for a new VPC, public or private", interview.is_asking() ? "public" : "");
+    return fail("unsupported", "a local cluster has no region, subnet or VPC",
+                "leave --provider local out, or those flags");
+  std::string choice =
+      interview.text(given.subnet ? given.subnet : given.vpc, "A subnet's id; or, for a new VPC, public or private",
+                     interview.is_asking() ? "public" : "");
   if (choice.empty()) {
     return fail("no_subnet", "a cluster on AWS needs a subnet",
                 "name one with --subnet, or have a VPC made with --vpc public or --vpc private");
@@ -123,7 +126,8 @@ Result<std::string> choose_network(const Arguments& arguments, const Interview& 
 }
 
 Result<> make_network(const Arguments& arguments, provider::NetworkOrder order, Draft& draft, WrittenView& view) {
-  const auto networks = NEAP_TRY(provider::open_networks(NEAP_TRY(location_of(ProviderKind::aws, arguments.region, ""))));
+  const auto networks =
+      NEAP_TRY(provider::open_networks(NEAP_TRY(location_of(ProviderKind::aws, arguments.region, ""))));
   const provider::NetworkPlan plan = NEAP_TRY(networks->plan(std::move(order)));
   view.removal = fmt::format("neap leftovers{} --delete {}", flag_for(plan.location), plan.order.name);
   std::string text = fmt::format("Plan for the network {} in {}:\n", plan.order.name, plan.order.zone);
@@ -134,7 +138,9 @@ Result<> make_network(const Arguments& arguments, provider::NetworkOrder order, 
   NEAP_TRY(confirm(arguments, "Go ahead?"));
   const Progress progress;
   auto network = networks->make(plan.order, [&](const auto& key) { progress.say("create " + label_of(key)); });
-  if (!network) network.error().fix += fmt::format(". The same command goes on from here; {} deletes what it has made", view.removal);
+  if (!network)
+    network.error().fix +=
+        fmt::format(". The same command goes on from here; {} deletes what it has made", view.removal);
   draft.network = NEAP_TRY(std::move(network));
   draft.region = plan.location.region;
   view.made = draft.network.parts;

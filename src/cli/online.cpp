@@ -14,7 +14,8 @@ Result<deploy::Proposal> OnlineCheck::propose(provider::Cluster& cluster, const 
     return Result<>{};
   }));
   // Nothing may stand between a cluster that exists and its repair.
-  const bool is_repair = precedes_up_ && proposal && proposal->before && proposal->before->desired.spec == proposal->desired.spec;
+  const bool is_repair =
+      precedes_up_ && proposal && proposal->before && proposal->before->desired.spec == proposal->desired.spec;
   for (Finding& finding : NEAP_TRY(std::move(inspected))) {
     if (is_repair && finding.severity == Severity::error) finding.severity = Severity::warning;
     findings_.push_back(placed(std::move(finding)));

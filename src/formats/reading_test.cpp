@@ -186,7 +186,11 @@ TEST(Reading, OnAwsOnlyWhatAsksForSomethingIsUnsupported) {
   EXPECT_THAT(subjects({.resource = "Efa: {Enabled: false}"}), testing::IsEmpty());
   EXPECT_THAT(subjects({.top = "Neap: {Provider: local}", .resource = "Efa: {Enabled: true}"}),
               ElementsAre("unsupported Scheduling.SlurmQueues[q].ComputeResources[c].Efa"));
-  EXPECT_THAT(subjects({.top = storage("/a", "- {Name: b, MountDir: /b, StorageType: Ebs, EbsSettings: {VolumeId: vol-12345678, Size: 50}}")}), ElementsAre("no_effect SharedStorage[b].EbsSettings.Size"));
+  EXPECT_THAT(
+      subjects(
+          {.top = storage(
+               "/a", "- {Name: b, MountDir: /b, StorageType: Ebs, EbsSettings: {VolumeId: vol-12345678, Size: 50}}")}),
+      ElementsAre("no_effect SharedStorage[b].EbsSettings.Size"));
   EXPECT_THAT(subjects({.top = "Tags: [{Key: 'neap:cluster', Value: a}]"}), ElementsAre("reserved_tag the"));
 }
 

@@ -9,7 +9,7 @@ namespace neap::provider {
 struct NetworkOrder {
   std::string name;
   bool has_private_subnet = false;
-  std::string zone;                      // else one that offers all of these
+  std::string zone;  // else one that offers all of these
   std::set<std::string> instance_types;
 };
 

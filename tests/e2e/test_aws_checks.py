@@ -82,7 +82,9 @@ def test_an_image_of_the_other_architecture(paper_cloud):
     own_image = {"Os": "ubuntu2204", "CustomAmi": "ami-0123456789abcdef0"}
     findings = check(paper_cloud, aws_file(resources(0, 1, InstanceType="c6g.large")) | {"Image": own_image})
     (error,) = (each for each in findings.values() if each["severity"] == "error")
-    assert [word for word in ("ami-0123456789abcdef0", "x86_64", "c6g.large", "arm64") if word not in error["message"]] == []
+    assert [
+        word for word in ("ami-0123456789abcdef0", "x86_64", "c6g.large", "arm64") if word not in error["message"]
+    ] == []
     refuses_up(paper_cloud, error["code"])
 
 

@@ -188,6 +188,8 @@ def test_another_machine_gets_in_with_credentials_alone(cloud):
 def test_the_smoke_script(cloud):
     cloud.prepare(aws_file())
     environment = cloud.operator.environment | {"NEAP": cloud.operator.argv[0], "AWS_REGION": REGION}
-    done = subprocess.run([ROOT / "scripts/smoke.sh", "aws", SUBNETS[0]], env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [ROOT / "scripts/smoke.sh", "aws", SUBNETS[0]], env=environment, capture_output=True, text=True
+    )
     assert done.returncode == 0 and "passed" in done.stdout, done.stdout + done.stderr
     assert cloud.resources() == []

@@ -40,7 +40,13 @@ def test_destroy_spares_what_the_blueprint_retains(paper_google):
     google, operator = paper_google, paper_google.operator
     bucket = "modules/file-system/cloud-storage-bucket"
     more = (
-        module("safe", "modules/file-system/filestore", "network", local_mount="/safe", deletion_protection={"enabled": True}),
+        module(
+            "safe",
+            "modules/file-system/filestore",
+            "network",
+            local_mount="/safe",
+            deletion_protection={"enabled": True},
+        ),
         module("results", bucket, local_mount="/results", name_prefix="results"),
         module("spool", bucket, local_mount="/spool", name_prefix="spool", force_destroy=True),
         module("nfs", "community/modules/file-system/nfs-server", "network", local_mounts=["/apps"]),
@@ -87,12 +93,20 @@ def test_the_folder_holds_the_variables_and_the_files(operator):
 
     ghpc(operator, "expand", *given, "--add-creator-label")
     expanded = (operator.folder / "expanded.yaml").read_text()
-    for line in ("word: flag", 'ghpc_creator: "ada_l"', "((var.project_id))", "((module.network.subnetwork_self_link))"):
+    for line in (
+        "word: flag",
+        'ghpc_creator: "ada_l"',
+        "((var.project_id))",
+        "((module.network.subnetwork_self_link))",
+    ):
         assert line in expanded
     idle = [operator.write("idle.yaml", blueprint()), "--vars", "idle=1"]
     assert "nothing uses vars.idle" in ghpc(operator, "expand", *idle, status=1).stderr
     assert "nothing uses vars.idle" in ghpc(operator, "expand", *idle, "-lWARNING").stderr
-    assert "nothing uses" not in ghpc(operator, "expand", *idle, "--skip-validators", "test_deployment_variable_not_used").stderr
+    assert (
+        "nothing uses"
+        not in ghpc(operator, "expand", *idle, "--skip-validators", "test_deployment_variable_not_used").stderr
+    )
 
     operator.write("out/test/notes", "mine")
     create = ["create", *given, "-o", "out"]

@@ -33,7 +33,9 @@ LINES = {
 
 
 def install(root, *links):
-    return subprocess.run([ROOT / "scripts/install.sh", PROGRAM, root, *links], capture_output=True, text=True, check=True)
+    return subprocess.run(
+        [ROOT / "scripts/install.sh", PROGRAM, root, *links], capture_output=True, text=True, check=True
+    )
 
 
 @pytest.fixture(scope="module")
@@ -45,19 +47,33 @@ def prefix(tmp_path_factory):
     return root
 
 
-@pytest.mark.parametrize(("shell", "script"), [("bash", BASH), ("fish", FISH), ("zsh", ZSH)], ids=["bash", "fish", "zsh"])
+@pytest.mark.parametrize(
+    ("shell", "script"), [("bash", BASH), ("fish", FISH), ("zsh", ZSH)], ids=["bash", "fish", "zsh"]
+)
 def test_a_shell_completes_verbs_flags_choices_files_and_clusters(prefix, shell, script):
-    environment = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "HOME": str(prefix), "NEAP_HOME": f"{prefix}/home", "TERM": "dumb"}
+    environment = {
+        "PATH": f"{prefix}/bin:/usr/bin:/bin",
+        "HOME": str(prefix),
+        "NEAP_HOME": f"{prefix}/home",
+        "TERM": "dumb",
+    }
     for line, word in LINES.items():
         done = subprocess.run(
-            [shell, "-c", script], cwd=prefix, env=environment | {"LINE": line}, capture_output=True, text=True, timeout=60
+            [shell, "-c", script],
+            cwd=prefix,
+            env=environment | {"LINE": line},
+            capture_output=True,
+            text=True,
+            timeout=60,
         )
         assert (done.stdout.split(), done.stderr) == ([word], ""), line
 
 
 def test_the_man_page_has_every_verb_and_flag_of_the_help(prefix):
     environment = {"MANPATH": f"{prefix}/share/man", "MANWIDTH": "200", "PATH": "/usr/bin:/bin"}
-    page = subprocess.run(["man", "--warnings=w", "pcluster"], env=environment, capture_output=True, text=True, check=True)
+    page = subprocess.run(
+        ["man", "--warnings=w", "pcluster"], env=environment, capture_output=True, text=True, check=True
+    )
     assert page.stderr == ""
 
     def check(*verb):

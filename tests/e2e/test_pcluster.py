@@ -128,7 +128,9 @@ def test_a_script_for_parallelcluster_runs_unchanged(request, provider):
     assert len({(each["cloudformationStackArn"], each["region"]) for each in [*summaries, cluster]}) == 1
     assert (cluster["region"], cluster["computeFleetStatus"]) == (REGION, "RUNNING")
     assert {"key": "team", "value": "physics"} in cluster["tags"]
-    assert [(each["nodeType"], each["instanceType"], each.get("queueName")) for each in answers["instances"]["instances"]] == [
+    assert [
+        (each["nodeType"], each["instanceType"], each.get("queueName")) for each in answers["instances"]["instances"]
+    ] == [
         ("HeadNode", "t3.medium", None),
         ("ComputeNode", "c5.large", "q"),
     ]
@@ -168,7 +170,9 @@ def test_mistakes_get_parallelcluster_s_answers(rehearser):
     ):
         assert pcluster(operator, *words, status=1)["message"].startswith("Bad Request: "), words
     for verb in ("describe-cluster", "delete-cluster", "describe-compute-fleet", "export-cluster-logs", "ssh"):
-        assert pcluster(operator, verb, "--cluster-n=lab", status=1)["message"].startswith("Cluster 'lab' does not exist")
+        assert pcluster(operator, verb, "--cluster-n=lab", status=1)["message"].startswith(
+            "Cluster 'lab' does not exist"
+        )
 
     dry = pcluster(operator, *create, good, "--dryrun", "TRUE", "--query", "nothing", status=1)
     assert_shape(dry, {"message": re.compile(re.escape(DRY_RUN)), "validationMessages": MESSAGES}, "dry")
@@ -229,7 +233,9 @@ def test_a_failure_has_its_code_and_neap_s_cause_and_refuses_nothing_after_it(re
     changes = pcluster(operator, "update-cluster", *given)["changeSet"]
     ended = await_end(operator)
     assert (ended["clusterStatus"], ended["cloudFormationStackStatus"]) == ("UPDATE_FAILED", "UPDATE_ROLLBACK_COMPLETE")
-    assert "status 9" in json.dumps(pcluster(operator, "get-cluster-stack-events", "-n", "lab", "--query", "events[:2]"))
+    assert "status 9" in json.dumps(
+        pcluster(operator, "get-cluster-stack-events", "-n", "lab", "--query", "events[:2]")
+    )
     assert pcluster(operator, "update-cluster", *given, "--dryrun", "true", status=1)["changeSet"] == changes
 
     done = operator.run("pcluster", "delete-cluster", "-n", "lab", "--wait")
@@ -250,7 +256,10 @@ def test_a_creation_outlives_its_worker_and_can_be_deleted_at_any_time(rehearser
 
     pcluster(operator, "create-cluster", "-n", "lab", "-c", file)
     cluster = Cluster(operator, "lab")
-    eventually("the script runs", lambda: [each for each in cluster.status().get("nodes", []) if each.get("step") == "OnNodeConfigured"])
+    eventually(
+        "the script runs",
+        lambda: [each for each in cluster.status().get("nodes", []) if each.get("step") == "OnNodeConfigured"],
+    )
     [worker] = workers(operator)
     os.kill(worker, signal.SIGKILL)
     assert pcluster(operator, "describe-cluster", "-n", "lab", "--query", "clusterStatus") == "CREATE_IN_PROGRESS"
@@ -323,10 +332,31 @@ def test_queries_agree_with_python_s_jmespath():
     jmespath = pytest.importorskip("jmespath")
     queries = [operand + suffix for operand in OPERANDS[:11] for suffix in SUFFIXES]
     queries += [f"{name}({operand})" for name in UNARY for operand in OPERANDS]
-    queries += [form.format(a, b) for form in BINARY for a, b in zip(OPERANDS * 2, OPERANDS[2:] + OPERANDS[::-1] + ["by", "t"], strict=True)]
-    queries += [f"{name}(people,{key})" for name in ("sort_by", "min_by", "max_by") for key in ("&age", "&name", "&home", "age")]
-    queries += ["map(&home.city,people)", "merge(by,people[0],`{\"x\":9}`)", "merge()", "length(t,t)", "contains('abc','bc')"]
-    queries += ["join('-',people[].name)", "by==" + OPERANDS[15], "!(t&&absent)", "*.y", "[*]", "[?t]", "{a:t,a:grid}", "''"]
+    queries += [
+        form.format(a, b)
+        for form in BINARY
+        for a, b in zip(OPERANDS * 2, OPERANDS[2:] + OPERANDS[::-1] + ["by", "t"], strict=True)
+    ]
+    queries += [
+        f"{name}(people,{key})" for name in ("sort_by", "min_by", "max_by") for key in ("&age", "&name", "&home", "age")
+    ]
+    queries += [
+        "map(&home.city,people)",
+        'merge(by,people[0],`{"x":9}`)',
+        "merge()",
+        "length(t,t)",
+        "contains('abc','bc')",
+    ]
+    queries += [
+        "join('-',people[].name)",
+        "by==" + OPERANDS[15],
+        "!(t&&absent)",
+        "*.y",
+        "[*]",
+        "[?t]",
+        "{a:t,a:grid}",
+        "''",
+    ]
     expected = {}
     for query in queries:
         try:
@@ -337,7 +367,9 @@ def test_queries_agree_with_python_s_jmespath():
 
     def ask(body):
         query = f"`{json.dumps(DATA)}` | {body}"
-        done = subprocess.run([PROGRAM, "pcluster", "list-clusters", "--query", query], env=environment, capture_output=True)
+        done = subprocess.run(
+            [PROGRAM, "pcluster", "list-clusters", "--query", query], env=environment, capture_output=True
+        )
         assert done.returncode in (0, 1), query
         return None if done.returncode else json.loads(done.stdout or "[null]")
 
@@ -347,5 +379,7 @@ def test_queries_agree_with_python_s_jmespath():
         batch = good[start : start + 30]
         answers = ask(f"[{','.join(batch)}]") or [(ask(f"[{query}]") or ["refused"])[0] for query in batch]
         # As text, so that the order of members and the kind of a number count.
-        assert dict(zip(batch, map(json.dumps, answers), strict=True)) == {each: json.dumps(expected[each][0]) for each in batch}
+        assert dict(zip(batch, map(json.dumps, answers), strict=True)) == {
+            each: json.dumps(expected[each][0]) for each in batch
+        }
     assert [query for query in expected if not expected[query] and ask(query)] == []

@@ -73,8 +73,8 @@ void add_deletion_notes(const Spec& spec, std::vector<Finding>& findings) {
                                                              : "keeps";
     findings.push_back({.code = "deletion_policy",
                         .severity = Severity::note,
-                        .message = fmt::format("delete-cluster {} the storage {} at {}. No update deletes it.",
-                                               fate, mount.name, mount.path)});
+                        .message = fmt::format("delete-cluster {} the storage {} at {}. No update deletes it.", fate,
+                                               mount.name, mount.path)});
   }
 }
 

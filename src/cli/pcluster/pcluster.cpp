@@ -50,7 +50,8 @@ struct Shared {
   Options image = needed("--image-id", "-i", "ID", "The image's name");
   Options wait{{.name = "--wait", .help = "Return when it has ended", .is_hidden = true}};
   Options validated =
-      several("--suppress-validators", "VALIDATOR", "ALL, or type:NAME, to pass over those warnings, and the cloud's checks") +
+      several("--suppress-validators", "VALIDATOR",
+              "ALL, or type:NAME, to pass over those warnings, and the cloud's checks") +
       flag("--validation-failure-level", "INFO|WARNING|ERROR", "The least that refuses it (default: ERROR)") +
       boolean("--dryrun", "Only validate; a success is reported as an error");
   Options timed =

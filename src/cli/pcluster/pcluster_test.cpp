@@ -71,8 +71,7 @@ TEST(Standing, TheFleetPassesThroughParallelClustersStates) {
 
 TEST(Causes, HaveTheCodeOfTheStepThatFailed) {
   Spec spec;
-  for (const auto& [path, kind] :
-       {std::pair("/a", "ebs"), {"/ab", "efs"}, {"/fsx", "fsx_lustre"}, {"/raid", "ebs"}}) {
+  for (const auto& [path, kind] : {std::pair("/a", "ebs"), {"/ab", "efs"}, {"/fsx", "fsx_lustre"}, {"/raid", "ebs"}}) {
     spec.mounts.push_back({.path = path});
     spec.mounts.back().kind = kind;
   }
@@ -113,10 +112,10 @@ TEST(ChangeSet, MatchesItemsByName) {
   formats::Report report("");
   const auto before = formats::yaml::parse("{Q: [{Name: a, N: 1}, {Name: b}], L: [1, 2], Gone: x}", report);
   const auto after = formats::yaml::parse("{Q: [{Name: c}, {Name: a, N: 2}], L: [2], New: {K: y}}", report);
-  EXPECT_THAT(differences_between(*before, *after),
-              ElementsAre(Difference{"Q", "-", "{Name: c}"}, Difference{"Q[a].N", "1", "2"},
-                          Difference{"Q", "{Name: b}", "-"}, Difference{"L", "[1, 2]", "[2]"},
-                          Difference{"New.K", "-", "y"}, Difference{"Gone", "x", "-"}));
+  EXPECT_THAT(
+      differences_between(*before, *after),
+      ElementsAre(Difference{"Q", "-", "{Name: c}"}, Difference{"Q[a].N", "1", "2"}, Difference{"Q", "{Name: b}", "-"},
+                  Difference{"L", "[1, 2]", "[2]"}, Difference{"New.K", "-", "y"}, Difference{"Gone", "x", "-"}));
 }
 
 TEST(Logs, TimesAreReadAtAnyPrecisionAndOnlyIfTheyExist) {

@@ -101,10 +101,9 @@ Lines nodes_part(const std::vector<Strip>& strips, Canvas canvas, std::size_t mo
   const Lines legend = legend_of(strips, canvas);
   const std::size_t marks_per_row = (canvas.columns - label_width - 1) / 10 * 10;
   const NodeMap map = fit_map(strips, marks_per_row, std::max(most_lines, legend.size() + 2) - legend.size() - 1);
-  Lines lines{heading(map.nodes_per_mark == 1
-                          ? "NODES"
-                          : fmt::format("NODES  a mark shows the most notable of {}", map.nodes_per_mark),
-                      canvas)};
+  Lines lines{heading(
+      map.nodes_per_mark == 1 ? "NODES" : fmt::format("NODES  a mark shows the most notable of {}", map.nodes_per_mark),
+      canvas)};
   for (const auto& row : map.rows)
     lines.push_back(fmt::format("{:{}} {}", cut(row.label, label_width), label_width, marks_of(row.marks, canvas)));
   lines.insert(lines.end(), legend.begin(), legend.end());
@@ -157,9 +156,9 @@ Lines problems_part(const Scene& scene, Canvas canvas, std::size_t most_lines) {
       break;
     }
     const Finding& finding = findings[i];
-    const std::string text = fmt::format(
-        "{}: {}{}{}{}{}", name_of(finding.severity), cut(finding.nodes, canvas.columns / 3),
-        finding.nodes.empty() ? "" : ": ", finding.message, finding.fix.empty() ? "" : ". Fix: ", finding.fix);
+    const std::string text = fmt::format("{}: {}{}{}{}{}", name_of(finding.severity),
+                                         cut(finding.nodes, canvas.columns / 3), finding.nodes.empty() ? "" : ": ",
+                                         finding.message, finding.fix.empty() ? "" : ". Fix: ", finding.fix);
     for (const std::string& line : wrapped(text, canvas.columns, share))
       lines.push_back(finding.severity == Severity::error ? painted(line, colour_of(Look::trouble), canvas) : line);
   }

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/parallel.h"
-#include "provider/aws/inspection/inspection.h"
 #include "provider/aws/capacity/kinds.h"
+#include "provider/aws/inspection/inspection.h"
 #include "provider/aws/kinds.h"
 #include "provider/aws/resolve.h"
 #include "provider/aws/services/kinds.h"

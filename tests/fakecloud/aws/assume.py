@@ -27,8 +27,8 @@ from .records import (
     Volume,
 )
 from .s3.objects import stored
-from .services.assume import assume_services
 from .secrets import assume_secret
+from .services.assume import assume_services
 from .storage.assume import assume_storage
 from .world import Region, World, new_iam_id, new_id
 

@@ -83,10 +83,10 @@ std::vector<Finding> check_offerings(const Spec& spec, const Facts& facts) {
         absent.push_back(type);
     }
     for (const auto& type : absent) {
-      findings.push_back({"not_offered",
-                          absent.size() == group.machine.instance_types.size() ? Severity::error : Severity::warning,
-                          fmt::format("{} is not offered in {}, where {} is", type, fmt::join(zones, " or "), title_of(group)),
-                          fmt::format("choose another instance type, or a subnet in {}", fmt::join(facts.zones->at(type), " or "))});
+      findings.push_back(
+          {"not_offered", absent.size() == group.machine.instance_types.size() ? Severity::error : Severity::warning,
+           fmt::format("{} is not offered in {}, where {} is", type, fmt::join(zones, " or "), title_of(group)),
+           fmt::format("choose another instance type, or a subnet in {}", fmt::join(facts.zones->at(type), " or "))});
     }
   }
   return findings;
@@ -132,7 +132,8 @@ std::vector<Finding> check_vcpu_quotas(const Spec& spec, const Facts& facts) {
     if (aws.reservation != AwsReservation{} || types.empty() ||
         !std::ranges::all_of(types, [&](const std::string& type) { return facts.vcpus->contains(type); }))
       continue;
-    const std::string type = std::ranges::min(types, {}, [&](const std::string& each) { return facts.vcpus->at(each); });
+    const std::string type =
+        std::ranges::min(types, {}, [&](const std::string& each) { return facts.vcpus->at(each); });
     const std::string code = vcpu_quota_of(type, aws.spot);
     const std::int64_t before = demands[code].most;
     demands[code].add(group, facts.vcpus->at(type));
@@ -145,10 +146,11 @@ std::vector<Finding> check_vcpu_quotas(const Spec& spec, const Facts& facts) {
     if (quota == facts.quotas.end()) continue;
     if (!quota->second) obstacle = quota->second.error();
     if (!quota->second || demand.most <= *quota->second) continue;
-    findings.push_back({"quota", Severity::warning,
-                        fmt::format("the account may run {} vCPUs of {} such as {} in {}, and {}", *quota->second,
-                                    quota_title(code), hungriest[code].second, facts.region, demand.against(*quota->second)),
-                        fmt::format("ask for more of the EC2 quota {} in Service Quotas, or for fewer nodes", code)});
+    findings.push_back(
+        {"quota", Severity::warning,
+         fmt::format("the account may run {} vCPUs of {} such as {} in {}, and {}", *quota->second, quota_title(code),
+                     hungriest[code].second, facts.region, demand.against(*quota->second)),
+         fmt::format("ask for more of the EC2 quota {} in Service Quotas, or for fewer nodes", code)});
   }
   if (obstacle) findings.push_back(unchecked("the vCPU quotas", *obstacle));
   return findings;

@@ -16,7 +16,8 @@ Result<std::string> find_principal(const Site& site) {
   if (arn.ends_with(":root")) return "";
   if (parts[0].ends_with(":user")) return arn;
   if (!parts[0].ends_with(":assumed-role") || parts.size() < 2)
-    return fail("unsupported", fmt::format("IAM cannot simulate {}", arn), "compare its policy with docs/aws-operator-policy.json");
+    return fail("unsupported", fmt::format("IAM cannot simulate {}", arn),
+                "compare its policy with docs/aws-operator-policy.json");
   // A session's ARN leaves the role's path out.
   return NEAP_TRY(site.iam("GetRole", {{"RoleName", std::string(parts[1])}}))["Role"]["Arn"].text;
 }
@@ -24,7 +25,8 @@ Result<std::string> find_principal(const Site& site) {
 Result<std::vector<Xml>> simulate(const Site& site, const std::string& principal, const Question& question) {
   Parameters parameters{{"PolicySourceArn", principal}, {"ResourceArns.member.1", question.resource}};
   int number = 0;
-  for (const auto& [action, sid] : question.actions) parameters[fmt::format("ActionNames.member.{}", ++number)] = action;
+  for (const auto& [action, sid] : question.actions)
+    parameters[fmt::format("ActionNames.member.{}", ++number)] = action;
   number = 0;
   for (const auto& [key, value] : question.context) {
     add_members(parameters, fmt::format("ContextEntries.member.{}", ++number),
@@ -64,15 +66,17 @@ std::vector<Finding> check_permissions(const Site& site, const Spec& spec) {
   }
   std::vector<Finding> findings;
   if (!denied.empty()) {
-    findings.push_back({"denied", Severity::error,
-                        fmt::format("{} may not call {}, which this cluster needs", *principal, fmt::join(denied, ", ")),
-                        fmt::format("have an administrator grant what docs/aws-operator-policy.json has under {}",
-                                    fmt::join(statements, ", "))});
+    findings.push_back(
+        {"denied", Severity::error,
+         fmt::format("{} may not call {}, which this cluster needs", *principal, fmt::join(denied, ", ")),
+         fmt::format("have an administrator grant what docs/aws-operator-policy.json has under {}",
+                     fmt::join(statements, ", "))});
   }
   if (!doubtful.empty()) {
-    findings.push_back(unchecked(fmt::format("whether you may call {}", fmt::join(doubtful, ", ")),
-                                 {.cause = fmt::format("your policies make that depend on {}", fmt::join(unknown_keys, ", ")),
-                                  .fix = "compare them with docs/aws-operator-policy.json"}));
+    findings.push_back(
+        unchecked(fmt::format("whether you may call {}", fmt::join(doubtful, ", ")),
+                  {.cause = fmt::format("your policies make that depend on {}", fmt::join(unknown_keys, ", ")),
+                   .fix = "compare them with docs/aws-operator-policy.json"}));
   }
   return findings;
 }

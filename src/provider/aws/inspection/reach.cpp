@@ -34,7 +34,7 @@ std::vector<Errand> errands_of(const Group& group, const std::vector<Endpoint>& 
       errands.back().is_vital = errands.back().service == "s3";
     }
   }
-  for (const auto& [url, purpose] : endpoints) {
+  for (const auto& [url, purpose, is_optional] : endpoints) {
     if (!purpose.starts_with("nodes ") && (group.role != Role::head || !purpose.starts_with("the head "))) continue;
     Errand& errand = *errands.insert(errands.begin(), errand_to(url, purpose, region));
     errand.is_vital = errand.service == "ec2" || errand.service == "s3";
@@ -58,8 +58,8 @@ std::string why_isolated(const Spec& spec, const Group& group, const SubnetFacts
   const bool has_elastic_ip = group.role == Role::head && (spec.aws.new_elastic_ip || !spec.aws.own_elastic_ip.empty());
   const AwsMachine& machine = group.machine.aws;
   // EC2 gives none to an instance with several interfaces.
-  const bool is_public = has_elastic_ip ||
-                         (machine.efa_cards.size() <= 1 && machine.public_address.value_or(subnet.gives_public_addresses));
+  const bool is_public = has_elastic_ip || (machine.efa_cards.size() <= 1 &&
+                                            machine.public_address.value_or(subnet.gives_public_addresses));
   if (is_public || !table.way_out.starts_with("igw-")) return "";
   return fmt::format("reaches the internet only from a public address, which {} does not get", title_of(group));
 }

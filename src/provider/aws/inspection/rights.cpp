@@ -26,7 +26,7 @@ std::map<std::string_view, bool> features_of(const Spec& spec) {
       {"FileSystems",
        aws.home_on_efs || any_mount([](const Mount& each) { return each.kind != "ebs" && each.aws.existing.empty(); })},
       {"FileSystemsRead", aws.home_on_efs || any_mount([](const Mount& each) { return each.kind != "ebs"; })},
-      {"FileSystemsLinkRoles", false},  // FSx asks for it, and only with links to S3
+      {"FileSystemsLinkRoles", false},     // FSx asks for it, and only with links to S3
       {"FileSystemsServiceRoles", false},  // only an account's first file system needs it
       {"Cluster", true},
       {"ClusterServices", false},  // resolving the spec calls those that it uses
@@ -83,8 +83,9 @@ std::vector<std::string> samples_of(const Spec& spec, std::string_view sid, cons
   if (fields[2] == "iam" && name.contains("neap"))
     return {name.starts_with("role") ? role_arn(desired, plain) : profile_arn(desired, plain)};
   if (sid.starts_with("Archive")) {
-    return {fmt::format("arn:{}:s3:::{}{}", aws.partition, aws.services.archive,
-                        name.contains('/') ? fmt::format("/neap/{}/{}/configuration.json", aws.region, spec.name) : "")};
+    return {
+        fmt::format("arn:{}:s3:::{}{}", aws.partition, aws.services.archive,
+                    name.contains('/') ? fmt::format("/neap/{}/{}/configuration.json", aws.region, spec.name) : "")};
   }
   if (fields[2] == "s3" && name.starts_with(bucket_prefix)) {
     return {fmt::format("arn:{}:s3:::{}{}", aws.partition, bucket_name(aws.account, aws.region, spec.name),

@@ -26,7 +26,8 @@ std::vector<std::string> take_borrowed(std::vector<Found>& found, const Living& 
   return ids;
 }
 
-Result<std::vector<Found>> abandoned_by(const std::string& cluster, std::span<const Trace> traces, const Living& living) {
+Result<std::vector<Found>> abandoned_by(const std::string& cluster, std::span<const Trace> traces,
+                                        const Living& living) {
   const auto alive = [&](std::string_view sign) {
     return fail("live", fmt::format("ParallelCluster's cluster {} exists: {}", cluster, sign),
                 "delete it with ParallelCluster's own pcluster delete-cluster first");
@@ -47,8 +48,9 @@ Result<std::vector<Found>> abandoned_by(const std::string& cluster, std::span<co
   for (const Trace* trace : own) {
     if (trace->is_head) return alive(fmt::format("its head node is {}", trace->found.id));
     // Retained storage often lives on in another cluster.
-    const bool is_borrowed = living.settings.contains(trace->found.id) ||
-                             std::ranges::any_of(trace->holders, [&](const std::string& id) { return !ids.contains(id); });
+    const bool is_borrowed =
+        living.settings.contains(trace->found.id) ||
+        std::ranges::any_of(trace->holders, [&](const std::string& id) { return !ids.contains(id); });
     if (!is_borrowed) abandoned.push_back(trace->found);
   }
   return abandoned;

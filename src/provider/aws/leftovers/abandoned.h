@@ -26,6 +26,7 @@ std::string cluster_of_log_group(std::string_view name);
 std::vector<std::string> take_borrowed(std::vector<Found>& found, const Living& living);
 
 // The error "live" names what shows that the cluster still exists.
-Result<std::vector<Found>> abandoned_by(const std::string& cluster, std::span<const Trace> traces, const Living& living);
+Result<std::vector<Found>> abandoned_by(const std::string& cluster, std::span<const Trace> traces,
+                                        const Living& living);
 
 }  // namespace neap::provider::aws

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "cli/locate.h"
 #include "provider/aws/aws.h"
 #include "provider/aws/instances.h"
 #include "provider/aws/leftovers/names.h"
@@ -16,7 +17,8 @@ namespace {
 
 Result<std::vector<ClusterName>> clusters_with_a_head(const Site& site) {
   std::vector<ClusterName> names;
-  for (const Xml& head : NEAP_TRY(describe_instances(site, {{fmt::format("tag:{}", mark::name), {head_resource.name}}}))) {
+  for (const Xml& head :
+       NEAP_TRY(describe_instances(site, {{fmt::format("tag:{}", mark::name), {head_resource.name}}}))) {
     if (state_of(head) != InstanceState::terminated) names.emplace_back(read_tags(head["tagSet"])[mark::cluster]);
   }
   return names;
@@ -108,7 +110,8 @@ Result<Remains> RegionLeftovers::find(const std::string& deployment) {
 }
 
 Result<> RegionLeftovers::remove(std::span<const Found> found) {
-  auto removed = is_network_ ? for_each_in_parallel(found.size(), [&](std::size_t i) { return remove_network_part(site_, found[i]); })
+  auto removed = is_network_ ? for_each_in_parallel(found.size(),
+                                                    [&](std::size_t i) { return remove_network_part(site_, found[i]); })
                              : remove_traces(site_, found);
   if (failed_with(removed, {"in_use"})) removed.error().fix = "remove what still uses it, then run the command again";
   return removed;

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "cli/locate.h"
 #include "net/encoding.h"
 #include "provider/aws/aws.h"
 #include "provider/aws/marks.h"
@@ -51,8 +52,8 @@ Mentions mentions_in_alarms(const Site& site) {
 
 Mentions mentions_in_elb(const Site& site, const std::string& type) {
   std::vector<std::string> arns;
-  for (const Xml& item : NEAP_TRY(
-           site.api->call_for_all(ApiService::elb, fmt::format("Describe{}s", type), {{"PageSize", "400"}}, type + "s"))) {
+  for (const Xml& item : NEAP_TRY(site.api->call_for_all(ApiService::elb, fmt::format("Describe{}s", type),
+                                                         {{"PageSize", "400"}}, type + "s"))) {
     if (item[type + "Name"].text.starts_with("neap-")) arns.push_back(item[type + "Arn"].text);
   }
   std::vector<std::string> names;

@@ -31,19 +31,25 @@ struct Ec2Sort {
 constexpr int instances_stage = 4;
 constexpr int stores_stage = 2;
 constexpr auto ec2_sorts = std::to_array<Ec2Sort>({
-    {"network-interface", 3, Nature::fixture, "DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId", "DeleteNetworkInterface", "NetworkInterfaceId"},
-    {"elastic-ip", 2, Nature::fixture, "DescribeAddresses", "addressesSet", "allocationId", "ReleaseAddress", "AllocationId"},
-    {"launch-template", 2, Nature::fixture, "DescribeLaunchTemplates", "launchTemplates", "launchTemplateId", "DeleteLaunchTemplate", "LaunchTemplateId"},
+    {"network-interface", 3, Nature::fixture, "DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId",
+     "DeleteNetworkInterface", "NetworkInterfaceId"},
+    {"elastic-ip", 2, Nature::fixture, "DescribeAddresses", "addressesSet", "allocationId", "ReleaseAddress",
+     "AllocationId"},
+    {"launch-template", 2, Nature::fixture, "DescribeLaunchTemplates", "launchTemplates", "launchTemplateId",
+     "DeleteLaunchTemplate", "LaunchTemplateId"},
     {"ebs-volume", stores_stage, Nature::data, "DescribeVolumes", "volumeSet", "volumeId", "DeleteVolume", "VolumeId"},
-    {"ebs-snapshot", stores_stage, Nature::data, "DescribeSnapshots", "snapshotSet", "snapshotId", "DeleteSnapshot", "SnapshotId"},
-    {"security-group", 1, Nature::fixture, "DescribeSecurityGroups", "securityGroupInfo", "groupId", "DeleteSecurityGroup", "GroupId"},
+    {"ebs-snapshot", stores_stage, Nature::data, "DescribeSnapshots", "snapshotSet", "snapshotId", "DeleteSnapshot",
+     "SnapshotId"},
+    {"security-group", 1, Nature::fixture, "DescribeSecurityGroups", "securityGroupInfo", "groupId",
+     "DeleteSecurityGroup", "GroupId"},
 });
 
 using Traces = Result<std::vector<Trace>>;
 
 Trace trace_of(std::string cluster, std::string_view kind, const std::string& id, int stage, Nature nature) {
   const Marks marks{.deletion = nature == Nature::data ? Deletion::keep : Deletion::remove};
-  return {std::move(cluster), {.key = {std::string(kind), id}, .id = id, .marks = marks, .nature = nature, .stage = stage}};
+  return {std::move(cluster),
+          {.key = {std::string(kind), id}, .id = id, .marks = marks, .nature = nature, .stage = stage}};
 }
 
 // Empty for what neap has made, whatever tags the user gave it.
@@ -56,7 +62,8 @@ Traces instance_traces(const Site& site) {
   for (const Xml& item : NEAP_TRY(describe_instances(site, {{"tag-key", {cluster_tag}}}))) {
     Tags tags = read_tags(item["tagSet"]);
     if (state_of(item) == InstanceState::terminated) continue;
-    traces.push_back(trace_of(cluster_in(tags), kind::instance, item["instanceId"].text, instances_stage, Nature::fixture));
+    traces.push_back(
+        trace_of(cluster_in(tags), kind::instance, item["instanceId"].text, instances_stage, Nature::fixture));
     traces.back().is_head = tags["parallelcluster:node-type"] == "HeadNode";
   }
   return traces;
@@ -71,7 +78,8 @@ Traces ec2_traces(const Site& site, const Ec2Sort& sort) {
   std::vector<Trace> traces;
   const Parameters more = sort.listing == "DescribeSnapshots" ? Parameters{{"Owner.1", "self"}} : Parameters{};
   for (const Xml& item : NEAP_TRY(site.describe(sort.listing, sort.list, {{"tag-key", {cluster_tag}}}, more))) {
-    Trace trace = trace_of(cluster_in(read_tags(item["tagSet"])), sort.kind, item[sort.id].text, sort.stage, sort.nature);
+    Trace trace =
+        trace_of(cluster_in(read_tags(item["tagSet"])), sort.kind, item[sort.id].text, sort.stage, sort.nature);
     const Xml& attachment = item["attachment"].exists() ? item["attachment"] : item["attachmentSet"]["item"];
     // Those go with their instance.
     if (attachment["deleteOnTermination"].text == "true" || item["status"].text.starts_with("delet")) continue;
@@ -79,7 +87,8 @@ Traces ec2_traces(const Site& site, const Ec2Sort& sort) {
     if (item["associationId"].exists())
       trace.holders = {item[item["instanceId"].text.empty() ? "networkInterfaceId" : "instanceId"].text};
     if (sort.kind == kind::security_group) {
-      for (const Xml& user : NEAP_TRY(site.describe("DescribeNetworkInterfaces", "networkInterfaceSet", {{"group-id", {trace.found.id}}})))
+      for (const Xml& user : NEAP_TRY(
+               site.describe("DescribeNetworkInterfaces", "networkInterfaceSet", {{"group-id", {trace.found.id}}})))
         trace.holders.push_back(holder_of(user));
     }
     traces.push_back(std::move(trace));
@@ -91,7 +100,8 @@ Traces file_system_traces(std::string_view kind, const Result<Value::List>& list
   std::vector<Trace> traces;
   for (const Value& item : NEAP_TRY(listed)) {
     if (item["Lifecycle"].text() == "DELETING" || item["LifeCycleState"].text().starts_with("delet")) continue;
-    traces.push_back(trace_of(cluster_in(from_tag_list(item["Tags"])), kind, item["FileSystemId"].text(), stores_stage, Nature::data));
+    traces.push_back(trace_of(cluster_in(from_tag_list(item["Tags"])), kind, item["FileSystemId"].text(), stores_stage,
+                              Nature::data));
   }
   return traces;
 }
@@ -124,7 +134,8 @@ Result<> remove_trace(const Site& site, const Found& found) {
   if (found.key.kind == kind::efs) return efs_kind.remove(site, found);
   if (found.key.kind == fsx_kind) return lustre_kind.remove(site, found);
   if (found.key.kind == log_group_kind)
-    return or_missing(site.api->call_json(ApiService::logs, "DeleteLogGroup", object({{"logGroupName", found.id}}).dump()));
+    return or_missing(
+        site.api->call_json(ApiService::logs, "DeleteLogGroup", object({{"logGroupName", found.id}}).dump()));
   const Ec2Sort& sort = *std::ranges::find(ec2_sorts, found.key.kind, &Ec2Sort::kind);
   return once_released([&] { return site.ec2(sort.removal, {{std::string(sort.parameter), found.id}}); });
 }
@@ -132,12 +143,14 @@ Result<> remove_trace(const Site& site, const Found& found) {
 // Two groups that name each other could never be deleted.
 Result<> part_groups(const Site& site, const std::vector<std::string>& ids) {
   for (const auto& batch : batches_of(ids, 200)) {
-    for (const Xml& group : NEAP_TRY(site.describe("DescribeSecurityGroups", "securityGroupInfo", {{"group-id", batch}}))) {
+    for (const Xml& group :
+         NEAP_TRY(site.describe("DescribeSecurityGroups", "securityGroupInfo", {{"group-id", batch}}))) {
       for (const Xml& rule : group["ipPermissions"].children) {
         for (const Xml& source : rule["groups"].children) {
           if (std::ranges::count(ids, source["groupId"].text) == 0) continue;
           Parameters revoked{{"IpProtocol", rule["ipProtocol"].text}, {"Groups.1.GroupId", source["groupId"].text}};
-          if (rule["fromPort"].exists()) revoked.insert({{"FromPort", rule["fromPort"].text}, {"ToPort", rule["toPort"].text}});
+          if (rule["fromPort"].exists())
+            revoked.insert({{"FromPort", rule["fromPort"].text}, {"ToPort", rule["toPort"].text}});
           Parameters parameters{{"GroupId", group["groupId"].text}};
           add_members(parameters, "IpPermissions.1", revoked);
           NEAP_TRY(or_missing(site.ec2("RevokeSecurityGroupIngress", parameters)));
@@ -153,8 +166,12 @@ Result<> part_groups(const Site& site, const std::vector<std::string>& ids) {
 Result<std::vector<Trace>> find_traces(const Site& site) {
   std::vector<std::function<Traces()>> looks{
       [&] { return instance_traces(site); }, [&] { return log_traces(site); },
-      [&] { return file_system_traces(kind::efs, list_efs(site, "DescribeFileSystems", "file-systems", {}, "FileSystems")); },
-      [&] { return file_system_traces(fsx_kind, list_fsx(site, "DescribeFileSystems", Value::Members{}, "FileSystems")); }};
+      [&] {
+        return file_system_traces(kind::efs, list_efs(site, "DescribeFileSystems", "file-systems", {}, "FileSystems"));
+      },
+      [&] {
+        return file_system_traces(fsx_kind, list_fsx(site, "DescribeFileSystems", Value::Members{}, "FileSystems"));
+      }};
   for (const Ec2Sort& sort : ec2_sorts) looks.emplace_back([&] { return ec2_traces(site, sort); });
   std::vector<std::vector<Trace>> seen(looks.size());
   NEAP_TRY(for_each_in_parallel(looks.size(), [&](std::size_t i) -> Result<> {
@@ -169,7 +186,8 @@ Result<std::vector<Trace>> find_traces(const Site& site) {
 
 Result<Living> find_living(const Site& site, std::span<const ClusterName> own_clusters) {
   Living living;
-  for (const Xml& stack : NEAP_TRY(site.api->call_for_all(ApiService::cloudformation, "DescribeStacks", {}, "Stacks"))) {
+  for (const Xml& stack :
+       NEAP_TRY(site.api->call_for_all(ApiService::cloudformation, "DescribeStacks", {}, "Stacks"))) {
     living.stacks[stack["StackName"].text] = stack["StackStatus"].text;
     for (const char* part : {"Parameters", "Outputs"}) append_texts(stack[part], living.settings);
   }

@@ -15,10 +15,9 @@ TEST(Records, OnlyWhatDiffersIsChanged) {
   const AddressRecords present{record("gone.z", "10.0.0.1"), record("moved.z", "10.0.0.2"),
                                record("same.z", "10.0.0.3")};
   const AddressRecords wanted{record("moved.z", "10.0.0.1"), record("new.z", "10.0.0.2"), record("same.z", "10.0.0.3")};
-  EXPECT_THAT(
-      changes_between(present, wanted),
-      testing::ElementsAre(RecordChange{"DELETE", present.at("gone.z")}, RecordChange{"UPSERT", wanted.at("moved.z")},
-                           RecordChange{"CREATE", wanted.at("new.z")}));
+  EXPECT_THAT(changes_between(present, wanted), testing::ElementsAre(RecordChange{"DELETE", present.at("gone.z")},
+                                                                     RecordChange{"UPSERT", wanted.at("moved.z")},
+                                                                     RecordChange{"CREATE", wanted.at("new.z")}));
 }
 
 TEST(Records, ReadBackAsWrittenAndOnlyDirectlyBelowTheDomain) {

@@ -21,7 +21,8 @@ constexpr auto sole = "main";
 ResourceKey key_for(const NetworkSort& sort, std::string name) { return {std::string(sort.kind), std::move(name)}; }
 
 std::vector<ResourceKey> keys_for(const NetworkOrder& order) {
-  std::vector keys{key_for(vpc_sort, sole), key_for(gateway_sort, sole), key_for(subnet_sort, "public"), key_for(table_sort, "public")};
+  std::vector keys{key_for(vpc_sort, sole), key_for(gateway_sort, sole), key_for(subnet_sort, "public"),
+                   key_for(table_sort, "public")};
   if (order.has_private_subnet) {
     keys.insert(keys.end(), {key_for(subnet_sort, "private"), key_for(nat_address_sort, sole), key_for(nat_sort, sole),
                              key_for(table_sort, "private")});
@@ -29,7 +30,9 @@ std::vector<ResourceKey> keys_for(const NetworkOrder& order) {
   return keys;
 }
 
-Result<Parts> parts_named(const Site& site, const std::string& name) { return NEAP_TRY(find_networks(site, name))[name]; }
+Result<Parts> parts_named(const Site& site, const std::string& name) {
+  return NEAP_TRY(find_networks(site, name))[name];
+}
 
 // A run that could not yet see what a killed one had made has made a second. The one that is in use counts.
 const NetworkPart* chosen_of(const Parts& parts, const ResourceKey& key) {
@@ -57,7 +60,8 @@ class Construction {
     vpc_ = NEAP_TRY(have(vpc_sort, sole, {{"CidrBlock", vpc_range}}));
     NEAP_TRY(change("ModifyVpcAttribute", {{"VpcId", vpc_}, {"EnableDnsHostnames.Value", "true"}}));
     const std::string gateway = NEAP_TRY(have(gateway_sort, sole, {}));
-    NEAP_TRY(change("AttachInternetGateway", {{"InternetGatewayId", gateway}, {"VpcId", vpc_}}, "Resource.AlreadyAssociated"));
+    NEAP_TRY(change("AttachInternetGateway", {{"InternetGatewayId", gateway}, {"VpcId", vpc_}},
+                    "Resource.AlreadyAssociated"));
     const std::string open = NEAP_TRY(have_subnet("public", public_range));
     NEAP_TRY(change("ModifySubnetAttribute", {{"SubnetId", open}, {"MapPublicIpOnLaunch.Value", "true"}}));
     NEAP_TRY(have_route("public", open, {"GatewayId", gateway}));
@@ -121,13 +125,16 @@ class Construction {
   Result<std::string> have_private_subnet(const std::string& open) {
     std::string closed = NEAP_TRY(have_subnet("private", private_range));
     const std::string address = NEAP_TRY(have(nat_address_sort, sole, {{"Domain", "vpc"}}));
-    const std::string nat = NEAP_TRY(have(nat_sort, sole, {{"SubnetId", open}, {"AllocationId", address}, {"ClientToken", sha256_hex(open + address)}}));
+    const std::string nat = NEAP_TRY(have(
+        nat_sort, sole, {{"SubnetId", open}, {"AllocationId", address}, {"ClientToken", sha256_hex(open + address)}}));
     const auto is_available = [&]() -> Result<bool> {
       const Xml gateway = NEAP_TRY(describe_nat_gateway(site_, nat));
       const std::string& state = gateway["state"].text;
       if (state.empty() || state == "pending" || state == "available") return state == "available";
-      return fail("network_failed", fmt::format("the NAT gateway {} is {} {}", nat, state, gateway["failureMessage"].text),
-                  fmt::format("run neap leftovers --region {} --delete {}, and then neap init again", site_.api->region(), order_.name));
+      return fail("network_failed",
+                  fmt::format("the NAT gateway {} is {} {}", nat, state, gateway["failureMessage"].text),
+                  fmt::format("run neap leftovers --region {} --delete {}, and then neap init again",
+                              site_.api->region(), order_.name));
     };
     NEAP_TRY(await("the NAT gateway", 10min, is_available, 3s));
     NEAP_TRY(have_route("private", closed, {"NatGatewayId", nat}));
@@ -167,7 +174,9 @@ class VpcNetworks final : public Networks {
     order.zone = NEAP_TRY(choose_zone(order));
     auto missing = keys_for(order);
     std::erase_if(missing, [&](const ResourceKey& key) { return chosen_of(parts, key) != nullptr; });
-    return NetworkPlan{std::move(order), {.provider = ProviderKind::aws, .home = site_.home, .region = site_.api->region()}, std::move(missing)};
+    return NetworkPlan{std::move(order),
+                       {.provider = ProviderKind::aws, .home = site_.home, .region = site_.api->region()},
+                       std::move(missing)};
   }
 
   Result<Network> make(const NetworkOrder& order, const Announce& announce) override {
@@ -181,13 +190,17 @@ class VpcNetworks final : public Networks {
     std::erase_if(zones, [&](const std::string& zone) {
       // A longer name is a local zone's.
       return zone.size() != site_.api->region().size() + 1 ||
-             std::ranges::any_of(order.instance_types, [&](const std::string& type) { return !offered[type].contains(zone); });
+             std::ranges::any_of(order.instance_types,
+                                 [&](const std::string& type) { return !offered[type].contains(zone); });
     });
-    if (!zones.empty() && (order.zone.empty() || zones.contains(order.zone))) return order.zone.empty() ? *zones.begin() : order.zone;
+    if (!zones.empty() && (order.zone.empty() || zones.contains(order.zone)))
+      return order.zone.empty() ? *zones.begin() : order.zone;
     return fail("not_offered",
                 fmt::format("the cluster needs {}, which {}", fmt::join(order.instance_types, " and "),
- order.zone.empty() ? fmt::format("no one zone of {} offers", site_.api->region()) : order.zone + " does not offer"),
-                zones.empty() ? "choose another instance type or region" : fmt::format("choose the zone {}", fmt::join(zones, " or ")));
+                            order.zone.empty() ? fmt::format("no one zone of {} offers", site_.api->region())
+                                               : order.zone + " does not offer"),
+                zones.empty() ? "choose another instance type or region"
+                              : fmt::format("choose the zone {}", fmt::join(zones, " or ")));
   }
 
   Site site_;
@@ -196,7 +209,8 @@ class VpcNetworks final : public Networks {
 }  // namespace
 
 Result<std::unique_ptr<Networks>> open_networks(const Location& location) {
-  return std::make_unique<VpcNetworks>(Site{.api = NEAP_TRY(Api::open({.region = location.region})), .home = location.home});
+  return std::make_unique<VpcNetworks>(
+      Site{.api = NEAP_TRY(Api::open({.region = location.region})), .home = location.home});
 }
 
 }  // namespace neap::provider::aws

@@ -48,7 +48,8 @@ Result<std::map<std::string, std::vector<NetworkPart>>> find_networks(const Site
       Tags tags = read_tags(item["tagSet"]);
       if (tags[mark::name].empty() || item["state"].text == "deleted" || item["state"].text == "failed") continue;
       const std::string& id = item[sort.noun.empty() ? "allocationId" : fmt::format("{}Id", sort.element)].text;
-      networks[tags[network_mark]].push_back({{.key = {std::string(sort.kind), tags[mark::name]}, .id = id, .stage = sort.stage}, item});
+      networks[tags[network_mark]].push_back(
+          {{.key = {std::string(sort.kind), tags[mark::name]}, .id = id, .stage = sort.stage}, item});
     }
   }
   return networks;
@@ -63,9 +64,10 @@ Result<std::string> user_of_network(const Site& site, const std::vector<NetworkP
     for (const Xml& address : item["natGatewayAddressSet"].children) own.insert(address["networkInterfaceId"].text);
   }
   if (vpcs.empty()) return "";
-  for (const auto& [action, list, id] : {std::tuple("DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId"),
-                                         {"DescribeSecurityGroups", "securityGroupInfo", "groupId"},
-                                         {"DescribeSubnets", "subnetSet", "subnetId"}}) {
+  for (const auto& [action, list, id] :
+       {std::tuple("DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId"),
+        {"DescribeSecurityGroups", "securityGroupInfo", "groupId"},
+        {"DescribeSubnets", "subnetSet", "subnetId"}}) {
     for (const Xml& item : NEAP_TRY(site.describe(action, list, {{"vpc-id", vpcs}}))) {
       if (own.contains(item[id].text) || item["groupName"].text == "default") continue;
       const std::string cluster = read_tags(item["tagSet"])[mark::cluster];
@@ -84,7 +86,8 @@ Result<> remove_network_part(const Site& site, const Found& found) {
   const NetworkSort& sort = *std::ranges::find(network_sorts, found.key.kind, &NetworkSort::kind);
   if (sort.noun.empty()) return once_released([&] { return site.ec2("ReleaseAddress", {{"AllocationId", found.id}}); });
   if (sort.kind == gateway_sort.kind) NEAP_TRY(detach_gateway(site, found.id));
-  NEAP_TRY(once_released([&] { return site.ec2(fmt::format("Delete{}", sort.noun), {{fmt::format("{}Id", sort.noun), found.id}}); }));
+  NEAP_TRY(once_released(
+      [&] { return site.ec2(fmt::format("Delete{}", sort.noun), {{fmt::format("{}Id", sort.noun), found.id}}); }));
   if (sort.kind != nat_sort.kind) return {};
   const auto is_gone = [&]() -> Result<bool> {
     const std::string state = NEAP_TRY(describe_nat_gateway(site, found.id))["state"].text;

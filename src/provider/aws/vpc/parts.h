@@ -10,13 +10,14 @@ namespace neap::provider::aws {
 struct NetworkSort {
   std::string_view kind;
   std::string_view tagged_as;
-  std::string_view noun;  // in CreateVpc, DescribeVpcs and VpcId
+  std::string_view noun;     // in CreateVpc, DescribeVpcs and VpcId
   std::string_view element;  // in a reply, alone, with "Set" and with "Id"
   int stage = 0;
 };
 
 inline constexpr NetworkSort vpc_sort{"vpc", "vpc", "Vpc", "vpc", 1};
-inline constexpr NetworkSort gateway_sort{"internet-gateway", "internet-gateway", "InternetGateway", "internetGateway", 2};
+inline constexpr NetworkSort gateway_sort{"internet-gateway", "internet-gateway", "InternetGateway", "internetGateway",
+                                          2};
 inline constexpr NetworkSort table_sort{"route-table", "route-table", "RouteTable", "routeTable", 3};
 inline constexpr NetworkSort subnet_sort{"subnet", "subnet", "Subnet", "subnet", 4};
 // EC2 names an address's calls in no such way.
