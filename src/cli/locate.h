@@ -2,12 +2,12 @@
 
 #include "cli/arguments.h"
 #include "provider/provider.h"
+#include "spec/cluster_name.h"
 
 namespace neap::cli {
 
 // With NEAP_HOME made absolute.
 Result<provider::Location> location_of(ProviderKind provider, const std::string& region, const std::string& project);
-Result<ClusterName> to_cluster_name(const std::string& text);
 
 struct NamedCluster {
   ClusterName name;

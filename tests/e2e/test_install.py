@@ -14,9 +14,11 @@ BASH = """read -ra COMP_WORDS <<<"$LINE"; [[ $LINE == *' ' ]] && COMP_WORDS+=(''
 FISH = "set fish_complete_path share/fish/vendor_completions.d; complete -C $LINE | cut -f1"
 # zsh completes only on a terminal. The line is printed once it has been completed.
 ZSH = """zmodload zsh/zpty; zpty z zsh -f -i
-zpty -w z 'fpath=($PWD/share/zsh/site-functions /usr/share/zsh/functions/Completion/{,Base,Unix,Zsh}); autoload compinit; compinit -uD'
+zpty -w z 'fpath=($PWD/share/zsh/site-functions /usr/share/zsh/functions/Completion/{,Base,Unix,Zsh})'
+zpty -w z 'autoload compinit; compinit -uD'
 zpty -w z 'show() { print -r -- "<<""$BUFFER>>"; exit }; zle -N show; bindkey "^G" show; print "REA""DY"'
-zpty -r z seen '*READY*'; zpty -wn z "$LINE"$'\\t\\a'; zpty -r z seen '*<<*>>*'; seen=${${seen##*<<}%%>>*}; print -r -- ${${=seen}[-1]}"""
+zpty -r z seen '*READY*'; zpty -wn z "$LINE"$'\\t\\a'; zpty -r z seen '*<<*>>*'
+seen=${${seen##*<<}%%>>*}; print -r -- ${${=seen}[-1]}"""
 LINES = {
     "neap leftov": "leftovers",
     "neap up --skip-can": "--skip-canaries",

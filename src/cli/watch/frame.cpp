@@ -145,9 +145,9 @@ Lines queue_part(const Result<std::vector<slurm::Job>>& jobs, Canvas canvas, std
 
 Lines problems_part(const Scene& scene, Canvas canvas, std::size_t most_lines) {
   std::vector<Finding> findings = scene.cluster.status.findings;
+  std::ranges::sort(findings, {}, [](const Finding& each) { return std::tie(each.severity, each.code, each.nodes); });
   if (scene.staleness)
     findings.insert(findings.begin(), {.message = "this view is out of date: " + scene.staleness->cause});
-  std::ranges::stable_sort(findings, {}, &Finding::severity);
   Lines lines{heading(findings.empty() ? "PROBLEMS  none" : fmt::format("PROBLEMS  {}", findings.size()), canvas)};
   const std::size_t share = std::max<std::size_t>((most_lines - 1) / std::max<std::size_t>(findings.size(), 1), 1);
   for (std::size_t i = 0; i < findings.size(); ++i) {

@@ -22,7 +22,9 @@ Look loudest_of(std::span<const Look> nodes) { return nodes.empty() ? Look::off 
 
 void join_quietest(std::vector<Strip>& strips, std::size_t most) {
   if (strips.size() <= most) return;
-  std::ranges::stable_sort(strips, std::greater(), [](const Strip& strip) { return loudest_of(strip.nodes); });
+  std::ranges::sort(strips, {}, [](const Strip& strip) {
+    return std::pair(-static_cast<int>(loudest_of(strip.nodes)), strip.label);
+  });
   Strip others{.label = fmt::format("{} others", strips.size() - most + 1)};
   for (const Strip& strip : std::span(strips).subspan(most - 1))
     others.nodes.insert(others.nodes.end(), strip.nodes.begin(), strip.nodes.end());

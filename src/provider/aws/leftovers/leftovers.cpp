@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "cli/locate.h"
 #include "provider/aws/aws.h"
 #include "provider/aws/instances.h"
 #include "provider/aws/leftovers/names.h"
@@ -11,6 +10,7 @@
 #include "provider/aws/marks.h"
 #include "provider/aws/resources.h"
 #include "provider/aws/vpc/parts.h"
+#include "spec/cluster_name.h"
 
 namespace neap::provider::aws {
 namespace {

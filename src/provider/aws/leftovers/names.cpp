@@ -2,13 +2,13 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "cli/locate.h"
 #include "net/encoding.h"
 #include "provider/aws/aws.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/services/graph.h"
 #include "provider/aws/services/route53.h"
 #include "provider/cloud/value.h"
+#include "spec/cluster_name.h"
 
 namespace neap::provider::aws {
 namespace {
