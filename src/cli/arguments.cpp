@@ -69,6 +69,7 @@ class Grammar {
         ->type_name("PREFIX=DIR")
         ->allow_extra_args(false);
     command.add_flag("--skip-scripts", arguments_.skip_scripts, "Run no custom action");
+    command.add_option("--prices", arguments_.price_file, "Prices to use in place of the cloud's")->type_name("FILE");
     return command;
   }
 

@@ -7,6 +7,7 @@
 #include "cli/local_images.h"
 #include "cli/scripts.h"
 #include "cli/secrets.h"
+#include "formats/price_file.h"
 #include "formats/reading.h"
 #include "provider/ec2_shapes.h"
 #include "provider/gce_shapes.h"
@@ -115,6 +116,18 @@ void add_errors_of_lookups(const ScriptSources& sources, formats::Reading& readi
   reading.findings = std::move(findings);
 }
 
+Prices given_prices(const std::string& path, std::vector<Finding>& findings) {
+  if (path.empty()) return {};
+  const auto content = read_file(path, largest_file);
+  if (!content) {
+    findings.push_back(to_finding({content.error().code, content.error().cause, "give --prices a file of prices"}));
+    return {};
+  }
+  formats::PriceFile file = formats::read_price_file(path, *content);
+  std::ranges::move(file.findings, std::back_inserter(findings));
+  return std::move(file.prices);
+}
+
 // A file may be checked as a template, or far from what it names, but cannot be started so.
 void require_completeness(std::vector<Finding>& findings) {
   for (Finding& finding : findings) {
@@ -167,6 +180,8 @@ ClusterFile interpret(const Arguments& arguments, std::string_view content, cons
     gather_scripts(order, sources, reading);
     check_place_flags(arguments, order.spec, reading);
   }
+  Prices prices = given_prices(arguments.price_file, reading.findings);
+  if (file.order) file.order->prices = std::move(prices);
   file.findings = std::move(reading.findings);
   if (arguments.verb != Verb::check) require_completeness(file.findings);
   std::ranges::sort(file.findings, {}, [](const Finding& each) {
