@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/builders.h"
+#include "cli/image.h"
 #include "cli/locate.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
@@ -116,8 +117,11 @@ Result<Outcome> leftovers(const Arguments& arguments) {
   if (!arguments.name.empty())
     return delete_remains(arguments, NEAP_TRY(provider::open_grounds(NEAP_TRY(location_named(arguments)))));
   LeftoversView view;
-  for (const auto& location : NEAP_TRY(locations_to_list(arguments)))
-    NEAP_TRY(add_remains(NEAP_TRY(provider::open_grounds(location)), view));
+  auto locations = NEAP_TRY(locations_to_list(arguments));
+  for (const auto& location : NEAP_TRY(locations_of_images(arguments))) {
+    if (std::ranges::count(locations, location) == 0) locations.push_back(location);
+  }
+  for (const auto& location : locations) NEAP_TRY(add_remains(NEAP_TRY(provider::open_grounds(location)), view));
   return Outcome{.ok = view.remains.empty(), .view = std::move(view)};
 }
 

@@ -177,9 +177,10 @@ std::vector<Finding> explain_wait(const slurm::Job& job, const Evidence& evidenc
 std::vector<Finding> failed_checks_before(const slurm::Job& job, const Evidence& evidence) {
   std::vector<Finding> findings;
   std::set<std::string> nodes;
-  for (const Event& event : evidence.events) {
-    if (event.message.contains(fmt::format("check failed before job {}:", job.id)) && nodes.insert(event.nodes).second)
-      findings.push_back({"node_gpu_failed", Severity::note, event.message, "", {}, event.nodes, event.count});
+  // A name is used again, so the latest word on it counts.
+  for (auto event = evidence.events.rbegin(); event != evidence.events.rend(); ++event) {
+    if (event->message.contains(fmt::format("check failed before job {}:", job.id)) && nodes.insert(event->nodes).second)
+      findings.push_back({"node_gpu_failed", Severity::note, event->message, "", {}, event->nodes, event->count});
   }
   return findings;
 }

@@ -326,7 +326,7 @@ def _rest_json_request(operation: Any, request: Message) -> Problems:
 
 
 def _rest_json_reply(operation: Any, reply: Message) -> Problems:
-    if reply["status"] != operation.http["responseCode"]:
+    if reply["status"] != operation.http.get("responseCode", 200):
         yield f"reply: the status is {reply['status']}"
     if operation.output_shape:
         yield from _json_reply(operation, reply)

@@ -23,7 +23,7 @@ pcluster list-clusters >answers/list
 await describe-cluster clusterStatus CREATE_COMPLETE
 pcluster describe-cluster -n $name >answers/describe
 pcluster describe-cluster-instances -n $name >answers/instances
-pcluster ssh -n $name -o ConnectTimeout=60 sinfo -h -o %D >answers/nodes-before
+pcluster ssh -n $name -o ConnectTimeout=60 sinfo --noheader -o %D >answers/nodes-before
 
 pcluster update-compute-fleet -n $name --status STOP_REQUESTED >answers/stop
 await describe-compute-fleet status STOPPED

@@ -10,7 +10,7 @@ SECRETS = "arn:aws:secretsmanager:eu-west-1:123456789012:secret:"
 DATABASE = r"""
 read -r password
 mariadb-install-db --no-defaults --datadir=/var/tmp/db --innodb-log-file-size=8M --user=root --force >/dev/null
-printf '%s\n' "CREATE USER IF NOT EXISTS admin IDENTIFIED BY '$password';" "GRANT ALL ON *.* TO admin;" \\
+printf '%s\n' "CREATE USER IF NOT EXISTS admin IDENTIFIED BY '$password';" "GRANT ALL ON *.* TO admin;" \
   >/var/tmp/db/init
 """
 START_DATABASE = """

@@ -121,7 +121,7 @@ def test_init_makes_a_vpc_that_passes_the_checks_and_outlives_the_cluster(paper_
     assert operator.ask(*init(kind), "--zone", f"{REGION}a", status=1)["findings"][0]["code"] == "not_offered"
     operator.ask(*init(kind))
     network = cloud.resources()
-    assert kinds(cloud)["nat-gateway"] + kinds(cloud)["natgateway"] == (kind == "private")
+    assert kinds(cloud)["natgateway"] == (kind == "private")
     assert operator.ask("check", "lab.yaml", "--online")["findings"] == []
 
     operator.ask("up", "lab.yaml", "--no-wait")

@@ -134,8 +134,9 @@ class OnPaper:
         (builder,) = [each for each in self.cloud.control("GET", "instances") if each["state"] != "terminated"]
         (bucket,) = [name for kind, name in self.cloud.resources() if kind == "bucket"]
         text = json.dumps({"format": 1, "token": builder["labels"]["neap-build"], **report})
-        self.cloud.call("POST", f"upload/storage/v1/b/{bucket}/o?uploadType=media&name=reports/builder.json", text)
-        self.cloud.call("POST", f"{COMPUTE}/zones/{ZONE}/instances/{builder['name']}/stop")
+        upload = {"uploadType": "media", "name": "reports/builder.json"}
+        self.cloud.api("POST", f"/upload/storage/v1/b/{bucket}/o", text.encode(), **upload)
+        self.cloud.finished(self.cloud.api("POST", f"{COMPUTE}/zones/{ZONE}/instances/{builder['name']}/stop"))
 
 
 @pytest.fixture(params=["paper_cloud", "paper_google"])
@@ -170,7 +171,8 @@ def test_a_build_that_is_cut_short_can_be_deleted_and_a_stopped_builder_is_a_fai
         if call["action"] in ("RunInstances", "instances.insert")
     )
     paper.power_off({"step": "the script halt.sh"})
-    assert codes(cloud.operator.ask("leftovers", status=1)) == ["stopped_builder"]
+    left = cloud.operator.ask("leftovers", status=1)["leftovers"]
+    assert {(each["deployment"], each["made_by"]) for each in left} == {("lab", "neap-image")}
     (failed,) = paper.ask("list")["images"]
     assert failed["findings"][0]["message"] == "the builder powered off at the script halt.sh"
     assert kinds(cloud) == ["bucket"]

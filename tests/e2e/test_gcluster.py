@@ -58,7 +58,7 @@ def test_destroy_spares_what_the_blueprint_retains(paper_google):
     receipt = json.loads(ghpc(operator, "destroy", *given, "--auto-approve", "--json-output").stdout)
     kept = sorted((each["kind"], each["id"]) for each in receipt["kept"] if "network" not in each["kind"])
     assert [kind for kind, _ in kept] == ["bucket", "filestore"] and "results" in kept[0][1] and "safe" in kept[1][1]
-    assert receipt["ok"] and len(google.resources()) == len(receipt["kept"])
+    assert receipt["ok"] and [kind for kind, _ in google.resources()] == ["bucket", "filestore", "network", "peering"]
 
 
 def test_validators_ask_the_cloud_at_their_level(paper_google):

@@ -225,7 +225,7 @@ def test_a_failure_has_its_code_and_neap_s_cause_and_refuses_nothing_after_it(re
     assert (mended["clusterStatus"], mended["loginNodes"][0]["healthyNodes"]) == ("UPDATE_COMPLETE", 1)
     assert json.loads(Path(mended["clusterConfiguration"]["url"].removeprefix("file://")).read_text()) == file
     assert "No changes" in pcluster(operator, "update-cluster", *given, status=1)["message"]
-    assert operator.ask("plan", "lab.yaml")["steps"] == []
+    assert operator.ask("plan", "lab.yaml", "--map", "s3://site=.")["steps"] == []
 
     # A failed update is rolled back, and the next is measured against the file that stayed.
     operator.write("broken.sh", "exit 9")

@@ -98,13 +98,13 @@ void add_queue(const Setting& queue, const Setting& file, const Tags& tags, Part
 
 }  // namespace
 
-Tags with_tags(Tags inherited, const Setting& list, Report& report) {
+Tags with_tags(Tags inherited, const Setting& list, Report& report, TagReach reach) {
   const bool had_room = inherited.size() <= most_tags;
   for (const Setting& tag : list.items()) {
     const std::string key = text_of(tag["Key"]);
     inherited[key] = text_of(tag["Value"]);
     for (const auto* part : {"Key", "Value"}) {
-      if (std::ranges::all_of(text_of(tag[part]), suits_a_tag)) continue;
+      if (reach == TagReach::ec2 || std::ranges::all_of(text_of(tag[part]), suits_a_tag)) continue;
       report.error(tag[part].value_position(),
                    {"bad_value", fmt::format("{} has a character that S3 and IAM refuse in a tag", tag[part].path()),
                     "use letters, digits, spaces and _.:/=+-@"});

@@ -10,6 +10,8 @@ namespace neap::formats::parallelcluster {
 void add_aws_settings(const Setting& file, Spec& spec, Report& report);
 
 // Adds those of a list of Key and Value.
-Tags with_tags(Tags inherited, const Setting& list, Report& report);
+// EC2 takes any character in a tag.
+enum class TagReach { any_service, ec2 };
+Tags with_tags(Tags inherited, const Setting& list, Report& report, TagReach reach = TagReach::any_service);
 
 }  // namespace neap::formats::parallelcluster

@@ -145,7 +145,7 @@ AwsImageSettings read_aws_image(const Setting& file, Report& report) {
       .allows_imds_v1 = build["Imds"]["ImdsSupport"].text() == "v1.0",
       .build_tags = with_tags({}, build["Tags"], report),
       .launchers = read_launchers(file["DevSettings"]["DistributionConfiguration"]["LaunchPermission"], report)};
-  aws.image_tags = with_tags({}, file["Image"]["Tags"], report);
+  aws.image_tags = with_tags({}, file["Image"]["Tags"], report, TagReach::ec2);
   for (const Setting& group : build["SecurityGroupIds"].items()) aws.groups.push_back(text(group));
   for (const Setting& item : iam["AdditionalIamPolicies"].items()) aws.policies.push_back(text(item["Policy"]));
   if (!aws.key.empty() && !aws.encrypted) {

@@ -76,6 +76,7 @@ class Image(Resource):
     kind = "image"
     not_found = "InvalidAMIID.NotFound"
     name: str
+    description: str | None = None
     architecture: str
     root_device: str
     size: int

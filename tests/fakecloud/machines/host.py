@@ -49,6 +49,9 @@ def facts_of(machine: Machine) -> dict[str, str]:
         "environment": " ".join(f"{name}=http://{BRIDGE_ADDRESS}:{port}" for name, port in ENDPOINT_PORTS.items()),
     }
 
+# The kernel makes these anew at each mount, with a mode that cannot be copied.
+OVERLAY_SCRATCH = ("-path", "*/changes/*/work/work", "-perm", "0", "-prune")
+
 
 class Host:
     def __init__(self) -> None:
@@ -105,6 +108,7 @@ class Host:
 
     def capture(self, instance_id: str, image_id: str) -> None:
         self._channel.ask("write", f"captured/{image_id}/disk/root/.fakecloud/captured", "")
+        self._run("find", f"/mnt/instances/{instance_id}/disk", *OVERLAY_SCRATCH, "-exec", "rm", "-r", "{}", "+")
         self._copy(f"instances/{instance_id}/disk", f"captured/{image_id}/disk")
 
     def restore(self, image_id: str, instance_id: str) -> None:
@@ -115,8 +119,10 @@ class Host:
         self._channel.ask("remove", f"captured/{image_id}")
 
     def _copy(self, source: str, target: str) -> None:
-        copy = ["cp", "-aT", f"/mnt/{source}", f"/mnt/{target}"]
-        subprocess.run(["nsenter", "--target", self._process_id, "--user", "--mount", *copy], check=True)
+        self._run("cp", "-aT", f"/mnt/{source}", f"/mnt/{target}")
+
+    def _run(self, *argv: str) -> None:
+        subprocess.run(["nsenter", "--target", self._process_id, "--user", "--mount", *argv], check=True)
 
     def share(self, volume_id: str) -> str:
         """Its directory as the guests see it under /.fakecloud. It is empty at first."""

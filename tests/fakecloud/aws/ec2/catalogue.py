@@ -81,6 +81,7 @@ def _image_view(image: Image) -> View:
         "architecture": image.architecture,
         "imageType": "machine",
         "name": image.name,
+        "description": image.description,
         "rootDeviceType": "ebs",
         "rootDeviceName": image.root_device,
         "blockDeviceMapping": [{"deviceName": image.root_device, "ebs": {**disk, "deleteOnTermination": True}}],

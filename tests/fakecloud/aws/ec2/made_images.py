@@ -41,6 +41,7 @@ def create_image(call: Call, params: Params) -> View:
         birth=core.birth(),
         tags=tags.get(Image.kind, {}),
         name=name,
+        description=params.get("Description"),
         architecture=instance.image.architecture,
         root_device=root.device,
         size=root.options["Size"],
