@@ -84,7 +84,7 @@ references: all
 	@ninja -j $(JOBS) -C build/release write-references
 	build/release/write-references
 
-bench: fakecloud arm64-for-tests
+bench: fakecloud dist
 	@scripts/install-packages.sh test
 	@ninja -j $(JOBS) -C build/release simulate
 	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian13

@@ -61,7 +61,6 @@ void await_drain() {
   wait_until(is_drained, Deadline(longest_wait_for_the_drain), 500ms, 200ms);
 }
 
-// Its owner may release it.
 bool hold_if_requeued_too_often(const std::string& job) {
   const auto slurm = slurm::find_installation();
   const auto jobs = slurm ? slurm::read_jobs(*slurm, {"--jobs=" + job}) : Failure(slurm.error());
@@ -69,7 +68,7 @@ bool hold_if_requeued_too_often(const std::string& job) {
   // The id of an array's last task names the whole array too.
   const auto found = std::ranges::find(*jobs, slurm::JobId(job), &slurm::Job::id);
   return found != jobs->end() && found->can_be_requeued && found->restarts >= most_requeues &&
-         output_of(slurm->command("bin/scontrol", {"uhold", found->label}), longest_query);
+         output_of(slurm->command("bin/scontrol", {"hold", found->label}), longest_query);
 }
 
 Error defect_before(const std::string& job, const std::string& fault, bool is_held) {
@@ -77,7 +76,7 @@ Error defect_before(const std::string& job, const std::string& fault, bool is_he
   if (is_held) {
     return {"node_gpu_failed",
             fmt::format("{}; that job is held, as it was requeued {} times or more", cause, most_requeues),
-            fmt::format("check the image's NVIDIA driver and DCGM, then run scontrol release {}", job)};
+            fmt::format("check the image's NVIDIA driver and DCGM, then as root run scontrol release {}", job)};
   }
   return {"node_gpu_failed", cause,
           "nothing: it is replaced when its other jobs end, and a batch job is requeued. If new nodes fail too, check "

@@ -154,7 +154,8 @@ def test_an_isolated_subnet_needs_only_the_endpoints_that_plan_lists(cloud, shar
     cloud.configure(instance_services=["ec2", "s3"], public_ip_mapping={SUBNETS[0]: False})
     result = cloud.operator.ask("up", scenario)
     assert (result["state"], len(result["nodes"])) == ("ready", 3)
-    assert [each for each in result["findings"] if "CloudWatch" not in each["message"] + each["fix"]] == []
+    assert [each for each in result["findings"] if "logs" not in each["message"].lower()] == []
+    assert "no_endpoint" in [each["code"] for each in result["findings"]]
     called = {call["service"] for call in cloud.calls() if call["caller"] != "operator"}
     assert called <= {"ec2", "logs", "s3", "metadata"}
 

@@ -64,7 +64,12 @@ def test_up_and_down(operator, aws_cli):
             aws_cli("s3api list-buckets --query length(Buckets)"),
         ]
 
-    operator.ask("up", operator.write("test.yaml", file), "--no-wait")
+    refusal = operator.ask("up", operator.write("test.yaml", file), "--no-wait", status=1)
+    assert "no_endpoint" in [each["code"] for each in refusal["findings"] if each["severity"] == "error"]
+    gateway = aws_cli("ec2 create-internet-gateway --query InternetGateway.InternetGatewayId")
+    table = aws_cli("ec2 describe-route-tables --query RouteTables[0].RouteTableId")
+    aws_cli(f"ec2 create-route --route-table-id {table} --destination-cidr-block 0.0.0.0/0 --gateway-id {gateway}")
+    operator.ask("up", "test.yaml", "--no-wait")
     assert counts() == [1, 2, 1, 1, 1, 1, 2, 2, 1]
     assert operator.ask("up", "test.yaml", "--no-wait")["steps"] == []
     assert operator.ask("down", "test")["remaining"] == []

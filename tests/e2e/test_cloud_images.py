@@ -135,7 +135,7 @@ class OnPaper:
         (bucket,) = [name for kind, name in self.cloud.resources() if kind == "bucket"]
         text = json.dumps({"format": 1, "token": builder["labels"]["neap-build"], **report})
         upload = {"uploadType": "media", "name": "reports/builder.json"}
-        self.cloud.api("POST", f"/upload/storage/v1/b/{bucket}/o", text.encode(), **upload)
+        self.cloud.api("POST", f"upload/storage/v1/b/{bucket}/o", text.encode(), **upload)
         self.cloud.finished(self.cloud.api("POST", f"{COMPUTE}/zones/{ZONE}/instances/{builder['name']}/stop"))
 
 

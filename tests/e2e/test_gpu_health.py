@@ -52,6 +52,5 @@ def test_a_job_whose_every_node_fails_is_held_in_the_end(operator):
     assert cluster.restarts(job) == 5
     eventually("the last node goes", lambda: "that job is held" in str(cluster.events("node_gpu_failed")))
     assert "that job is held" in str(cluster.ask("why", job, status=None)["findings"])
-    cluster.sh("touch /home/mended", root=True)
-    cluster.sh(f"scontrol release {job}")
+    cluster.sh(f"touch /home/mended; scontrol release {job}", root=True)
     cluster.await_job(job)
