@@ -13,7 +13,7 @@ declare -A packages=(
   [run]="slurmctld slurmd slurm-client munge openssh-server openssh-client iproute2 uidmap libpmix-dev"
   [fakecloud]="python3 python3-yaml systemd nftables curl sudo qemu-user"
   [test]="libgtest-dev libgmock-dev openmpi-bin libopenmpi-dev debootstrap python3-pytest python3-pytest-xdist
-          strace time curl openssl procps sudo perl awscli zsh fish man-db
+          strace time curl openssl procps sudo perl awscli zsh fish man-db chromium
           slurmdbd mariadb-server-core mariadb-client-core slapd ldap-utils sssd-ldap libnss-sss libpam-sss"
   [lint]="clang-format-19 clang-tidy-19 shellcheck mypy python3-typeshed git libgtest-dev libgmock-dev"
 )

@@ -1,0 +1,120 @@
+#include "replay/estate.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/text.h"
+#include "slurm/config.h"
+
+namespace neap::replay {
+namespace {
+
+// Those that the model heeds, or that cannot matter while no node fails.
+constexpr auto modelled_keys = std::to_array<std::string_view>(
+    {"SuspendTime", "Weight", "CPUs", "Procs", "RealMemory", "ResumeTimeout", "SuspendTimeout"});
+
+// The last one counts.
+std::optional<std::string_view> value_in(const SlurmSettings& settings, std::string_view key) {
+  std::optional<std::string_view> value;
+  for (const auto& setting : settings) {
+    if (equal_ignoring_case(setting.key, key)) value = setting.value;
+  }
+  return value;
+}
+
+void heed_suspend_time(const SlurmSettings& settings, std::optional<Duration>& idle_time) {
+  const auto value = value_in(settings, "SuspendTime");
+  if (!value) return;
+  const std::int64_t seconds = parse_integer(*value).value_or(-1);
+  const bool is_finite = seconds >= 0 && seconds < std::numeric_limits<int>::max();
+  idle_time = is_finite ? std::optional<Duration>(seconds * 1s) : std::nullopt;
+}
+
+std::optional<Duration> idle_time_in(const Partition& partition, const Scheduling& scheduling) {
+  if (partition.powers_down_on_idle) return 0s;
+  std::optional<Duration> idle_time = scheduling.idle_time;
+  for (const auto& line : scheduling.settings) {
+    if (line.size() == 1) heed_suspend_time(line, idle_time);
+  }
+  heed_suspend_time(partition.settings, idle_time);
+  return idle_time;
+}
+
+void add_pool(Estate& estate, const Partition& partition, const Nodeset& nodeset, const NodeRange& range,
+              const Scheduling& scheduling) {
+  const slurm::Size size = slurm::size_of(nodeset);
+  const bool is_static = &range == &nodeset.static_nodes;
+  estate.queues.back().pools.push_back(static_cast<int>(estate.pools.size()));
+  estate.pool_of.insert(estate.pool_of.end(), range.count, estate.queues.back().pools.back());
+  estate.pools.push_back(
+      {.group = GroupName(fmt::format("{}/{}", partition.name, nodeset.name)),
+       .machine = nodeset.machine,
+       .queue = static_cast<int>(estate.queues.size()) - 1,
+       .first_node = static_cast<int>(estate.names.size()),
+       .count = range.count,
+       .is_static = is_static,
+       .weight = parse_integer(value_in(nodeset.settings, "Weight").value_or("")).value_or(range.weight),
+       .size = {.cpus = std::max(size.cpus, 1), .gpus = nodeset.shape.gpus, .memory_mib = size.memory_mib},
+       .idle_time = is_static ? std::nullopt : idle_time_in(partition, scheduling)});
+  std::ranges::move(names_in(range), std::back_inserter(estate.names));
+}
+
+}  // namespace
+
+Room& Room::operator+=(const Room& more) {
+  cpus += more.cpus;
+  gpus += more.gpus;
+  memory_mib += more.memory_mib;
+  return *this;
+}
+
+Room& Room::operator-=(const Room& less) { return *this += {-less.cpus, -less.gpus, -less.memory_mib}; }
+
+Estate estate_of(const Spec& spec) {
+  const Scheduling& scheduling = spec.scheduling;
+  Estate estate{.by_memory = scheduling.by_memory, .fast_start = scheduling.fast_start};
+  std::map<std::string, int> pool_by_hostlist;
+  for (const auto& partition : scheduling.partitions) {
+    estate.queues.push_back({.name = partition.name,
+                             .is_default = partition.is_default,
+                             .exclusive = partition.exclusive,
+                             .spare_nodes = partition.spare_nodes});
+    for (const auto& nodeset : partition.nodesets) {
+      for (const NodeRange* range : {&nodeset.static_nodes, &nodeset.dynamic_nodes}) {
+        if (range->count == 0) continue;
+        pool_by_hostlist[hostlist_in(*range)] = static_cast<int>(estate.pools.size());
+        add_pool(estate, partition, nodeset, *range, scheduling);
+      }
+    }
+  }
+  for (std::size_t i = 0; i < estate.queues.size(); ++i) {
+    std::vector<int>& pools = estate.queues[i].pools;
+    for (const auto& hostlist : scheduling.partitions[i].borrowed) pools.push_back(pool_by_hostlist.at(hostlist));
+    std::ranges::stable_sort(pools, {}, [&](int pool) { return estate.pools[pool].weight; });
+  }
+  return estate;
+}
+
+std::optional<Finding> unmodelled_settings(const Spec& spec) {
+  std::set<std::string> keys;
+  const auto add = [&](const SlurmSettings& settings) {
+    for (const auto& setting : settings) {
+      if (std::ranges::none_of(modelled_keys, [&](auto key) { return equal_ignoring_case(key, setting.key); }))
+        keys.insert(setting.key);
+    }
+  };
+  std::ranges::for_each(spec.scheduling.settings, add);
+  for (const auto& partition : spec.scheduling.partitions) {
+    add(partition.settings);
+    for (const auto& nodeset : partition.nodesets) add(nodeset.settings);
+  }
+  if (!spec.scheduling.included.source.empty()) keys.insert("those in " + spec.scheduling.included.source);
+  if (keys.empty()) return std::nullopt;
+  return Finding{.code = "not_modelled",
+                 .severity = Severity::note,
+                 .message = fmt::format("the replay does without these Slurm settings: {}", fmt::join(keys, ", ")),
+                 .fix = "if one of them orders or limits jobs, expect other waits on the real cluster"};
+}
+
+}  // namespace neap::replay
