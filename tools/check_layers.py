@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = "base net spec protocol formats slurm sandbox provider fleet deploy sim controller agent cli".split()
+LAYERS = "base net spec protocol formats slurm sandbox provider fleet deploy sim replay controller agent cli".split()
 # Only the factory may ask which provider it is.
 PROVIDERS = ("provider/local/", "provider/aws/", "provider/gcp/")
 FACTORY = "provider/provider.cpp"

@@ -27,6 +27,7 @@ class Grammar {
     add_file_verbs();
     add_name_verbs();
     add_health_verbs();
+    add_replay_verb();
     add_image_verbs();
     add_manual_verbs();
   }
@@ -182,6 +183,39 @@ class Grammar {
     inject.add_option("TARGET", arguments_.target, "A node, a nodeset as queue/resource, or all")
         ->required()
         ->type_name("");
+  }
+
+  void add_replay_verb() {
+    CLI::App& replay =
+        add_verb(Verb::replay, "replay", "Simulate a job history on a cluster: its waits and its cost",
+                 "  neap replay cluster.yaml jobs.txt --prices prices.yaml\n"
+                 "  neap replay cluster.yaml jobs.swf --sweep ScaledownIdletime=1,5,30 --html replay.html");
+    ReplayOptions& options = arguments_.replay;
+    replay.add_option("FILE", arguments_.file, "A ParallelCluster 3 file or a Cluster Toolkit blueprint")
+        ->required()
+        ->type_name("");
+    replay
+        .add_option("TRACE", options.trace,
+                    "Output of sacct --parsable2, or the Standard Workload Format; - for standard input")
+        ->required()
+        ->type_name("");
+    replay.add_option("--sweep", options.sweep, "Also replay with each of these values of one setting")
+        ->type_name("SETTING=A,B,...");
+    replay
+        .add_option("--html", options.page,
+                    "Write a page with the timeline and the sweep (default: of ScaledownIdletime)")
+        ->type_name("FILE");
+    replay
+        .add_option("--boot-time", options.boot_time,
+                    "From a launch until a node takes jobs (default: 3m; on local 2s)")
+        ->type_name("TIME");
+    replay.add_flag("--jobs", options.lists_jobs, "List each job's wait and cost");
+    replay.add_option("--prices", arguments_.price_file, "Prices to use in place of the cloud's")->type_name("FILE");
+    replay.add_option("--vars", arguments_.vars, "Set a blueprint's variables")
+        ->type_name("K=V,...")
+        ->allow_extra_args(false);
+    replay.add_option("-d,--deployment-file", arguments_.deployment_file, "A file of a blueprint's variables")
+        ->type_name("FILE");
   }
 
   void add_image_verbs() {

@@ -26,6 +26,7 @@ enum class Verb {
   stop,
   start,
   inject,
+  replay,
   image_build,
   image_check,
   image_list,
@@ -52,6 +53,14 @@ struct InitAnswers {
   std::optional<std::string> subnet;
   std::optional<std::string> vpc;  // "public" or "private", to make one
   std::optional<std::string> zone;
+};
+
+struct ReplayOptions {
+  std::string trace;
+  std::string sweep;
+  std::string boot_time;
+  std::string page;
+  bool lists_jobs = false;
 };
 
 struct Arguments {
@@ -87,6 +96,7 @@ struct Arguments {
   std::string instance_type;
   bool force = false;
   InitAnswers answers;
+  ReplayOptions replay;
 };
 
 struct Syntax;

@@ -79,6 +79,7 @@ Result<Outcome> run_verb(const Arguments& arguments) {
     case Verb::image_logs:
     case Verb::image_delete: return image(arguments);
     case Verb::inject: return inject(arguments);
+    case Verb::replay: return replay_trace(arguments);
     case Verb::completion: return completion(arguments);
     case Verb::man: return man_page(arguments);
     case Verb::leftovers: return leftovers(arguments);

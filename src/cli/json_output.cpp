@@ -1,11 +1,13 @@
 // Scripts depend on these fields: add to them, but keep each one.
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "replay/study.h"
 
 namespace neap::cli {
 namespace {
@@ -120,6 +122,14 @@ Document describe_cluster(const ClusterView& cluster) {
           {"capacity", describe_capacity(cluster.status.capacity)}};
 }
 
+// A sum that lacks a price is null, so that no script takes its known part for the whole.
+Document describe_estimate(const Estimate& estimate) {
+  const Dollars known = std::round(estimate.known * 1e9) / 1e9;
+  return {{"usd", estimate.is_whole() ? Document(known) : Document()},
+          {"at_least", known},
+          {"unpriced", estimate.unpriced}};
+}
+
 Document fields(std::monostate) { return Document::object(); }
 
 Document fields(const FileView& file) {
@@ -200,6 +210,70 @@ Document fields(const ImageView& image) {
 
 Document fields(const ImagesView& view) {
   return {{"images", array_of(view.images, [](const ImageView& image) { return fields(image); })}};
+}
+
+double seconds_in(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+Document describe_waits(const std::optional<replay::Waits>& waits) {
+  if (!waits) return nullptr;
+  return {{"mean", seconds_in(waits->mean)},
+          {"median", seconds_in(waits->median)},
+          {"p95", seconds_in(waits->p95)},
+          {"longest", seconds_in(waits->longest)}};
+}
+
+Document describe_figures(const replay::Figures& figures) {
+  const replay::Levels& hours = figures.hours;
+  return {{"jobs", figures.jobs},
+          {"wait_seconds", describe_waits(figures.waits)},
+          {"node_hours",
+           {{"total", hours.nodes()}, {"busy", hours.busy}, {"idle", hours.idle}, {"booting", hours.booting}}},
+          {"idle_share", figures.idle_share() ? Document(*figures.idle_share()) : Document()},
+          {"boots", figures.launches},
+          {"cost", describe_estimate(figures.cost)},
+          {"idle_cost", describe_estimate(figures.idle_cost)}};
+}
+
+Document describe_report(const replay::Report& report) {
+  Document out = describe_figures(report.all);
+  out.update({{"jobs_left_out", report.left_out},
+              {"peak_nodes", report.peak_nodes},
+              {"seconds", seconds_in(report.timeline.end())},
+              {"queues", array_of(report.queues, [](const auto& queue) {
+                 Document each{{"name", queue.first}};
+                 each.update(describe_figures(queue.second));
+                 return each;
+               })}});
+  return out;
+}
+
+Document fields(const ReplayView& view) {
+  const replay::Study& study = *view.study;
+  Document out{{"trace",
+                {{"format", study.trace.format},
+                 {"rows", study.trace.rows},
+                 {"wait_seconds", describe_waits(study.recorded_waits)}}},
+               {"boot_seconds", seconds_in(study.boot_time)}};
+  out.update(describe_report(study.as_written));
+  out["sweep"] = array_of(study.sweep, [&](const replay::Report& report) {
+    Document each{{"setting", study.setting}, {"value", report.value}};
+    each.update(describe_report(report));
+    return each;
+  });
+  if (!view.page.empty()) out["page"] = view.page;
+  if (!view.lists_jobs) return out;
+  out["each_job"] = array_of(study.as_written.jobs, [&](const replay::JobOutcome& outcome) {
+    const replay::Job& job = study.trace.jobs[outcome.job];
+    return Document{{"id", job.id},
+                    {"name", job.name},
+                    {"user", job.user},
+                    {"queue", study.as_written.queues[outcome.queue].first},
+                    {"nodes", outcome.nodes},
+                    {"wait_seconds", seconds_in(outcome.wait)},
+                    {"run_seconds", seconds_in(job.length)},
+                    {"cost", describe_estimate(outcome.cost)}};
+  });
+  return out;
 }
 
 Document fields(AnswerView) { return Document::object(); }

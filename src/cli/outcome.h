@@ -8,6 +8,10 @@
 #include "deploy/deployer.h"
 #include "fleet/impact.h"
 
+namespace neap::replay {
+struct Study;
+}
+
 namespace neap::cli {
 
 struct FileView {
@@ -110,11 +114,18 @@ struct ImagesView {
   std::vector<ImageView> images;
 };
 
+struct ReplayView {
+  std::shared_ptr<const replay::Study> study;
+  bool lists_jobs = false;
+  std::string page;  // where it was written, if at all
+};
+
 struct Outcome {
   bool ok = true;
   std::vector<Finding> findings;
   std::variant<std::monostate, FileView, WrittenView, PlanView, ClusterView, ListView, ReceiptView, LogView,
-               CommandView, AnswerView, AuditView, EventsView, MessageView, ImageView, ImagesView, LeftoversView>
+               CommandView, AnswerView, AuditView, EventsView, MessageView, ImageView, ImagesView, LeftoversView,
+               ReplayView>
       view;
 };
 

@@ -5,6 +5,7 @@
 #include "cli/builders.h"
 #include "cli/locate.h"
 #include "cli/output.h"
+#include "replay/tables.h"
 
 namespace neap::cli {
 namespace {
@@ -206,6 +207,15 @@ std::string show(const ImagesView& view) {
                     image.findings.empty() ? image.step : std::string(split(image.findings[0].message, '\n')[0])});
   }
   return view.images.empty() ? "No images.\n" : table(rows);
+}
+
+std::string show(const ReplayView& view) {
+  const replay::Study& study = *view.study;
+  std::string text = view.lists_jobs ? table(replay::job_table(study, study.as_written.jobs)) + "\n" : "";
+  text += fmt::format("{}\n{}", replay::headline_of(study), table(replay::summary_of(study)));
+  if (study.as_written.queues.size() > 1) text += "\n" + table(replay::queue_table(study.as_written));
+  if (!study.sweep.empty()) text += "\n" + table(replay::sweep_table(study));
+  return view.page.empty() ? text : fmt::format("{}\nWrote {}.\n", text, view.page);
 }
 
 std::string show(const LogView& log) { return log.log; }

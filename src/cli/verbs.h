@@ -21,6 +21,7 @@ Result<Outcome> stop_or_start(const Arguments& arguments);
 // Only asks the controller.
 Result<Desired> request_fleet(provider::Cluster& cluster, bool stops);
 Result<Outcome> inject(const Arguments& arguments);
+Result<Outcome> replay_trace(const Arguments& arguments);
 Result<Outcome> leftovers(const Arguments& arguments);
 // All of its verbs.
 Result<Outcome> image(const Arguments& arguments);

@@ -12,6 +12,8 @@ struct Need {
   Room each;
   bool exclusive = false;
   bool operator==(const Need&) const = default;
+
+  Room taken_of(const Pool& pool) const { return exclusive ? pool.size : each; }
 };
 
 struct Task {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -32,7 +33,6 @@ void heed_suspend_time(const SlurmSettings& settings, std::optional<Duration>& i
 }
 
 std::optional<Duration> idle_time_in(const Partition& partition, const Scheduling& scheduling) {
-  if (partition.powers_down_on_idle) return 0s;
   std::optional<Duration> idle_time = scheduling.idle_time;
   for (const auto& line : scheduling.settings) {
     if (line.size() == 1) heed_suspend_time(line, idle_time);
@@ -45,41 +45,31 @@ void add_pool(Estate& estate, const Partition& partition, const Nodeset& nodeset
               const Scheduling& scheduling) {
   const slurm::Size size = slurm::size_of(nodeset);
   const bool is_static = &range == &nodeset.static_nodes;
-  estate.queues.back().pools.push_back(static_cast<int>(estate.pools.size()));
-  estate.pool_of.insert(estate.pool_of.end(), range.count, estate.queues.back().pools.back());
+  const int number = static_cast<int>(estate.pools.size());
+  estate.queues.back().pools.push_back(number);
   estate.pools.push_back(
       {.group = GroupName(fmt::format("{}/{}", partition.name, nodeset.name)),
        .machine = nodeset.machine,
        .queue = static_cast<int>(estate.queues.size()) - 1,
-       .first_node = static_cast<int>(estate.names.size()),
+       .first_node = static_cast<int>(estate.pool_of.size()),
        .count = range.count,
        .is_static = is_static,
        .weight = parse_integer(value_in(nodeset.settings, "Weight").value_or("")).value_or(range.weight),
        .size = {.cpus = std::max(size.cpus, 1), .gpus = nodeset.shape.gpus, .memory_mib = size.memory_mib},
-       .idle_time = is_static ? std::nullopt : idle_time_in(partition, scheduling)});
-  std::ranges::move(names_in(range), std::back_inserter(estate.names));
+       .idle_time = is_static ? std::nullopt : idle_time_in(partition, scheduling),
+       .is_for_one_job = !is_static && partition.powers_down_on_idle});
+  estate.pool_of.insert(estate.pool_of.end(), range.count, number);
 }
 
 }  // namespace
-
-Room& Room::operator+=(const Room& more) {
-  cpus += more.cpus;
-  gpus += more.gpus;
-  memory_mib += more.memory_mib;
-  return *this;
-}
-
-Room& Room::operator-=(const Room& less) { return *this += {-less.cpus, -less.gpus, -less.memory_mib}; }
 
 Estate estate_of(const Spec& spec) {
   const Scheduling& scheduling = spec.scheduling;
   Estate estate{.by_memory = scheduling.by_memory, .fast_start = scheduling.fast_start};
   std::map<std::string, int> pool_by_hostlist;
   for (const auto& partition : scheduling.partitions) {
-    estate.queues.push_back({.name = partition.name,
-                             .is_default = partition.is_default,
-                             .exclusive = partition.exclusive,
-                             .spare_nodes = partition.spare_nodes});
+    estate.queues.push_back(
+        {.name = partition.name, .is_default = partition.is_default, .exclusive = partition.exclusive});
     for (const auto& nodeset : partition.nodesets) {
       for (const NodeRange* range : {&nodeset.static_nodes, &nodeset.dynamic_nodes}) {
         if (range->count == 0) continue;
@@ -91,12 +81,12 @@ Estate estate_of(const Spec& spec) {
   for (std::size_t i = 0; i < estate.queues.size(); ++i) {
     std::vector<int>& pools = estate.queues[i].pools;
     for (const auto& hostlist : scheduling.partitions[i].borrowed) pools.push_back(pool_by_hostlist.at(hostlist));
-    std::ranges::stable_sort(pools, {}, [&](int pool) { return estate.pools[pool].weight; });
+    std::ranges::sort(pools, {}, [&](int pool) { return std::pair(estate.pools[pool].weight, pool); });
   }
   return estate;
 }
 
-std::optional<Finding> unmodelled_settings(const Spec& spec) {
+std::vector<Finding> unmodelled_settings(const Spec& spec) {
   std::set<std::string> keys;
   const auto add = [&](const SlurmSettings& settings) {
     for (const auto& setting : settings) {
@@ -110,11 +100,18 @@ std::optional<Finding> unmodelled_settings(const Spec& spec) {
     for (const auto& nodeset : partition.nodesets) add(nodeset.settings);
   }
   if (!spec.scheduling.included.source.empty()) keys.insert("those in " + spec.scheduling.included.source);
-  if (keys.empty()) return std::nullopt;
-  return Finding{.code = "not_modelled",
-                 .severity = Severity::note,
-                 .message = fmt::format("the replay does without these Slurm settings: {}", fmt::join(keys, ", ")),
-                 .fix = "if one of them orders or limits jobs, expect other waits on the real cluster"};
+  std::vector<Finding> findings;
+  const auto note = [&](std::string message, std::string fix) {
+    findings.push_back({"not_modelled", Severity::note, std::move(message), std::move(fix)});
+  };
+  if (!keys.empty())
+    note(fmt::format("the replay does without these Slurm settings: {}", fmt::join(keys, ", ")),
+         "if one of them orders or limits jobs, expect other waits on the real cluster");
+  if (!spec.fallback_queues.empty())
+    note(fmt::format("Spot never runs out in a replay, so {} never falls back to on-demand",
+                     fmt::join(spec.fallback_queues, " or ")),
+         "for the most that it can cost, replay the file with on-demand instances");
+  return findings;
 }
 
 }  // namespace neap::replay

@@ -14,8 +14,8 @@ struct Room {
   std::int64_t memory_mib = 0;
 
   bool holds(const Room& need) const { return cpus >= need.cpus && gpus >= need.gpus && memory_mib >= need.memory_mib; }
-  Room& operator+=(const Room& more);
-  Room& operator-=(const Room& less);
+  Room operator+(const Room& more) const { return {cpus + more.cpus, gpus + more.gpus, memory_mib + more.memory_mib}; }
+  Room operator-(const Room& less) const { return {cpus - less.cpus, gpus - less.gpus, memory_mib - less.memory_mib}; }
   bool operator==(const Room&) const = default;
 };
 
@@ -30,29 +30,30 @@ struct Pool {
   std::int64_t weight = 0;
   Room size;
   std::optional<Duration> idle_time;  // after which Slurm powers a node down
+  bool is_for_one_job = false;        // a node goes as soon as it is idle, even if jobs wait
 };
 
 struct Queue {
   std::string name;
   bool is_default = false;
   bool exclusive = false;
-  int spare_nodes = 0;
   std::vector<int> pools;  // the lightest first
 };
 
 struct Estate {
   std::vector<Pool> pools;
   std::vector<Queue> queues;
-  std::vector<NodeName> names;
   std::vector<int> pool_of;  // each node
   bool by_memory = false;
   bool fast_start = true;
+
+  const Pool& pool_with(int node) const { return pools[pool_of[node]]; }
 };
 
 // The spec's nodesets must have their shapes.
 Estate estate_of(const Spec& spec);
 
-// Names the file's own Slurm settings that `estate_of` does not heed, if it has any.
-std::optional<Finding> unmodelled_settings(const Spec& spec);
+// Names the file's settings that would change waits or costs, but that a replay does not heed.
+std::vector<Finding> unmodelled_settings(const Spec& spec);
 
 }  // namespace neap::replay

@@ -96,7 +96,8 @@ class SacctReader final : public RowReader {
 
   Result<> read_header(std::string_view line) {
     header_ = split(line, '|');
-    std::ranges::transform(columns_of_fields, columns_.begin(), [&](auto names) { return column_named(header_, names); });
+    std::ranges::transform(columns_of_fields, columns_.begin(),
+                           [&](auto names) { return column_named(header_, names); });
     free_columns_.clear();
     for (const auto name : free_texts) {
       if (const std::size_t column = column_named(header_, name); column != no_column) free_columns_.push_back(column);
@@ -119,9 +120,10 @@ class SacctReader final : public RowReader {
     cells_ = split(line, '|');
     if (cells_.size() == header_.size()) return {};
     const auto mismatch = [&](std::string_view why, std::string fix) {
-      return fail("bad_trace",
-                  fmt::format("the line has {}, and the header {}{}", counted(cells_.size(), "field"), header_.size(), why),
-                  std::move(fix));
+      return fail(
+          "bad_trace",
+          fmt::format("the line has {}, and the header {}{}", counted(cells_.size(), "field"), header_.size(), why),
+          std::move(fix));
     };
     if (cells_.size() < header_.size())
       return mismatch("", "remove the line if it is no job, or join it to the next if a job's name holds a line end");

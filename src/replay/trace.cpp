@@ -74,7 +74,7 @@ Trace read_trace(std::string path, std::string_view utf8) {
   if (trace.jobs.empty())
     refuse({"bad_trace", "the trace has no job that ran", "export a longer period, with sacct --allusers --starttime"},
            static_cast<int>(first - lines.begin()) + 1);
-  std::ranges::stable_sort(trace.jobs, {}, &Job::submitted);
+  std::ranges::sort(trace.jobs, {}, [](const Job& job) { return std::pair(job.submitted, job.line); });
   return trace;
 }
 

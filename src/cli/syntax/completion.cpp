@@ -53,7 +53,7 @@ complete -c {0} -f -a '(__neap_{0})')sh";
 
 bool names_a_file(const Option& option) {
   const std::string& what = option.is_positional() ? option.name : option.value;
-  return std::ranges::count(std::array{"FILE", "FOLDER", "BLUEPRINT", "DEPLOYMENT_PATH"}, what) > 0;
+  return std::ranges::count(std::array{"FILE", "TRACE", "FOLDER", "BLUEPRINT", "DEPLOYMENT_PATH"}, what) > 0;
 }
 
 // Where the words before the last have led.

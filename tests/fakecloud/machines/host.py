@@ -49,6 +49,7 @@ def facts_of(machine: Machine) -> dict[str, str]:
         "environment": " ".join(f"{name}=http://{BRIDGE_ADDRESS}:{port}" for name, port in ENDPOINT_PORTS.items()),
     }
 
+
 # The kernel makes these anew at each mount, with a mode that cannot be copied.
 OVERLAY_SCRATCH = ("-path", "*/changes/*/work/work", "-perm", "0", "-prune")
 
