@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <gmock/gmock.h>
 
 #include "agent/managed_block.h"
@@ -5,6 +6,7 @@
 #include "agent/services.h"
 #include "agent/trial.h"
 #include "base/ports.h"
+#include "base/testing.h"
 
 namespace neap::agent {
 namespace {
@@ -55,6 +57,19 @@ TEST(Trial, FindsThePluginsOfSlurmd) {
       slurmd_plugins_in("PluginDir  = /a:/b\nTaskPlugin = task/none,task/odd\nProctrackType = (null)\n");
   EXPECT_THAT(plugins, testing::ElementsAre(
                            testing::Pair("task/odd", testing::ElementsAre("/a/task_odd.so", "/b/task_odd.so"))));
+}
+
+TEST(Services, ALogKeepsOneOlderPartAndItsWriter) {
+  const ScratchDirectory folder;
+  const Path log = folder.path() / "a.log";
+  const Fd writer = open_file(log, O_WRONLY | O_CREAT | O_APPEND, 0600).value();
+  for (const char* line : {"one\n", "two\n", "three\n", "four\n", "five\n"}) {
+    ASSERT_OK(write_all(writer.get(), line, "the log"));
+    trim_log(log, 8);
+  }
+  EXPECT_EQ(read_file(log), "five\n");
+  EXPECT_EQ(read_file(log.native() + ".1"), "three\nfour\n");
+  EXPECT_EQ(status(Path(log.native() + ".1")).permissions(), status(log).permissions());
 }
 
 TEST(Services, ReadTheKernelAndTheLogs) {

@@ -1,5 +1,10 @@
 #include "agent/services.h"
 
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -10,7 +15,7 @@ namespace neap::agent {
 namespace {
 
 constexpr Duration start_timeout = 5min;
-constexpr std::uintmax_t log_limit = std::uintmax_t{32} << 20;
+constexpr off_t log_limit = off_t{32} << 20;
 
 }  // namespace
 
@@ -44,18 +49,24 @@ Result<> start_and_await(Boot& boot, const provider::Service& service, const std
       std::move(fix));
 }
 
+// The daemons append, so they need not reopen it. What they add during the copy is copied too.
+void trim_log(const Path& log, off_t limit) {
+  const auto file = open_file(log, O_RDWR);
+  struct stat info{};
+  if (!file || fstat(file->get(), &info) != 0 || info.st_size < limit) return;
+  if (const auto older = open_file(log.native() + ".1", O_WRONLY | O_CREAT | O_TRUNC, info.st_mode & 0777)) {
+    // The count ends it under a writer that is as fast.
+    for (int rounds = 0; rounds < 100 && sendfile(older->get(), file->get(), nullptr, info.st_size) > 0;) ++rounds;
+  }
+  std::ignore = ftruncate(file->get(), 0);
+}
+
 void trim_logs() {
-  std::vector<Path> logs{slurm::slurmctld_log, slurm::slurmd_log};
+  std::vector<Path> logs{slurm::slurmctld_log, slurm::slurmd_log, Path(layout::slurm_state) / "completed-jobs.txt"};
   for (const auto& name : list_directory(layout::logs).value_or(std::vector<std::string>{})) {
     if (name.ends_with(".log")) logs.push_back(Path(layout::logs) / name);
   }
-  for (const auto& log : logs) {
-    std::error_code error;
-    if (const auto size = file_size(log, error); error || size < log_limit) continue;
-    // The daemons append, so they need not reopen it.
-    copy_file(log, log.native() + ".1", std::filesystem::copy_options::overwrite_existing, error);
-    resize_file(log, 0, error);
-  }
+  for (const auto& log : logs) trim_log(log, log_limit);
 }
 
 }  // namespace neap::agent

@@ -11,6 +11,8 @@ Result<> start_and_await(Boot& boot, const provider::Service& service, const std
 // The lines of a daemon's log that tell most about why it ended.
 std::string complaint_in(std::string_view log);
 
+// If it has reached `limit`, moves what it holds to a file of its name and ".1", over what that held.
+void trim_log(const Path& log, off_t limit);
 // Keeps each daemon's log, and one older part of it, within bounds.
 void trim_logs();
 

@@ -7,8 +7,10 @@
 #include "base/testing.h"
 #include "deploy/health.h"
 #include "deploy/lease.h"
+#include "deploy/old_logs.h"
 #include "deploy/remit.h"
 #include "deploy/steps.h"
+#include "provider/local/directory_store.h"
 
 namespace neap::deploy {
 namespace {
@@ -207,6 +209,20 @@ TEST(Judge, TrustsOnlyAFreshStatusFromThePresentHead) {
   EXPECT_EQ(judge(evidence).findings.at(0).code, "interrupted");
   evidence.operation = ClusterState::deleting;
   EXPECT_EQ(judge(evidence).state, ClusterState::deleting);
+}
+
+TEST(OldLogs, GoOnlyIfTheNodeIsNeitherInTheFileNorUp) {
+  const ScratchDirectory folder;
+  provider::local::DirectoryStore store(folder.path());
+  const auto log_of = [](const char* node) { return store_key::boot_log(NodeName(node)); };
+  for (const char* node : {"head", "kept-1", "gone-1", "leaving-1", "going-1", "kept-1-old-1a2b"})
+    ASSERT_OK(store.put(log_of(node), "text"));
+  ASSERT_OK(store.put(store_key::events, "text"));
+  const Spec spec{.login_pools = {{.name = "kept", .count = 1}}};
+  const Status status{.nodes = {{.name = NodeName("leaving-1")}, {.name = NodeName("going-1-old-3c4d")}}};
+  ASSERT_OK(remove_old_logs(store, spec, status));
+  EXPECT_THAT(*store.list(store_key::reports),
+              ElementsAre(store_key::events, log_of("going-1"), log_of("head"), log_of("kept-1"), log_of("leaving-1")));
 }
 
 }  // namespace

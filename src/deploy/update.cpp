@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/hostlist.h"
+#include "deploy/old_logs.h"
 #include "protocol/layout.h"
 
 namespace neap::deploy {
@@ -67,6 +68,8 @@ class Update {
       NEAP_TRY(enter(serving, [&](const Status& status) { return status.program == heads && status.applied; }));
     }
     if (serving.revision == next.revision) return finish(serving);
+    // What is left is harmless, and goes the next time.
+    std::ignore = remove_old_logs(*work_.cluster.store, serving.spec, status_);
     if (const auto proved = prove(serving, next.spec); !proved) return give_up(serving, proved.error());
     Desired taking = next;
     taking.other = serving.spec;
