@@ -1,6 +1,27 @@
 #include "base/json.h"
 
 namespace neap {
+namespace {
+
+// The library's own way to watch a parse takes a time that is quadratic in the length of a list.
+bool is_too_deep(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"') in_string = !in_string;
+    if (in_string) {
+      if (c == '\\') ++i;
+    } else if (c == '[' || c == '{') {
+      if (++depth > 65) return true;
+    } else if (c == ']' || c == '}') {
+      --depth;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
@@ -11,12 +32,9 @@ Failure malformed_document(const std::exception& error) {
 
 Result<Json> parse_json(std::string_view text) {
   // Copying and printing a value recurse, so its depth is bounded here.
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
-    if (depth > 64) throw std::invalid_argument("it is nested too deeply");
-    return true;
-  };
+  if (is_too_deep(text)) return malformed_document(std::invalid_argument("it is nested too deeply"));
   try {
-    return Json::parse(text, shallow);
+    return Json::parse(text);
   } catch (const std::exception& error) {
     return malformed_document(error);
   }

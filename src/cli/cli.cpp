@@ -31,11 +31,17 @@ int run_daemon(Result<> (*daemon)()) {
   return 1;
 }
 
-// The roles that neap starts itself in. They are no part of the command line's promise.
-std::optional<int> run_internal(const std::vector<std::string>& argv) {
+// Slurm starts one for every job, so they come before any setting up that they can do without.
+std::optional<int> run_hook(const std::vector<std::string>& argv) {
   const Path called = Path(argv.at(0)).filename();
   if (called == Path(layout::prolog_hook).filename()) return controller::run_prolog_hook();
   if (called == Path(layout::power_hook).filename()) return controller::run_power_hook();
+  return std::nullopt;
+}
+
+// The roles that neap starts itself in. They are no part of the command line's promise.
+std::optional<int> run_internal(const std::vector<std::string>& argv) {
+  const Path called = Path(argv.at(0)).filename();
   if (called == Path(slurm::job_prolog_hook).filename()) return agent::run_job_prolog();
   if (argv.size() < 3 || argv[1] != "internal") return std::nullopt;
   if (argv[2] == "agent") return run_daemon(agent::run_agent);
@@ -125,9 +131,10 @@ Result<Outcome> run_guarded(const Arguments& arguments) {
 
 int run(const std::vector<std::string>& argv) {
   __nss_configure_lookup("hosts", "files dns");  // a static program must never load the host's modules
-  net::start_openssl();
   signal(SIGPIPE, SIG_IGN);
   signal(SIGCHLD, SIG_DFL);  // an inherited "ignore" would hide how children end
+  if (const auto status = run_hook(argv)) return *status;
+  net::start_openssl();
   if (const auto status = run_internal(argv)) return *status;
   if (const auto status = run_in_place_of_another(argv)) return *status;
 

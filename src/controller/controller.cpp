@@ -60,6 +60,9 @@ Result<> run_controller() {
   Roster roster(secrets, std::move(files));
   Loop loop(wishes, roster, provider, *environment, NEAP_TRY(slurm::find_installation()), boot, program);
   NEAP_TRY(loop.heed());
+  const std::jthread attendant([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) roster.attend(250ms);
+  });
   net::Server server;
   NEAP_TRY(listen_for_hooks(server, roster));
   NEAP_TRY(server.listen_tls(self.address, layout::controller_port, secrets.authority, node_endpoint(roster)));

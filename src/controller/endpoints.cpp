@@ -25,18 +25,24 @@ void answer_failure(const Result<>& served, const net::Reply& reply) {
 
 Result<> serve_node(Roster& roster, const net::Request& request, const net::Peer& peer, const net::Reply& reply) {
   if (request.target == route::enrol) {
-    const auto admission = roster.enrol(NEAP_TRY(decode<Enrolment>(request.body)), peer);
-    if (!admission && admission.error().code != "try_again")
-      log("refused {}: {}", peer.address, admission.error().cause);
-    reply.send({.body = encode(NEAP_TRY(admission))});
+    const auto answer = [reply, address = peer.address](const Result<Admission>& admission) {
+      if (admission) return reply.send({.body = encode(*admission)});
+      if (admission.error().code != "try_again") log("refused {}: {}", address, admission.error().cause);
+      answer_failure(Failure(admission.error()), reply);
+    };
+    if (const auto taken = roster.enrol(NEAP_TRY(decode<Enrolment>(request.body)), peer, answer); !taken)
+      answer(Failure(taken.error()));
     return {};
   }
   if (!peer.certified_name) return fail("not_a_node", "only an enrolled node may ask that", "enrol first");
   const InstanceId instance(*peer.certified_name);
   if (request.target == route::watch) return roster.watch(instance, NEAP_TRY(decode<Watch>(request.body)), reply);
   if (request.target != route::report) return no_route(request);
-  NEAP_TRY(roster.report(instance, NEAP_TRY(decode<Report>(request.body))));
-  reply.send({});
+  const Report report = NEAP_TRY(decode<Report>(request.body));
+  NEAP_TRY(roster.report(instance, report));
+  // After its boot an agent seldom reports, but after an update all do at once.
+  const bool closes = report.state.phase != Phase::booting && roster.size() > net::Patience().crowd;
+  reply.send({.headers = closes ? net::Headers{{"connection", "close"}} : net::Headers{}});
   return {};
 }
 

@@ -1,6 +1,10 @@
 #include "controller/ledger_files.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/digest.h"
+#include "base/parallel.h"
 #include "protocol/members.h"
 
 namespace neap::fleet {
@@ -33,12 +37,41 @@ Path name_of(const fleet::Requeue& requeue) { return Path("requeues") / short_di
 Path name_of(const Layout& /*layout*/) { return "layout"; }
 Path name_of(const Verdict& /*verdict*/) { return "verdict"; }
 
+constexpr auto staging = "staged";
+
+Path staged_file(const Path& directory, std::size_t number) { return directory / staging / std::to_string(number); }
+
+Result<> sync_path(const Path& path) {
+  const Fd file = NEAP_TRY(open_file(path, O_RDONLY));
+  return checked(fsync(file.get()), fmt::format("write {}", path));
+}
+
+struct Stager {
+  Result<> save(const auto& record) {
+    const Path path = staged_file(directory, count++);
+    const Fd file = NEAP_TRY(open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0600));
+    return write_all(file.get(), encode(record), path.native());
+  }
+  Result<> drop(const auto& /*record*/) const { return {}; }
+
+  Path directory;
+  std::size_t count = 0;
+};
+
 struct Disk {
   Path file_of(const auto& record) const { return (directory / name_of(record)).native() + ".json"; }
-  Result<> save(const auto& record) const {
-    return write_atomically(file_of(record), encode(record), {.mode = 0600, .durable = true});
+  Result<> save(const auto& record) {
+    const Path file = file_of(record);
+    if (file.parent_path() != unsynced) NEAP_TRY(sync_folder());
+    unsynced = file.parent_path();
+    return rename_path(staged_file(directory, saved++), file);
   }
-  Result<> drop(const auto& record) const { return remove_tree(file_of(record)); }
+  Result<> drop(const auto& record) {
+    NEAP_TRY(sync_folder());
+    return remove_tree(file_of(record));
+  }
+  // Records of one kind become durable together, and before any of the next.
+  Result<> sync_folder() { return unsynced.empty() ? Result<>{} : sync_path(std::exchange(unsynced, {})); }
 
   template <class Key, class Record>
   Result<> load(std::map<Key, Record>& records, Key Record::* key) const {
@@ -58,6 +91,8 @@ struct Disk {
   }
 
   Path directory;
+  std::size_t saved = 0;
+  Path unsynced;
 };
 
 }  // namespace
@@ -66,6 +101,8 @@ Result<LedgerFiles> LedgerFiles::open(const Path& directory) {
   LedgerFiles files;
   files.directory_ = directory;
   const Disk disk{directory};
+  NEAP_TRY(remove_tree(directory / staging));
+  NEAP_TRY(make_directory(directory / staging, 0700));
   fleet::Ledger& ledger = files.ledger_;
   NEAP_TRY(disk.load(ledger.bindings, &fleet::Binding::node));
   NEAP_TRY(disk.load(ledger.setbacks, &fleet::Setback::node));
@@ -78,8 +115,28 @@ Result<LedgerFiles> LedgerFiles::open(const Path& directory) {
 }
 
 Result<> LedgerFiles::write(const fleet::Records& records) {
-  const Disk disk{directory_};
-  return fleet::apply(records, ledger_, disk);
+  NEAP_TRY(stage(records));
+  return commit(records);
+}
+
+Result<> LedgerFiles::stage(const fleet::Records& records) const {
+  Stager stager{directory_};
+  fleet::Ledger unread;
+  auto staged = fleet::apply(records, unread, stager);
+  const auto sync_one = [&](std::size_t number) { return sync_path(staged_file(directory_, number)); };
+  // A disk takes little longer over many syncs at once than over one.
+  if (staged) staged = stager.count == 1 ? sync_one(0) : for_each_in_parallel(stager.count, sync_one);
+  // They may be what has filled the disk.
+  for (std::size_t number = 0; !staged && number < stager.count; ++number)
+    std::ignore = remove_tree(staged_file(directory_, number));
+  return staged;
+}
+
+Result<> LedgerFiles::commit(const fleet::Records& records) {
+  Disk disk{directory_};
+  const auto applied = fleet::apply(records, ledger_, disk);
+  const auto synced = disk.sync_folder();
+  return applied ? synced : applied;
 }
 
 }  // namespace neap::controller

@@ -12,6 +12,10 @@ class LedgerFiles {
 
   const fleet::Ledger& ledger() const { return ledger_; }
   Result<> write(const fleet::Records& records);
+  // The two halves of `write`, for one writer at a time. The first takes nearly all the time, and changes nothing that
+  // a reader or a restart would see.
+  Result<> stage(const fleet::Records& records) const;
+  Result<> commit(const fleet::Records& records);
 
  private:
   Path directory_;

@@ -46,5 +46,20 @@ TEST(LedgerFiles, KeepEveryKindOfRecord) {
   EXPECT_TRUE(LedgerFiles::open(volume.path())->ledger().outages.empty());
 }
 
+TEST(LedgerFiles, WhatIsOnlyStagedIsNeitherSeenNorKept) {
+  const ScratchDirectory volume;
+  fleet::Records records;
+  for (int number = 0; number < 40; ++number)
+    records.bindings.push_back({.node = NodeName(std::to_string(number)), .key = std::to_string(number)});
+  auto files = LedgerFiles::open(volume.path());
+  ASSERT_OK(files->stage(records));
+  EXPECT_TRUE(files->ledger().bindings.empty());
+  EXPECT_TRUE(LedgerFiles::open(volume.path())->ledger().bindings.empty());
+  EXPECT_EQ(list_directory(volume.path() / "staged")->size(), 0U);
+  ASSERT_OK(files->write(records));
+  const auto reopened = LedgerFiles::open(volume.path());
+  for (const auto& binding : records.bindings) EXPECT_EQ(reopened->ledger().bindings.at(binding.node), binding);
+}
+
 }  // namespace
 }  // namespace neap::controller

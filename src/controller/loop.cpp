@@ -84,7 +84,6 @@ Duration Loop::pass() {
   }
   if (const auto& warning = head_.disks().warning()) pass.status.findings.push_back(*warning);
   std::ranges::copy(unread_secrets_, std::back_inserter(pass.status.findings));
-  roster_.expire();
   release_abandoned_jobs();
   const Duration pause = pass.pause;
   report(std::move(pass));
@@ -101,7 +100,8 @@ Duration Loop::pass() {
 
 void Loop::release_abandoned_jobs() {
   const Time asked = now();
-  if (!roster_.has_job_waiting_since(asked - 1s)) return;
+  if (!next_look_at_jobs_.passed() || !roster_.has_job_waiting_since(asked - 1s)) return;
+  next_look_at_jobs_ = Deadline(500ms);
   if (const auto jobs = head_.read_jobs()) roster_.release_abandoned_jobs(*jobs, asked);
 }
 

@@ -44,6 +44,7 @@ class Loop {
   std::vector<Finding> unread_secrets_;
   std::set<GroupName> pools_with_keys_;
   Deadline next_program_{0s};
+  Deadline next_look_at_jobs_{0s};
   Result<> program_outcome_;
   std::string stocked_;  // the digest of layout::foreign_program
   std::string logged_;

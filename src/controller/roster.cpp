@@ -11,8 +11,9 @@ namespace {
 using fleet::Binding;
 using fleet::find_in;
 
-// A live agent writes new names within milliseconds. A dead one must not hold jobs back for ever.
-constexpr Duration longest_wait_for_names = 20s;
+// Each agent is held this long for each agent there is, so that changes of address cost the controller at most a
+// hundred answers a second besides the heartbeats, however large the cluster and however often it changes.
+constexpr Duration quiet_per_member = 10ms;
 
 bool only_confirms_an_update(AgentState before, const AgentState& after) {
   before.sequence = after.sequence;
@@ -33,18 +34,77 @@ Result<Roster::Member*> Roster::member_of(const InstanceId& instance) {
   return fail("not_a_node", fmt::format("{} is not a node of this cluster", instance), "terminate it");
 }
 
-Result<Admission> Roster::enrol(const Enrolment& enrolment, const net::Peer& peer) {
-  const net::PublicKey key(enrolment.public_key);
-  const net::Fingerprint fingerprint = NEAP_TRY(net::fingerprint_of(key));
+const Binding* Roster::binding_of(const InstanceId& instance) const {
+  const Member* member = find_in(members_, instance);
+  return member != nullptr ? find_in(files_.ledger().bindings, member->node) : nullptr;
+}
+
+Result<> Roster::enrol(Enrolment enrolment, const net::Peer& peer, Answer answer) {
   const std::scoped_lock lock(mutex_);
-  const Member* member = find_in(members_, enrolment.instance);
-  const Binding* known = member != nullptr ? find_in(files_.ledger().bindings, member->node) : nullptr;
-  NEAP_TRY(fleet::admit({.address = peer.address, .port = peer.port, .key = fingerprint.text()}, known));
-  Binding binding = *known;
-  binding.key = fingerprint.text();
-  NEAP_TRY(files_.write({.bindings = {binding}}));
-  const auto certificate = NEAP_TRY(net::issue_certificate(secrets_.authority, key, enrolment.instance.text()));
-  return Admission{.node = binding.node, .certificate = certificate.text()};
+  const Binding* known = binding_of(enrolment.instance);
+  // Reading its key is slow, so all else is checked first.
+  const fleet::Applicant applicant{
+      .address = peer.address, .port = peer.port, .key = known != nullptr ? known->key : ""};
+  NEAP_TRY(fleet::admit(applicant, known));
+  applications_.push_back({std::move(enrolment), applicant, std::move(answer)});
+  applied_.notify_one();
+  return {};
+}
+
+void Roster::admit(std::vector<Application> applications) {
+  const auto drop_unless = [&](const std::function<Result<>(Application&)>& passes) {
+    std::vector<Application> passed;
+    for (auto& each : applications) {
+      if (const auto verdict = passes(each)) {
+        passed.push_back(std::move(each));
+      } else {
+        each.answer(Failure(verdict.error()));
+      }
+    }
+    applications = std::move(passed);
+  };
+  drop_unless([](Application& each) -> Result<> {
+    each.applicant.key = NEAP_TRY(net::fingerprint_of(net::PublicKey(each.enrolment.public_key))).text();
+    return {};
+  });
+  std::map<InstanceId, Binding> admitted;
+  std::unique_lock writing(writing_);
+  drop_unless([&](const Application& each) -> Result<> {
+    const std::scoped_lock lock(mutex_);
+    const InstanceId& instance = each.enrolment.instance;
+    const Binding* known = admitted.contains(instance) ? &admitted.at(instance) : binding_of(instance);
+    NEAP_TRY(fleet::admit(each.applicant, known));
+    admitted.try_emplace(instance, *known).first->second.key = each.applicant.key;
+    return {};
+  });
+  fleet::Records records;
+  for (const auto& [instance, binding] : admitted) records.bindings.push_back(binding);
+  auto written = files_.stage(records);
+  if (written) {
+    const std::scoped_lock lock(mutex_);
+    written = files_.commit(records);
+  }
+  writing.unlock();
+  const auto admission_of = [&](const Enrolment& enrolment) -> Result<Admission> {
+    NEAP_TRY(written);
+    const auto certificate = NEAP_TRY(
+        net::issue_certificate(secrets_.authority, net::PublicKey(enrolment.public_key), enrolment.instance.text()));
+    return Admission{.node = admitted.at(enrolment.instance).node, .certificate = certificate.text()};
+  };
+  for (const auto& each : applications) each.answer(admission_of(each.enrolment));
+}
+
+void Roster::attend(Duration longest_wait) {
+  std::unique_lock lock(mutex_);
+  applied_.wait_for(lock, longest_wait, [&] { return !applications_.empty(); });
+  if (next_round_.passed()) {
+    next_round_ = Deadline(longest_wait);
+    jobs_.release_overdue();
+    answer_those_due();
+  }
+  auto applications = std::exchange(applications_, {});
+  lock.unlock();
+  if (!applications.empty()) admit(std::move(applications));
 }
 
 void Roster::note(Member& member, const AgentState& state) {
@@ -69,11 +129,12 @@ Result<> Roster::watch(const InstanceId& instance, const Watch& watch, const net
   Member& member = *NEAP_TRY(member_of(instance));
   note(member, watch.state);
   cursors_[instance] = watch.hosts;
-  release_ready_jobs();
+  jobs_.note_names(member.node, watch.hosts);
   member.config = watch.config_digest;
   member.orders = watch.orders;
   member.watcher = reply;
   member.answer_by = Deadline(watch_period);
+  member.quiet_until = Deadline(quiet_per_member * std::ssize(members_));
   answer_if_news(instance, member);
   return {};
 }
@@ -115,6 +176,16 @@ Orders Roster::orders_for(const Member& member) const {
   return orders;
 }
 
+// Even if it has neither an assignment nor orders coming.
+bool Roster::is_due(const InstanceId& instance, const Member& member) const {
+  if (member.answer_by.passed()) return true;
+  const HostsCursor& cursor = cursors_.at(instance);
+  if (cursor == hosts_.cursor()) return false;
+  // Slurm and people reach any node from the head and the login nodes.
+  return member.quiet_until.passed() || cursor.epoch != hosts_.cursor().epoch || member.node == head_node ||
+         files_.ledger().bindings.at(member.node).role != Role::compute || jobs_.waits_for_names_on(member.node);
+}
+
 void Roster::answer_if_news(const InstanceId& instance, Member& member) {
   if (!member.watcher) return;
   Update update;
@@ -126,67 +197,54 @@ void Roster::answer_if_news(const InstanceId& instance, Member& member) {
   }
   if (Orders orders = orders_for(member); takes_updates && orders.stamp != member.orders)
     update.orders = std::move(orders);
-  const HostsCursor& cursor = cursors_.at(instance);
-  if (!update.assignment && !update.orders && cursor == hosts_.cursor() && !member.answer_by.passed()) return;
-  update.hosts = hosts_.since(cursor);
-  std::exchange(member.watcher, std::nullopt)->send({.body = encode(update)});
+  if (!update.assignment && !update.orders && !is_due(instance, member)) return;
+  std::exchange(member.watcher, std::nullopt)->send(texts_.encode_for(update, hosts_, cursors_.at(instance)));
 }
 
 void Roster::answer_watchers() {
   for (auto& [instance, member] : members_) answer_if_news(instance, member);
 }
 
+void Roster::answer_those_due() {
+  for (auto& [instance, member] : members_) {
+    if (member.watcher && is_due(instance, member)) answer_if_news(instance, member);
+  }
+}
+
 Result<> Roster::await_nodes(const JobStart& start, const net::Reply& reply) {
   auto names = NEAP_TRY(expand_hostlist(start.nodes));
   const std::scoped_lock lock(mutex_);
-  WaitingJob job{
-      .start = start, .reply = reply, .since = now(), .deadline = Deadline(agenda_->scheduling.boot_timeout)};
+  std::vector<NodeName> nodes;
   for (auto& name : names) {
-    if (NodeName node(std::move(name)); goal_of_.contains(node)) job.nodes.push_back(std::move(node));
+    if (NodeName node(std::move(name)); goal_of_.contains(node)) nodes.push_back(std::move(node));
   }
-  jobs_.push_back(std::move(job));
-  release_ready_jobs();
+  jobs_.add(start, nodes, reply, agenda_->scheduling.boot_timeout);
+  for (const auto& node : nodes) {
+    if (!jobs_.waits_for_names_on(node)) continue;
+    const InstanceId& instance = files_.ledger().bindings.at(node).instance;
+    answer_if_news(instance, members_.at(instance));
+  }
   return {};
-}
-
-void Roster::release_ready_jobs() {
-  for (auto job = jobs_.begin(); job != jobs_.end();) {
-    const auto readiness = fleet::readiness_of(job->nodes, files_.ledger(), hosts_, cursors_);
-    if (readiness == fleet::Readiness::names_spreading && job->deadline.left() > longest_wait_for_names) {
-      job->deadline = Deadline(longest_wait_for_names);
-    }
-    if (readiness == fleet::Readiness::ready || job->deadline.passed() || job->reply.abandoned()) {
-      job->reply.send({});
-      job = jobs_.erase(job);
-    } else {
-      ++job;
-    }
-  }
 }
 
 bool Roster::has_job_waiting_since(Time time) const {
   const std::scoped_lock lock(mutex_);
-  return !jobs_.empty() && jobs_.front().since <= time;
+  return jobs_.any_waits_since(time);
 }
 
 void Roster::release_abandoned_jobs(std::span<const slurm::Job> jobs, Time asked) {
   const std::scoped_lock lock(mutex_);
-  jobs_.remove_if([&](const WaitingJob& job) {
-    const bool abandoned = job.since < asked && fleet::is_abandoned(job.start, jobs);
-    if (abandoned) job.reply.send({});
-    return abandoned;
-  });
-}
-
-void Roster::expire() {
-  const std::scoped_lock lock(mutex_);
-  answer_watchers();
-  release_ready_jobs();
+  jobs_.release_abandoned(jobs, asked);
 }
 
 void Roster::wake_locked() {
   woken_ = true;
   awake_.notify_one();
+}
+
+std::size_t Roster::size() const {
+  const std::scoped_lock lock(mutex_);
+  return members_.size();
 }
 
 void Roster::wake() {
@@ -228,7 +286,8 @@ void Roster::follow_ledger(const NodeName& node, const InstanceId& before) {
 }
 
 Result<> Roster::record(fleet::Records records) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock writing(writing_);
+  std::unique_lock lock(mutex_);
   std::vector<std::pair<NodeName, InstanceId>> touched;
   const auto touch = [&](const NodeName& node) {
     const Binding* before = find_in(files_.ledger().bindings, node);
@@ -241,10 +300,14 @@ Result<> Roster::record(fleet::Records records) {
       binding.key = files_.ledger().bindings.at(member->node).key;
   }
   for (const auto& node : records.unbound) touch(node);
-  const auto written = files_.write(records);
+  lock.unlock();
+  NEAP_TRY(files_.stage(records));
+  lock.lock();
+  const auto written = files_.commit(records);
+  if (touched.empty()) return written;
   for (const auto& [node, before] : touched) follow_ledger(node, before);
+  jobs_.review_all();
   if (agenda_ != nullptr) answer_watchers();
-  release_ready_jobs();
   return written;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <condition_variable>
-#include <list>
 #include <mutex>
 #include <unordered_map>
 
 #include "controller/ledger_files.h"
 #include "controller/secrets.h"
+#include "controller/starting_jobs.h"
+#include "controller/update_texts.h"
 #include "controller/vault.h"
 #include "fleet/admission.h"
 #include "fleet/agenda.h"
@@ -22,11 +23,19 @@ class Roster {
   Roster(Secrets secrets, LedgerFiles files);
 
   // For the endpoints.
-  Result<Admission> enrol(const Enrolment& enrolment, const net::Peer& peer);
+  // Unless it fails at once, `answer` is called by `attend`.
+  using Answer = std::function<void(const Result<Admission>&)>;
+  Result<> enrol(Enrolment enrolment, const net::Peer& peer, Answer answer);
   Result<> report(const InstanceId& instance, const Report& report);
   Result<> watch(const InstanceId& instance, const Watch& watch, const net::Reply& reply);
   Result<> await_nodes(const JobStart& start, const net::Reply& reply);
   void wake();
+  std::size_t size() const;
+
+  // For a thread of its own, again and again: admits all who have asked to enrol with one write to the disk, and
+  // answers the requests whose time is up. So neither waits for a pass, and the server's thread never waits for the
+  // disk.
+  void attend(Duration longest_wait);
 
   // For the loop.
   void sleep_unless_woken(Duration duration);
@@ -37,8 +46,6 @@ class Roster {
   void set_host_keys(const GroupName& pool, HostKeys keys);
   void set_holdings(const Holdings& holdings);
   std::map<NodeName, std::string> take_logs();
-  // Answers the requests whose time is up.
-  void expire();
   bool has_job_waiting_since(Time time) const;
   // `jobs` was read after `asked`.
   void release_abandoned_jobs(std::span<const slurm::Job> jobs, Time asked);
@@ -53,28 +60,32 @@ class Roster {
     std::string orders;  // none from an agent that is too old to take any
     std::optional<net::Reply> watcher;
     Deadline answer_by{0s};
+    Deadline quiet_until{0s};  // before that, addresses that no job of its own needs are no news
   };
-  struct WaitingJob {
-    JobStart start;
-    std::vector<NodeName> nodes;  // only neap's
-    net::Reply reply;
-    Time since;
-    Deadline deadline;
+  struct Application {
+    Enrolment enrolment;
+    fleet::Applicant applicant;
+    Answer answer;
   };
+
+  void admit(std::vector<Application> applications);
 
   // These need the lock.
   Result<Member*> member_of(const InstanceId& instance);
+  const fleet::Binding* binding_of(const InstanceId& instance) const;
   void follow_ledger(const NodeName& node, const InstanceId& before);
   void note(Member& member, const AgentState& state);
   Assignment assignment_for(const fleet::Goal& goal) const;
   Orders orders_for(const Member& member) const;
+  bool is_due(const InstanceId& instance, const Member& member) const;
   void answer_if_news(const InstanceId& instance, Member& member);
   void answer_watchers();
-  void release_ready_jobs();
+  void answer_those_due();
   void wake_locked();
 
   const Secrets secrets_;
 
+  std::mutex writing_;  // of the ledger; taken first
   mutable std::mutex mutex_;
   std::condition_variable awake_;
   bool woken_ = false;
@@ -88,7 +99,11 @@ class Roster {
   Holdings holdings_;
   std::map<InstanceId, Member> members_;
   std::map<InstanceId, HostsCursor> cursors_;
-  std::list<WaitingJob> jobs_;
+  StartingJobs jobs_{files_.ledger(), hosts_, cursors_};
+  UpdateTexts texts_;
+  Deadline next_round_{0s};
+  std::condition_variable applied_;
+  std::vector<Application> applications_;
   std::map<NodeName, std::string> logs_;
 };
 

@@ -1,7 +1,5 @@
 #include "fleet/admission.h"
 
-#include <algorithm>
-
 namespace neap::fleet {
 namespace {
 
@@ -26,23 +24,22 @@ Result<> admit(const Applicant& applicant, const Binding* binding) {
   return {};
 }
 
-Readiness readiness_of(std::span<const NodeName> nodes, const Ledger& ledger, const HostsTable& hosts,
-                       const std::map<InstanceId, HostsCursor>& cursors) {
+std::optional<std::vector<NodeName>> laggards_among(std::span<const NodeName> nodes, const Ledger& ledger,
+                                                    const HostsTable& hosts,
+                                                    const std::map<InstanceId, HostsCursor>& cursors) {
   const HostsCursor needed = hosts.cursor_for(nodes);
-  Readiness readiness = Readiness::ready;
+  std::vector<NodeName> laggards;
   for (const auto& node : nodes) {
     const Binding* binding = find_in(ledger.bindings, node);
-    if (binding == nullptr || !binding->joined || binding->released) return Readiness::nodes_booting;
+    if (binding == nullptr || !binding->joined || binding->released) return std::nullopt;
     const HostsCursor* cursor = find_in(cursors, binding->instance);
-    if (nodes.size() > 1 && (cursor == nullptr || !has_reached(*cursor, needed)))
-      readiness = Readiness::names_spreading;
+    if (nodes.size() > 1 && (cursor == nullptr || !has_reached(*cursor, needed))) laggards.push_back(node);
   }
-  return readiness;
+  return laggards;
 }
 
-bool is_abandoned(const JobStart& start, std::span<const slurm::Job> jobs) {
-  const auto job = std::ranges::find(jobs, slurm::JobId(start.job), &slurm::Job::id);
-  return job == jobs.end() || job->state != "CONFIGURING" || job->restarts != start.restarts;
+bool is_abandoned(const JobStart& start, const slurm::Job* job) {
+  return job == nullptr || job->state != "CONFIGURING" || job->restarts != start.restarts;
 }
 
 }  // namespace neap::fleet

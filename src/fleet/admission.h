@@ -16,13 +16,14 @@ struct Applicant {
 // `binding` is that of the instance that the applicant claims to be. The code "try_again" means just that.
 Result<> admit(const Applicant& applicant, const Binding* binding);
 
-enum class Readiness { nodes_booting, names_spreading, ready };
-
+// Those of a job's nodes whose agents have yet to write the others' addresses; nothing while any node is still booting.
 // `cursors` holds how much of the table each instance's agent has written.
-Readiness readiness_of(std::span<const NodeName> nodes, const Ledger& ledger, const HostsTable& hosts,
-                       const std::map<InstanceId, HostsCursor>& cursors);
+std::optional<std::vector<NodeName>> laggards_among(std::span<const NodeName> nodes, const Ledger& ledger,
+                                                    const HostsTable& hosts,
+                                                    const std::map<InstanceId, HostsCursor>& cursors);
 
-// Whether Slurm has given up this start of the job, and only waits for the hook to end.
-bool is_abandoned(const JobStart& start, std::span<const slurm::Job> jobs);
+// Whether Slurm has given up this start of the job, and only waits for the hook to end. `job` is null if it is not
+// listed.
+bool is_abandoned(const JobStart& start, const slurm::Job* job);
 
 }  // namespace neap::fleet

@@ -54,29 +54,47 @@ TEST(HostsTable, AnAgentThatMissesUpdatesStillEndsWithTheTruth) {
   }
 }
 
+TEST(HostsTable, ForgetsNamesThatNeverReturn) {
+  HostsTable table("epoch");
+  table.set(NodeName("stays"), here);
+  table.set(NodeName("goes"), here);
+  const HostsCursor early = table.cursor();
+  table.set(NodeName("goes"), {});
+  for (int number = 0; number < 3000; ++number) {
+    const HostsCursor before = table.cursor();
+    table.set(NodeName(std::to_string(number)), here);
+    table.set(NodeName(std::to_string(number)), {});
+    ASSERT_LE(table.since(before).addresses.size(), 1U);
+  }
+  const HostsDelta delta = table.since(early);
+  EXPECT_TRUE(delta.complete);
+  EXPECT_EQ(delta.addresses, (std::map<NodeName, Address>{{NodeName("stays"), here}}));
+}
+
 TEST(Readiness, AJobWaitsForItsOwnNodesAndTheirNamesAlone) {
   const std::vector nodes{NodeName("warm"), NodeName("cold")};
   Ledger ledger;
   HostsTable hosts("epoch");
   std::map<InstanceId, HostsCursor> cursors;
   for (const auto& node : nodes) {
-    EXPECT_EQ(readiness_of(nodes, ledger, hosts, cursors), Readiness::nodes_booting);
+    EXPECT_EQ(laggards_among(nodes, ledger, hosts, cursors), std::nullopt);
     ledger.bindings[node] = {.node = node, .instance = InstanceId(node.text()), .joined = true};
     hosts.set(node, here);
     cursors[InstanceId(node.text())] = hosts.cursor();
   }
-  EXPECT_EQ(readiness_of(nodes, ledger, hosts, cursors), Readiness::names_spreading);
+  EXPECT_EQ(laggards_among(nodes, ledger, hosts, cursors), std::vector{nodes[0]});
   cursors[InstanceId("warm")] = hosts.cursor();
   hosts.set(NodeName("unrelated"), here);
-  EXPECT_EQ(readiness_of(nodes, ledger, hosts, cursors), Readiness::ready);
+  EXPECT_EQ(laggards_among(nodes, ledger, hosts, cursors), std::vector<NodeName>{});
 }
 
 TEST(Readiness, ARequeuedJobIsAbandoned) {
   const JobStart start{.job = "7", .restarts = 1};
-  EXPECT_FALSE(is_abandoned(start, std::vector<slurm::Job>{{slurm::JobId("7"), "CONFIGURING", 1}}));
-  EXPECT_TRUE(is_abandoned(start, std::vector<slurm::Job>{{slurm::JobId("7"), "CONFIGURING", 2}}));
-  EXPECT_TRUE(is_abandoned(start, std::vector<slurm::Job>{{slurm::JobId("7"), "PENDING", 1}}));
-  EXPECT_TRUE(is_abandoned(start, {}));
+  const auto judge = [&](const slurm::Job& job) { return is_abandoned(start, &job); };
+  EXPECT_FALSE(judge({slurm::JobId("7"), "CONFIGURING", 1}));
+  EXPECT_TRUE(judge({slurm::JobId("7"), "CONFIGURING", 2}));
+  EXPECT_TRUE(judge({slurm::JobId("7"), "PENDING", 1}));
+  EXPECT_TRUE(is_abandoned(start, nullptr));
 }
 
 }  // namespace

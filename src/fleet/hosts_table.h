@@ -16,6 +16,8 @@ class HostsTable {
   void set(const NodeName& node, const Address& address);
 
   const HostsCursor& cursor() const { return cursor_; }
+  // Else an agent that is there gets the whole table.
+  bool can_continue(const HostsCursor& cursor) const;
   HostsDelta since(const HostsCursor& cursor) const;
   // The earliest cursor that has the present address of each of `nodes`.
   HostsCursor cursor_for(std::span<const NodeName> nodes) const;
@@ -26,7 +28,11 @@ class HostsTable {
     std::int64_t version = 0;
   };
 
+  void forget_withdrawn();
+
   HostsCursor cursor_;
+  std::int64_t forgotten_ = 0;  // withdrawals up to this version may be gone
+  std::size_t withdrawn_ = 0;
   std::map<NodeName, Entry> entries_;
   std::map<std::int64_t, NodeName> latest_changes_;  // one for each name
 };

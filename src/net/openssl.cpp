@@ -6,6 +6,8 @@
 #include <openssl/ssl.h>
 
 #include <array>
+#include <mutex>
+#include <optional>
 
 #include "base/digest.h"
 
@@ -39,6 +41,14 @@ bool is_valid_p256(EVP_PKEY* key) {
 Failure bad_key(std::string cause, std::string fix = "restore it from a backup, or make a new one") {
   ERR_clear_error();
   return fail("bad_key", std::move(cause), std::move(fix));
+}
+
+Result<LoadedIdentity> read_identity(const Identity& identity) {
+  auto key = NEAP_TRY(load(identity.key));
+  auto certificate = read_pem(identity.certificate.text(), PEM_read_bio_X509);
+  if (!certificate) return bad_key("the certificate is not PEM");
+  if (X509_check_private_key(certificate.get(), key.get()) != 1) return bad_key("the certificate is for another key");
+  return LoadedIdentity{.key = std::move(key), .certificate = std::move(certificate)};
 }
 
 }  // namespace
@@ -75,12 +85,21 @@ Result<Owned<EVP_PKEY>> load(const PublicKey& key) {
   return loaded;
 }
 
+// A daemon uses one identity again and again, and OpenSSL takes milliseconds to read it.
 Result<LoadedIdentity> load(const Identity& identity) {
-  auto key = NEAP_TRY(load(identity.key));
-  auto certificate = read_pem(identity.certificate.text(), PEM_read_bio_X509);
-  if (!certificate) return bad_key("the certificate is not PEM");
-  if (X509_check_private_key(certificate.get(), key.get()) != 1) return bad_key("the certificate is for another key");
-  return LoadedIdentity{.key = std::move(key), .certificate = std::move(certificate)};
+  static std::mutex mutex;
+  // Never destroyed: at exit another thread may still be using it.
+  static auto& latest = *new std::optional<std::pair<Identity, LoadedIdentity>>;
+  const auto share = [](const LoadedIdentity& loaded) {
+    EVP_PKEY_up_ref(loaded.key.get());
+    X509_up_ref(loaded.certificate.get());
+    return LoadedIdentity{.key = Owned<EVP_PKEY>(loaded.key.get()),
+                          .certificate = Owned<X509>(loaded.certificate.get())};
+  };
+  const std::scoped_lock lock(mutex);
+  if (!latest || latest->first.key != identity.key || latest->first.certificate != identity.certificate)
+    latest.emplace(identity, NEAP_TRY(read_identity(identity)));
+  return share(latest->second);
 }
 
 Result<Fingerprint> fingerprint_of(const EVP_PKEY* key) {

@@ -70,6 +70,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void start(Stream stream, Peer peer, const Handler& handler, Patience patience) {
     if (!watch_.attach(stream.fd())) return;
+    crowd_ = patience.crowd;
     session_.emplace(std::move(stream), std::move(peer), handler, patience,
                      [executor = executor_, resume = resumer()] { asio::post(executor, resume); });
     all_.insert(shared_from_this());
@@ -84,6 +85,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void take_turn() {
+    session_->set_crowded(all_.size() > crowd_);
     Progress progress = Progress::made;
     for (int steps = 0; steps < turn_length && progress == Progress::made; ++steps) progress = session_->step();
     switch (progress) {
@@ -97,6 +99,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Executor executor_;
   Set& all_;
+  std::size_t crowd_ = 0;
   std::optional<Session> session_;
   Watch watch_;
   Timer timer_;

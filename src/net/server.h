@@ -47,6 +47,9 @@ struct Patience {
   Duration request = 60s;  // for the whole of one
   Duration reading = 60s;  // for any progress in taking a response
   Duration idle = 1h;      // between requests
+  // An open connection takes memory, so among more than `crowd` of them an idle one is soon closed.
+  std::size_t crowd = 500;
+  Duration idle_in_a_crowd = 3s;
 };
 
 // HTTP/1.1 with keep-alive: any number of connections on one thread of its own, which ends with the object.

@@ -233,6 +233,26 @@ TEST_F(ServerTest, DropsSlowClients) {
   EXPECT_THAT(answer_to("GET /once HTTP/1.1\r\n\r\n"), EndsWith("/once"));
 }
 
+TEST_F(ServerTest, ClosesIdleConnectionsOnlyInACrowd) {
+  start({.crowd = 1, .idle_in_a_crowd = 0ms});
+  Client early(pinned());
+  const std::string port = ask(early, "/port");
+  Client late(pinned());
+  const std::string first_port = ask(late, "/port");
+  // It never notices, but for its port.
+  EXPECT_TRUE(eventually([&] { return parse_integer(ask(late, "/port")).value() != parse_integer(first_port); }));
+  EXPECT_EQ(ask(early, "/port"), port);
+}
+
+TEST_F(ServerTest, KnowsItsClientsInACrowd) {
+  start({.crowd = 0});
+  for (const std::string name : {"one", "two"}) {
+    Client client(pinned(certified_by(authority_, name)));
+    for (int i = 0; i < 2; ++i) EXPECT_EQ(ask(client, "/name"), "127.0.0.1 " + name);
+  }
+  EXPECT_EQ(ask(Client(pinned()), "/name"), "127.0.0.1 nobody");
+}
+
 TEST_F(ServerTest, AcceptsAgainAfterRunningOutOfDescriptors) {
   // UBSan needs descriptors the first time that it meets a type, so this has to come first.
   EXPECT_THAT(answer_to("GET /before HTTP/1.0\r\n\r\n"), EndsWith("/before"));

@@ -25,7 +25,11 @@ Session::~Session() {
 }
 
 Progress Session::step() {
-  if (deadline_ && deadline_->passed()) return Progress::ended;
+  if (deadline_ && deadline_->passed()) {
+    // A request may have been waiting for a busy server.
+    if (phase_ == Phase::idle && unparsed_.empty()) read();
+    if (phase_ != Phase::idle || unparsed_.empty()) return Progress::ended;
+  }
   switch (phase_) {
     case Phase::handshaking: return shake_hands();
     case Phase::idle: return await_request();
@@ -48,6 +52,7 @@ Progress Session::shake_hands() {
   if (!progress) return start_closing();
   if (*progress == Progress::made) {
     peer_.certified_name = stream_.peer_name();
+    if (crowded_) stream_.forget_peer();
     enter(Phase::receiving, patience_.request);
   }
   return *progress;
@@ -124,7 +129,7 @@ Progress Session::send() {
   std::string().swap(response_);
   shared_body_.reset();
   if (!framing_.keep_alive) return start_closing();
-  enter(Phase::idle, patience_.idle);
+  enter(Phase::idle, crowded_ ? patience_.idle_in_a_crowd : patience_.idle);
   return Progress::made;
 }
 

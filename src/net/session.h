@@ -22,6 +22,8 @@ class Session {
 
   // Does a little work. Harmless at any time until it has given `ended`.
   Progress step();
+  // Then it spares memory, and does not wait long for another request.
+  void set_crowded(bool crowded) { crowded_ = crowded; }
   // When it needs a step even if nothing happens.
   const std::optional<Deadline>& deadline() const { return deadline_; }
 
@@ -46,6 +48,7 @@ class Session {
   Patience patience_;
   std::function<void()> wake_;
 
+  bool crowded_ = false;
   Phase phase_ = Phase::handshaking;
   std::optional<Deadline> deadline_;
   std::string unparsed_;

@@ -129,6 +129,10 @@ Result<Progress> Stream::handshake() {
 
 std::optional<std::string> Stream::peer_name() const { return tls_ ? certified_name(tls_.get()) : std::nullopt; }
 
+void Stream::forget_peer() {
+  if (tls_) net::forget_peer(tls_.get());
+}
+
 Result<Progress> Stream::read(std::string& bytes) {
   std::array<char, SSL3_RT_MAX_PLAIN_LENGTH> buffer;
   if (!tls_) {

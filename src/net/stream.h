@@ -27,6 +27,8 @@ class Stream {
   // `made` once it is complete; at once without TLS.
   Result<Progress> handshake();
   std::optional<std::string> peer_name() const;
+  // For a server that has no more use for `peer_name`, and would rather have the memory.
+  void forget_peer();
 
   // Appends to `bytes`.
   Result<Progress> read(std::string& bytes);

@@ -110,4 +110,16 @@ std::optional<std::string> certified_name(const SSL* tls) {
   return std::string(reinterpret_cast<const char*>(ASN1_STRING_get0_data(name)), ASN1_STRING_length(name));
 }
 
+// There is no call that drops it, so it is emptied. Nothing reads it again, as there is no renegotiation or resumption.
+void forget_peer(SSL* tls) {
+  X509* certificate = SSL_get0_peer_certificate(tls);
+  if (!certificate) return;
+  while (X509_get_ext_count(certificate) > 0) X509_EXTENSION_free(X509_delete_ext(certificate, 0));
+  X509_NAME* nobody = X509_NAME_new();
+  X509_set_subject_name(certificate, nobody);
+  X509_set_issuer_name(certificate, nobody);
+  X509_NAME_free(nobody);
+  X509_set_pubkey(certificate, X509_get0_pubkey(SSL_get_certificate(tls)));  // which all connections share
+}
+
 }  // namespace neap::net

@@ -19,5 +19,7 @@ Result<SSL_CTX*> public_context(const Path& ca_bundle);
 
 // The name in the peer's certificate, if it showed one and that was verified.
 std::optional<std::string> certified_name(const SSL* tls);
+// On a server, after the handshake. OpenSSL would keep the client's certificate, a quarter of a connection's memory.
+void forget_peer(SSL* tls);
 
 }  // namespace neap::net

@@ -69,5 +69,13 @@ TEST(Digests, AScriptConcernsOnlyItsOwnGroup) {
   EXPECT_EQ(changed, std::vector<std::string>{"q/c"});
 }
 
+TEST(Documents, OnlyBracketsOutsideTextCountAsDepth) {
+  const Error error{.cause = "\\\"" + std::string(200, '['), .fix = "\\"};
+  EXPECT_EQ(decode<Error>(encode(error)), error);
+  const auto deep = decode<Error>(R"({"format":1,"fix":"\\","x":)" + std::string(99, '[') + std::string(99, ']') + "}");
+  ASSERT_FALSE(deep);
+  EXPECT_TRUE(deep.error().cause.contains("nested too deeply"));
+}
+
 }  // namespace
 }  // namespace neap

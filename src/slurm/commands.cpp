@@ -1,8 +1,5 @@
 #include "slurm/commands.h"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <set>
 
@@ -68,18 +65,7 @@ Result<Version> read_version(const Installation& slurm) {
               "use an image with a newer Slurm");
 }
 
-// /proc/net/tcp walks the whole machine's table of connections, which takes milliseconds. slurmctld sets SO_REUSEADDR
-// too, so this bind fails only while it listens, and never gets in its way.
-bool slurmctld_listens() {
-  const Fd probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const int yes = 1;
-  const sockaddr_in any{.sin_family = AF_INET, .sin_port = htons(layout::slurmctld_port)};
-  if (probe && setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0) {
-    if (bind(probe.get(), reinterpret_cast<const sockaddr*>(&any), sizeof any) == 0) return false;
-    if (errno == EADDRINUSE) return true;
-  }
-  return is_listening(layout::slurmctld_port);
-}
+bool slurmctld_listens() { return is_listening(layout::slurmctld_port); }
 
 Result<> ping(const Installation& slurm) {
   NEAP_TRY(output_of(slurm.command("bin/scontrol", {"--oneliner", "show", "partitions"}), patience));
