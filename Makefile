@@ -86,7 +86,7 @@ references: all
 
 bench: fakecloud dist
 	@scripts/install-packages.sh test
-	@ninja -j $(JOBS) -C build/release simulate
+	@ninja -j $(JOBS) -C build/release simulate simulated-agents bare-nodes
 	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian13
 	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian-testing testing
 	@failed=0; for benchmark in bench/*.py; do echo "== $$benchmark"; \

@@ -1,0 +1,81 @@
+"""A burst of local nodes, against bare sandboxes with slurmd.   burst.py [NODES [ROUNDS]]
+
+neap's time runs from just before the `sbatch` of one job for all nodes, on a new cluster, until its script starts.
+
+The bare side is bench/bare_nodes.cpp: the same sandboxes and the same slurm.conf without its hooks, with fixed
+addresses and a known key. Each runs munged and slurmd, and nothing else. Its time runs from the first sandbox until
+slurmctld, asked five times a second, has every node in service. The two sides take turns, and the times are medians.
+"""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+
+from rig import ROOT, Operator, cluster_file, resources
+
+JOB = "date +%s.%N; sbatch --quiet -N{nodes} --wrap 'date +%s.%N > started'; until [ -s started ]; do sleep 0.2; done"
+# Only the shell's own commands, but for the two daemons.
+COMMON = """
+umask 077; printf %s {key} > /run/key; umask 022
+echo '{slurm_conf}' > /run/slurm.conf; echo '{cgroup_conf}' > /run/cgroup.conf; echo '{hosts}' > /etc/hosts
+export SLURM_CONF=/run/slurm.conf HWLOC_PLUGINS_PATH=
+mkdir -p /run/munge /var/spool/slurmd
+munged --force --key-file /run/key --log-file /run/munged.log --seed-file /run/seed --origin 127.0.0.1
+"""
+HEAD = """
+hostname head; install -d -o slurm /var/lib/neap/volume/slurm; slurmctld
+count() {{ sinfo -h -N -O StateComplete:99 | grep -c "$1"; }}
+scontrol update nodename=q-dy-c-[1-{nodes}] state=power_up
+until [ "$(count powering_up)" = {nodes} ]; do sleep 0.2; done
+sleep 1; echo start >&3
+until [ "$(sinfo -h -O StateComplete:99 | xargs)" = idle+cloud ]; do sleep 0.2; done; echo done >&3; sleep infinity
+"""
+NODE = "exec slurmd -D -b -N q-dy-c-$1 2>/dev/null"
+
+
+def neap_time(operator: Operator, nodes: int) -> tuple[float, str]:
+    """Also gives the start of a script that sets a bare sandbox up alike."""
+    cluster = operator.up(cluster_file(resources(0, nodes)))
+    began, started = map(float, cluster.sh(JOB.format(nodes=nodes) + "; cat started").split())
+    assert len(cluster.nodes("compute")) == nodes == sum(event["count"] for event in cluster.events("launched"))
+    slurm_conf = re.sub(r"(?m)^(#|PrologSlurmctld|Include).*", "", cluster.sh("cat /etc/slurm/slurm.conf"))
+    addresses = (f"10.77.{(10 + n) // 256}.{(10 + n) % 256} q-dy-c-{n}" for n in range(1, nodes + 1))
+    common = COMMON.format(
+        key="k" * 64,
+        slurm_conf=slurm_conf.replace("/opt/neap/bin/neap-power", "/bin/true"),
+        cgroup_conf=cluster.sh("grep -v '^#' /etc/slurm/cgroup.conf"),
+        hosts="\n".join(["127.0.0.1 localhost", "10.77.0.4 head", *addresses]),
+    )
+    cluster.ask("down", "--delete-data")
+    return started - began, common
+
+
+def bare_time(operator: Operator, nodes: int, common: str) -> float:
+    head = "exec 3>&1 >/dev/null 2>&1" + common + HEAD.format(nodes=nodes)
+    folder = operator.folder / "bare"
+    folder.mkdir(mode=0o755, exist_ok=True)
+    rig = [str(ROOT / "build/release/bare-nodes"), str(nodes), head, common + NODE]
+    return float(subprocess.run(rig, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def main(nodes: int = 200, rounds: int = 3) -> None:
+    operator = Operator()
+    whole, bare = [], []
+    try:
+        for _ in range(rounds):
+            seconds, common = neap_time(operator, nodes)
+            whole.append(seconds)
+            time.sleep(nodes / 100)  # the kernel takes the namespaces apart in the background
+            bare.append(bare_time(operator, nodes, common))
+            time.sleep(nodes / 100)
+    finally:
+        operator.close()
+    ours, theirs = statistics.median(whole), statistics.median(bare)
+    print(f"a burst to {nodes} nodes: {ours:.1f} s from sbatch to the job; {theirs:.1f} s for bare sandboxes")
+    print(f"  {ours / theirs:.2f} times; target 1.3: {'met' if ours <= 1.3 * theirs else 'MISSED'}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
