@@ -11,7 +11,7 @@ from cloud_rig import REGION, Cloud
 from corpus import Fate, Sample, lacks_on_aws, native_samples
 from rig import SHARED, Document
 
-AT_ONCE = 4
+AT_ONCE = 3
 AIM = 0.9
 
 
@@ -25,8 +25,8 @@ def try_on(cloud: Cloud, sample: Sample) -> Fate:
         return Fate("not supported", "; ".join(lacks))
     operator.environment["AWS_REGION"] = REGION
     cloud.control("POST", "assume", sample.path.read_text())
-    flags = ["--provider", "aws", "--name", "sample", "--allow-unsupported"]
-    made = operator.ask("up", sample.path, "--no-wait", *flags, status=None)
+    flags = ["--provider", "aws", "--name", "sample"]
+    made = operator.ask("up", sample.path, "--no-wait", "--allow-unsupported", *flags, status=None)
     if not made["ok"]:
         return Fate("failed" if cloud.resources() else "refused before anything was made", errors_in(made))
     planned = operator.ask("plan", sample.path, *flags, status=None)

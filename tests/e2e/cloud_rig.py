@@ -62,7 +62,7 @@ class Fake:
 
     def control(self, method: str, route: str, body: object = None) -> Any:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
-        connection.request(method, f"/_fake/{route}", body if isinstance(body, str) else json.dumps(body))
+        connection.request(method, f"/_fake/{route}", (body if isinstance(body, str) else json.dumps(body)).encode())
         reply = connection.getresponse()
         answer = json.load(reply)
         connection.close()
