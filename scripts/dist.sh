@@ -22,7 +22,7 @@ trap 'rm -rf "$work"' EXIT
 mkdir -p "$out"
 
 lay_out() {
-  local architecture=$1 root=$2 notices=$2/share/doc/neap/linked
+  local architecture=$1 root=$2 notices=$2/share/doc/neap/linked package
   "$checkout/scripts/install.sh" "${programs[x86_64]}" "$root" 2>"$work/hints" || { cat "$work/hints" >&2 && exit 1; }
   install -m 755 "${programs[$architecture]}" "$root/bin/neap"
   install -D -m 755 "${programs[${other[$architecture]}]}" "$root/libexec/neap/neap-${other[$architecture]}"

@@ -54,7 +54,7 @@ Result<> run_script(Boot& boot, const Script& script, const Command& command) {
                 "mend the script, or raise DevSettings.Timeouts");
   }
   return fail("boot_failed", fmt::format("{} exited with status {}; {}", script.source, exit->status, evidence),
-              "mend the script, then run neap up again; neap logs --node shows all that it printed");
+              "mend the script, then run neap up again; the node's log, from neap logs, has all that it printed");
 }
 
 }  // namespace

@@ -367,6 +367,8 @@ Result<Arguments> parse_arguments(const std::vector<std::string>& argv) {
   } catch (const CLI::ParseError& error) {
     if (arguments.verb == Verb::exec && dashes == argv.end())
       return misuse(fmt::format("{} (put -- before the command)", error.what()), app);
+    if (app.got_subcommand("image") && app.get_subcommand("image")->get_subcommands().empty())
+      return misuse("image takes one of build, check, list, logs and delete", app);
     if (!app.get_subcommands().empty() || argv[1].starts_with('-')) return misuse(error.what(), app);
     if (argv[1] == "help") return Arguments{.help = app.help()};
     return misuse(fmt::format("neap has no verb {}", argv[1]), app);

@@ -83,6 +83,10 @@ Result<Outcome> down_with(const Arguments& arguments, Habit habit) {
     Outcome nothing{.findings = {to_finding(absence_of(name, cluster.location))},
                     .view = ReceiptView{.label = name.text(), .receipt = {.kept = teardown.kept}}};
     nothing.findings[0].severity = Severity::note;
+    if (!teardown.kept.empty()) {
+      nothing.findings[0].message = fmt::format("{} has left only data {}", name, place_of(cluster.location));
+      nothing.findings[0].fix = "add --delete-data to delete it";
+    }
     return nothing;
   }
   tell(describe_teardown(name, cluster.location, teardown, demolition.loses_home));

@@ -229,6 +229,13 @@ Result<PreparedImage> prepare_image_check(const Arguments& arguments) {
   Spec& spec = file.order->spec;
   const auto location = NEAP_TRY(location_of(spec.provider, spec.aws.region, spec.gcp.project));
   auto images = NEAP_TRY(provider::open_images(location));
+  if (spec.provider != ProviderKind::local && !arguments.provider && arguments.region.empty() &&
+      arguments.project.empty() && NEAP_TRY(provider::find_local_image(location.home, arguments.image))) {
+    return fail("ambiguous_image",
+                fmt::format("{} is an image on this machine, while {} is for {}", arguments.image, arguments.file,
+                            name_of(spec.provider)),
+                fmt::format("add --provider local, or --provider {} for an image there", name_of(spec.provider)));
+  }
   const std::string image = NEAP_TRY(image_to_check(*images, arguments.image));
   NEAP_TRY(add_shapes_to(spec, location));
   leave_out_unless(spec, [&](const Machine& machine) {

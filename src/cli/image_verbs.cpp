@@ -55,6 +55,11 @@ Result<Outcome> build_image(const Arguments& arguments) {
   Progress progress;
   const auto tell_of = [&](const std::string& what) { progress.update(what); };
   ImageInfo info = NEAP_TRY(start_image_build(prepared, tell_of));
+  if (info.state == ImageState::available) {
+    prepared.findings.push_back({"image_unchanged", Severity::note,
+                                 fmt::format("{} exists with this very recipe, so nothing new was built", record.name),
+                                 "to build it again, first run neap image delete"});
+  }
   if (!arguments.no_wait) info = NEAP_TRY(await_image(*prepared.images, record.name, tell_of));
   return outcome_of(info, std::move(prepared.findings));
 }

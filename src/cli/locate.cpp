@@ -60,7 +60,9 @@ std::string flag_for(const provider::Location& location) {
 }
 
 Error absence_of(const ClusterName& name, const provider::Location& location) {
-  return {"no_such_cluster", fmt::format("there is no cluster named {} {}", name, place_of(location)),
+  const auto known = remembered(location, name).value_or(std::nullopt);
+  const std::string elsewhere = known && known != location ? ", but you have one " + place_of(*known) : "";
+  return {"no_such_cluster", fmt::format("there is no cluster named {} {}{}", name, place_of(location), elsewhere),
           "see the clusters with neap list; for one in a cloud, name its --region or --project"};
 }
 

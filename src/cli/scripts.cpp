@@ -36,8 +36,8 @@ std::expected<std::optional<std::string>, Finding> obtain(const std::string& sou
   }
   if (map == nullptr && source.contains("://")) {
     const std::string flag = fmt::format("--map {}=DIR", source.substr(0, source.find('/', source.find("://") + 3)));
-    return std::unexpected(
-        not_rehearsed(fmt::format("{} is not {}, as no {} says where it is", source, fate, flag), "add " + flag));
+    return std::unexpected(not_rehearsed(
+        fmt::format("{} is not {}, as nothing says where it is on this machine", source, fate), "add " + flag));
   }
   auto content = read_named_file(map != nullptr ? mapped_path(source, *map) : sources.folder / source, largest_script);
   if (content) return *std::move(content);

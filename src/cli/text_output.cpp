@@ -139,7 +139,10 @@ std::string show(const LeftoversView& view) {
     text += fmt::format("{} ({}) has left {}:\n{}{}\n", remains.deployment, remains.maker, place_of(location),
                         table(rows, "  "), advice_on(location, remains));
   }
-  return text.empty() ? fmt::format("No leftovers {}.\n", fmt::join(view.places, ", or ")) : text;
+  if (!text.empty()) return text;
+  const bool saw_no_cloud = view.places == std::vector{place_of({})};
+  return fmt::format("No leftovers {}.{}\n", fmt::join(view.places, ", or "),
+                     saw_no_cloud ? " For a cloud, add --region or --project." : "");
 }
 
 std::string show(AnswerView) { return {}; }
@@ -192,11 +195,13 @@ std::string show(const ImageView& image) {
                         {"step", image.step},     {"builder", image.builder},
                         {"kernel", image.kernel}, {"modules", fmt::format("{}", fmt::join(image.modules, ", "))},
                         {"Slurm", image.slurm}};
-  std::erase_if(rows, [](const Row& row) { return row[1].empty(); });
+  const bool has_passed = image.state == "checked";
+  std::erase_if(rows, [&](const Row& row) { return row[1].empty() || (has_passed && row[0] == "parent"); });
   const std::string next =
       fmt::format("The image is made by the first neap image list {}{} after its builder is done.\n", image.name,
                   flag_for(image.location));
-  return fmt::format("{} {}: {}\n{}{}", image.name, place_of(image.location), image.state, table(rows, "  "),
+  return fmt::format("{} {}: {}\n{}{}", image.name, place_of(image.location),
+                     has_passed ? "checked, and has what that cluster needs" : image.state, table(rows, "  "),
                      image.state == "building" ? next : "");
 }
 

@@ -117,6 +117,7 @@ Result<Outcome> check(const Arguments& arguments) {
   ClusterFile file = NEAP_TRY(load_cluster_file(arguments));
   if (file.order && arguments.online) {
     OnlineCheck online(file.places, false);
+    online.adopt_limits(file);
     if (const auto checked = check_online(arguments, file.order->spec, online, file.findings); !checked)
       file.findings.push_back(online.placed(to_finding(checked.error())));
   }
@@ -145,9 +146,10 @@ Result<Outcome> up_with(const Arguments& arguments, ClusterFile file) {
     return with_findings(file.findings, fail("unsupported", "the file has settings that cannot be honoured",
                                              "remove them, or go on without them with --allow-unsupported"));
   }
+  OnlineCheck online(file.places, true);
+  if (!arguments.skip_checks) online.adopt_limits(file);
   // A person reads them before the question; a script finds them in the document.
   if (!arguments.json) print_findings(std::exchange(file.findings, {}));
-  OnlineCheck online(file.places, true);
   const auto outcome = bring_up(arguments, *file.order, online);
   std::ranges::move(online.take_findings(), std::back_inserter(file.findings));
   return with_findings(file.findings, outcome);

@@ -20,13 +20,27 @@
 namespace neap::formats {
 namespace {
 
+// By the words with which the cloud's checks name them.
+void note_parts(const parallelcluster::Setting& file, const Report& report, std::map<std::string, Place>& places) {
+  const auto note = [&](std::string_view title, const parallelcluster::Setting& part) {
+    places.try_emplace(fmt::format("{}{}", title, part["Name"].text().value_or("")), report.place(part.position()));
+  };
+  for (const auto& pool : file["LoginNodes"]["Pools"].items()) note("the login pool ", pool);
+  for (const auto& storage : file["SharedStorage"].items()) note("the storage ", storage);
+  for (const auto& queue : file["Scheduling"]["SlurmQueues"].items()) {
+    const std::string title = fmt::format("the compute resource {}/", queue["Name"].text().value_or(""));
+    for (const auto& resource : queue["ComputeResources"].items()) note(title, resource);
+  }
+}
+
 Reading read_parallelcluster(const yaml::Node& root, std::optional<ProviderKind> provider, Report& report) {
   if (parallelcluster::refuse_other_yaml(root, report)) return {};
   const parallelcluster::Setting file(parallelcluster::keys::cluster, root);
   // A file that is written for this machine has no subnets to name.
   const bool is_local = file["Neap"]["Provider"].text().value_or("local") == "local" &&
                         provider.value_or(ProviderKind::local) == ProviderKind::local;
-  parallelcluster::validate(file, !is_local, report);
+  parallelcluster::validate(
+      file, {.needs_networks = !is_local, .has_local_images = is_local || provider == ProviderKind::local}, report);
   if (!parallelcluster::fits_in_memory(file, report)) return {};
   parallelcluster::check_nodes(file, report);
   const parallelcluster::Rules rules(file, report);
@@ -35,6 +49,7 @@ Reading read_parallelcluster(const yaml::Node& root, std::optional<ProviderKind>
   check_storage_rules(rules);
   Reading reading = parallelcluster::translate(file, report);
   note_cloud_ids(root, report, reading.cloud_ids);
+  if (provider.value_or(reading.spec->provider) == ProviderKind::aws) note_parts(file, report, reading.cloud_ids);
   Spec& spec = *reading.spec;
   spec.provider = provider.value_or(spec.provider);
   parallelcluster::report_unhonoured(file, spec.provider, report);
@@ -60,7 +75,7 @@ Reading read_toolkit(const yaml::Node& root, std::optional<ProviderKind> provide
   yaml::Node own{.kind = yaml::Kind::map};
   if (const yaml::Entry* const entry = root.find("Neap")) own.entries.push_back(*entry);
   const parallelcluster::Setting file(parallelcluster::keys::blueprint, own);
-  parallelcluster::validate(file, false, report);
+  parallelcluster::validate(file, {.needs_networks = false}, report);
   Reading reading{.format = "toolkit", .spec = Spec{}};
   parallelcluster::read_own_settings(file["Neap"], reading, report);
   if (!file["Neap"]["Provider"].is_set()) reading.spec->provider = ProviderKind::gcp;

@@ -183,9 +183,9 @@ TEST(Reading, OnAwsOnlyWhatAsksForSomethingIsUnsupported) {
     }
     return all;
   };
-  EXPECT_THAT(subjects({.resource = "Efa: {Enabled: false}"}), testing::IsEmpty());
-  EXPECT_THAT(subjects({.top = "Neap: {Provider: local}", .resource = "Efa: {Enabled: true}"}),
-              ElementsAre("unsupported Scheduling.SlurmQueues[q].ComputeResources[c].Efa"));
+  EXPECT_THAT(subjects({.head = "Dcv: {Enabled: false}"}), testing::IsEmpty());
+  EXPECT_THAT(subjects({.top = "Neap: {Provider: local}", .head = "Dcv: {Enabled: true}"}),
+              ElementsAre("unsupported HeadNode.Dcv"));
   EXPECT_THAT(
       subjects(
           {.top = storage(
@@ -374,8 +374,9 @@ TEST(Reading, NamesEachRuleThatAFileBreaks) {
       {lustre("BackupId: backup-12345678"), "ConfigSchema"},
       {lustre("DeploymentType: PERSISTENT_1"), "FsxPersistentOptions"},
       {lustre("DeploymentType: PERSISTENT_2, PerUnitStorageThroughput: 50"), "FsxStorageTypeOptions"},
-      {lustre("ExportPath: x"), "FsxS3"},
-      {lustre("ImportPath: x, DataRepositoryAssociations: [{Name: a, DataRepositoryPath: b, FileSystemPath: /c}]"),
+      {lustre("ExportPath: 's3://x'"), "FsxS3"},
+      {lustre("ImportPath: x"), "FsxS3"},
+      {lustre("ImportPath: 's3://x', " "DataRepositoryAssociations: [{Name: a, DataRepositoryPath: 's3://b', FileSystemPath: /c}]"),
        "FsxDra"},
       {lustre("AutomaticBackupRetentionDays: 1"), "FsxBackupOptions"},
       {{.top = "SharedStorage: [{Name: a, MountDir: /home, StorageType: FileCache, FileCacheSettings: {FileCacheId: "

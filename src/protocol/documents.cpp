@@ -26,7 +26,7 @@ NEAP_MEMBERS(AwsMachine, placement_group, new_placement_group, efa, gpu_direct, 
              public_address, key_pair, ssh_from, identity, tags, spot, spot_price, allocation)
 NEAP_MEMBERS(AwsSettings, services, iam_path_prefix, iam_name_prefix, image_owner, image_tags, region, os,
              new_elastic_ip, own_elastic_ip, permissions_boundary, allows_imds_v1, tags, account, partition, vpc,
-             head_zone, volume_gib, dropped_tags, official_images)
+             head_zone, volume_gib, dropped_tags, official_images, home_on_efs, encrypts_home)
 
 NEAP_ENUMERATORS(GcpMarket, standard, spot, preemptible)
 NEAP_ENUMERATORS(GcpStoreKind, filestore, lustre, bucket, nfs_server)

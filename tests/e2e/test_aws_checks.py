@@ -4,7 +4,7 @@ import copy
 
 import pytest
 from cloud_rig import OPERATOR_POLICY, REGION, SUBNETS, aws_file
-from rig import resources
+from rig import login_pool, resources
 
 FILE_SYSTEM, GROUP = "fs-0123456789abcdef0", "sg-0123456789abcdef0"
 
@@ -71,6 +71,14 @@ def test_a_type_that_the_zone_lacks(paper_cloud):
     refuses_up(cloud, "not_offered")
     assert "not_offered" not in check(cloud, aws_file({"Networking": {"SubnetIds": SUBNETS}}))
 
+    # The finding is at the part that it is about, wherever else the file has that type.
+    cloud.configure(zone_lacks={"*": ["t3.*"]})
+    pools = {"Pools": [login_pool(1)["Pools"][0] | {"InstanceType": "t3.medium", "Networking": {"SubnetIds": SUBNETS}}]}
+    path = cloud.prepare(aws_file(LoginNodes=pools))
+    head, pool = cloud.operator.ask("check", path, "--online", status=1)["findings"]
+    lines = (cloud.operator.folder / path).read_text().splitlines()
+    assert head["line"] < lines.index(' "LoginNodes": {') < pool["line"] and "or region" in pool["fix"]
+
 
 def test_too_few_addresses_refuse_only_nodes_that_are_always_up(paper_cloud):
     assert check(paper_cloud, aws_file(resources(0, 5000)))["no_addresses"]["severity"] == "warning"
@@ -134,3 +142,13 @@ def test_a_heads_own_group_that_shuts_its_nodes_out(paper_cloud, aws):
     assert "port_blocked" not in check(paper_cloud, aws_file(HeadNode=head))
     admit(aws("ec2"), {"Name": "group-id", "Values": [GROUP]}, (22, 22))
     assert "do not admit the compute resource q/c on TCP 2049, " in check(paper_cloud)["port_blocked"]["message"]
+
+
+def test_more_security_groups_than_an_interface_may_have(paper_cloud):
+    def with_groups(count):
+        groups = [f"sg-0123456789abcdef{number}" for number in range(count)]
+        return aws_file(HeadNode={"Networking": {"SubnetId": SUBNETS[0], "AdditionalSecurityGroups": groups}})
+
+    assert check(paper_cloud, with_groups(3)) == {}
+    assert "6 security groups, 2 of them neap's" in check(paper_cloud, with_groups(4))["too_many_groups"]["message"]
+    refuses_up(paper_cloud, "too_many_groups")

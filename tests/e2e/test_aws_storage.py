@@ -203,15 +203,20 @@ def test_storage_is_checked_first_and_the_users_own_is_never_deleted(paper_cloud
     for item, code, cause in [
         (store("a", "Efs", FileSystemId="fs-00000000"), "not_found", "fs-00000000"),
         (store("a", "FsxLustre", FileSystemId=EFS), "not_found", EFS),
-        (store("a", "Ebs", VolumeType="gp2", Iops=100), "bad_storage", "Iops"),
-        (store("a", "FsxLustre", StorageCapacity=1200, ImportPath="bucket"), "bad_storage", "'bucket'"),
-        (store("a", "FsxLustre", StorageCapacity=3600), "bad_storage", "3600"),
+        (store("a", "Ebs", VolumeType="gp2", Iops=100), "aws_limit", "Iops"),
+        (store("a", "FsxLustre", StorageCapacity=1200, ImportPath="bucket"), "aws_limit", "no s3://"),
+        (store("a", "FsxLustre", StorageCapacity=1200, ImportPath="s3://absent"), "not_found", "no bucket absent"),
+        (store("a", "FsxLustre", **PERSISTENT | {"PerUnitStorageThroughput": 200}), "aws_limit", "is 200"),
+        (store("a", "Efs", ThroughputMode="provisioned"), "aws_limit", "ProvisionedThroughput"),
+        (store("a", "FsxLustre", StorageCapacity=3600), "aws_limit", "3600"),
         (store("a", "FsxOntap", VolumeId="fsvol-0123456789abcdef0"), "bad_storage", "OPENZFS"),
         (changed(EXISTING, "old-efs", AccessPointId="fsap-00000000000000000")[1], "bad_storage", "access point"),
     ]:
         path = cloud.operator.write("test.yaml", aws_file(SharedStorage=[item]))
-        finding = cloud.operator.ask("up", path, status=1)["findings"][-1]
-        assert finding["code"] == code and cause in finding["message"] and finding["fix"]
+        for command in (("up", path), ("check", path, "--online")):
+            findings = cloud.operator.ask(*command, status=1)["findings"]
+            finding = next(each for each in findings if each["severity"] == "error")
+            assert finding["code"] == code and cause in finding["message"] and finding["fix"] and finding["line"]
     cloud.prepare(aws_file(HeadNode={"Networking": {"SubnetId": SUBNETS[1]}}))
     for item, cause in [(EXISTING[0], "while the head node is in"), (EXISTING[1], "has no mount target")]:
         file = aws_file(SharedStorage=[item], HeadNode={"Networking": {"SubnetId": SUBNETS[1]}})

@@ -8,6 +8,7 @@
 #include "cli/lookup.h"
 #include "cli/pcluster/ssh_words.h"
 #include "cli/pcluster/target.h"
+#include "cli/terminal.h"
 #include "cli/verbs.h"
 
 namespace neap::cli::pcluster {
@@ -122,6 +123,8 @@ Result<Reply> open_ssh(const Request& request) {
   // A local cluster's client runs on its head, which has none of this machine's keys and needs none.
   const SshWords words =
       split_ssh_words(request.given.surplus, target.cluster.location.provider != ProviderKind::local);
+  if (words.options != split_ssh_words(request.given.surplus, true).options)
+    tell("note: a local cluster does not use -i; to act as another user, run: neap exec NAME --root -- su - USER\n");
   const Command command = NEAP_TRY(target.cluster.access->ssh({.node = health->status.nodes.front(),
                                                                .head = health->status.head,
                                                                .user = health->desired.spec.user,

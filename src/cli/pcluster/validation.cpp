@@ -69,7 +69,8 @@ Validation validate(const Request& request, std::span<const Finding> findings) {
     const bool is_waived = suppresses(request, type) || (is_unsupported && request.arguments.allow_unsupported);
     // No cluster can follow a file with an error, and a setting that is left out is never left out in silence.
     if (is_waived && finding.severity != Severity::error && !is_unsupported) continue;
-    const Severity severity = is_unsupported && !is_waived ? Severity::error : finding.severity;
+    const bool fails_on_aws = finding.code == "aws_limit" && request.arguments.provider != ProviderKind::local;
+    const Severity severity = (is_unsupported || fails_on_aws) && !is_waived ? Severity::error : finding.severity;
     if (severity == Severity::error || (severity <= least && !is_waived && finding.code != "not_rehearsed"))
       validation.refuses = true;
     Finding shown = finding;

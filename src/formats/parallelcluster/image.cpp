@@ -224,7 +224,7 @@ ImageFile read_image_file(const yaml::Node& root, std::optional<ProviderKind> ch
   const auto own = parse_provider(Setting(keys::image, root)["Neap"]["Provider"].text().value_or(""));
   const ProviderKind provider = chosen.value_or(own.value_or(ProviderKind::aws));
   const Setting file(provider == ProviderKind::aws ? keys::image : keys::image_of_any_parent, root);
-  validate(file, true, report);
+  validate(file, {}, report);
   check_image_rules(file, provider, report);
   report_idle_keys(file, provider, report);
   const Setting build = file["Build"];

@@ -8,6 +8,7 @@
 #include "base/testing.h"
 #include "base/text.h"
 #include "formats/reading.h"
+#include "protocol/store_documents.h"
 
 namespace neap::formats::parallelcluster {
 namespace {
@@ -127,8 +128,8 @@ struct Sample {
   std::string_view storage_type = "Ebs";
 
   static std::string scalar(const Key& key, bool second) {
-    if (!key.choices.empty())
-      return std::string(second ? words_of(key.choices).at(key.name == "Os" ? 2 : 1) : words_of(key.choices).front());
+    if (const auto choices = words_of(key.choices); !choices.empty())
+      return std::string(choices.at(!second ? 0 : key.name == "Os" ? 2 : std::min<std::size_t>(1, choices.size() - 1)));
     if (key.pattern != nullptr) return fmt::format("'{}{}'", key.pattern->example, second ? "2" : "");
     if (key.type == Type::boolean) return second ? "false" : "true";
     if (key.type == Type::free_map) return second ? "{A: 2}" : "{A: 1}";
@@ -202,13 +203,23 @@ TEST(Keys, NoneIsDroppedSilently) {
 }
 
 TEST(Keys, NoneIsDroppedSilentlyOnAws) {
-  // The first names the provider; the second says either way that neap makes no zone.
-  const std::set<std::string> without_effect{"Neap.Provider", "Scheduling.SlurmSettings.Dns.DisableManagedDns"};
   for (const auto& [path, chain] : all_keys()) {
-    if (!chain.back()->keys.empty() || without_effect.contains(path)) continue;
+    if (!chain.back()->keys.empty() || path == "Neap.Provider") continue;
     const Reading first = read_sample(chain, false, ProviderKind::aws);
-    const bool is_named = !first.spec || std::ranges::count(first.findings, "unsupported", &Finding::code) > 0;
+    const bool is_named = !first.spec || std::ranges::any_of(first.findings, [&](const Finding& finding) {
+      return finding.severity == Severity::warning && path.starts_with(subject_of(finding));
+    });
     EXPECT_TRUE(is_named || first.spec != read_sample(chain, true, ProviderKind::aws).spec) << path;
+  }
+}
+
+// What is not stored would make every plan an update.
+TEST(Keys, EachSurvivesTheStore) {
+  for (const auto& [path, chain] : all_keys()) {
+    for (const bool second_value : {false, true}) {
+      const auto spec = chain.back()->keys.empty() ? read_sample(chain, second_value, ProviderKind::aws).spec : std::nullopt;
+      EXPECT_TRUE(!spec || decode<Desired>(encode(Desired{.spec = *spec}))->spec == *spec) << path;
+    }
   }
 }
 

@@ -71,9 +71,9 @@ void check_efs(const Setting& efs, const Rules& rules) {
   }
   const bool has_tls = efs["EncryptionInTransit"].is_true();
   if (efs["IamAuthorization"].is_true() && !has_tls)
-    rules.aws_limit("EfsMountOptions", efs["IamAuthorization"], "is on without TLS", "add 'EncryptionInTransit: true'");
+    rules.own_limit("EfsMountOptions", efs["IamAuthorization"], "is on without TLS", "add 'EncryptionInTransit: true'");
   if (efs["AccessPointId"].is_set() && !(has_tls && efs["FileSystemId"].is_set())) {
-    rules.aws_limit("EfsAccessPointOptions", efs["AccessPointId"], "lacks its file system or TLS",
+    rules.own_limit("EfsAccessPointOptions", efs["AccessPointId"], "lacks its file system or TLS",
                     "add FileSystemId and 'EncryptionInTransit: true'");
   }
 }
@@ -130,6 +130,12 @@ void check_lustre_links(const Setting& fsx, const std::string& deployment, const
                     fmt::format("keep to {}", most_associations));
   } else if (count > 0 && (fsx["ImportPath"].is_set() || fsx["ExportPath"].is_set())) {
     rules.aws_limit("FsxDra", associations, "is set beside ImportPath or ExportPath", "use one kind of link to S3");
+  }
+  std::vector paths{fsx["ImportPath"], fsx["ExportPath"]};
+  for (const Setting& association : associations.items()) paths.push_back(association["DataRepositoryPath"]);
+  for (const Setting& path : paths) {
+    if (!path.text().value_or("s3://").starts_with("s3://"))
+      rules.aws_limit("FsxS3", path, "is no s3:// address", "write it like s3://bucket/folder");
   }
   const Setting days = fsx["AutomaticBackupRetentionDays"];
   const bool has_backups = days.integer().value_or(0) > 0;

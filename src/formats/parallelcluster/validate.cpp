@@ -15,7 +15,7 @@ bool says_something(const Setting& setting) {
 }
 
 struct Walk {
-  bool needs_networks = true;
+  Strictness strictness;
   Strays strays;
   std::vector<const Key*> ancestors;
 };
@@ -67,7 +67,7 @@ void check_section(const Setting& section, Walk& walk, Report& report) {
   }
   for (const Key& key : section.key().keys) {
     if (walk.strays.contains(key.name) || (!key.alternative.empty() && walk.strays.contains(key.alternative))) continue;
-    if (walk.needs_networks || key.name != "Networking") check_presence(section, key, report);
+    if (walk.strictness.needs_networks || key.name != "Networking") check_presence(section, key, report);
   }
   for (const Setting& child : section.children()) {
     check_rivals(section, child, report);
@@ -77,8 +77,9 @@ void check_section(const Setting& section, Walk& walk, Report& report) {
 }
 
 void check_value(const Setting& setting, Walk& walk, Report& report) {
-  // A local image may go by its name.
-  if (!walk.needs_networks && setting.key().name == "CustomAmi" && setting.node().kind == yaml::Kind::scalar) return;
+  if (walk.strictness.has_local_images && setting.key().name == "CustomAmi" &&
+      setting.node().kind == yaml::Kind::scalar)
+    return;
   if (auto error = value_error(setting)) {
     report.error(setting.value_position(), *std::move(error));
   } else if (auto warning = value_warning(setting)) {
@@ -116,8 +117,8 @@ void report_unhonoured(const Setting& setting, ProviderKind provider, Support of
 
 }  // namespace
 
-void validate(const Setting& file, bool needs_networks, Report& report) {
-  Walk walk{.needs_networks = needs_networks, .strays = strays_in(file)};
+void validate(const Setting& file, Strictness strictness, Report& report) {
+  Walk walk{.strictness = strictness, .strays = strays_in(file)};
   check_value(file, walk, report);
 }
 

@@ -5,8 +5,13 @@
 
 namespace neap::formats::parallelcluster {
 
+struct Strictness {
+  bool needs_networks = true;
+  bool has_local_images = false;  // which may go by their names
+};
+
 // Reports everything in the file that the key tables do not allow.
-void validate(const Setting& file, bool needs_networks, Report& report);
+void validate(const Setting& file, Strictness strictness, Report& report);
 
 // Reports each outermost key that the file sets and the provider does not honour.
 void report_unhonoured(const Setting& file, ProviderKind provider, Report& report);

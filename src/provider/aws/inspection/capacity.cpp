@@ -71,6 +71,9 @@ std::string vcpu_quota_of(std::string_view instance_type, bool spot) {
 std::vector<Finding> check_offerings(const Spec& spec, const Facts& facts) {
   if (!facts.subnets) return {};
   if (!facts.zones) return {unchecked("which zones offer the instance types", facts.zones.error())};
+  const auto offering = [&](const std::string& type) {
+    return facts.zones->contains(type) ? facts.zones->at(type) : std::set<std::string>{};
+  };
   std::vector<Finding> findings;
   for (const Group& group : peopled_groups(spec)) {
     if (!has_known_subnets(group, facts)) continue;
@@ -78,15 +81,17 @@ std::vector<Finding> check_offerings(const Spec& spec, const Facts& facts) {
     for (const auto& id : group.machine.aws.subnets) zones.insert(facts.subnets->at(id).zone);
     std::vector<std::string> absent;
     for (const auto& type : group.machine.instance_types) {
-      const auto offered = facts.zones->find(type);
-      if (offered != facts.zones->end() && std::ranges::find_first_of(zones, offered->second) == zones.end())
-        absent.push_back(type);
+      // Resolving the spec reports a type that does not exist.
+      const bool exists = facts.zones->contains(type) || (facts.vcpus && facts.vcpus->contains(type));
+      if (exists && std::ranges::find_first_of(zones, offering(type)) == zones.end()) absent.push_back(type);
     }
     for (const auto& type : absent) {
       findings.push_back(
           {"not_offered", absent.size() == group.machine.instance_types.size() ? Severity::error : Severity::warning,
            fmt::format("{} is not offered in {}, where {} is", type, fmt::join(zones, " or "), title_of(group)),
-           fmt::format("choose another instance type, or a subnet in {}", fmt::join(facts.zones->at(type), " or "))});
+           offering(type).empty()
+               ? "choose another instance type or region"
+               : fmt::format("choose another instance type, or a subnet in {}", fmt::join(offering(type), " or "))});
     }
   }
   return findings;

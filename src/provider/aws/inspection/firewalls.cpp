@@ -118,6 +118,25 @@ std::vector<Finding> check_storage_ports(const Spec& spec, const Facts& facts) {
   return findings;
 }
 
+std::int64_t count_security_groups(const Group& group) {
+  const AwsMachine& machine = group.machine.aws;
+  return std::ssize(security_groups_of(group)) + std::ssize(machine.own_groups) + std::ssize(machine.extra_groups);
+}
+
+std::vector<Finding> check_group_counts(const Spec& spec, const Facts& facts) {
+  const auto quota = facts.quotas.find(groups_quota);
+  if (quota == facts.quotas.end()) return {};
+  if (!quota->second) return {unchecked("how many security groups an interface may have", quota->second.error())};
+  std::vector<Finding> findings;
+  for (const Group& group : peopled_groups(spec)) {
+    if (count_security_groups(group) <= *quota->second) continue;
+    findings.push_back({"too_many_groups", Severity::error,
+      fmt::format("{} would have {} security groups, {} of them neap's, and the account allows {}", title_of(group), count_security_groups(group), security_groups_of(group).size(), *quota->second),
+      fmt::format("merge some of yours, or ask for more of the VPC quota {} in Service Quotas", groups_quota)});
+  }
+  return findings;
+}
+
 std::vector<Finding> check_head_ports(const Spec& spec, const Facts& facts) {
   const AwsMachine& head = spec.head.aws;
   std::vector<std::string> servers = head.own_groups;

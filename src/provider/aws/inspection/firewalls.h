@@ -18,4 +18,10 @@ std::vector<Finding> check_storage_ports(const Spec& spec, const Facts& facts);
 // Where the file puts its own security groups in place of neap's.
 std::vector<Finding> check_head_ports(const Spec& spec, const Facts& facts);
 
+// Of the security groups on one interface.
+inline constexpr auto groups_quota = "L-2AFB9258";
+inline constexpr std::int64_t usual_most_groups = 5;
+std::int64_t count_security_groups(const Group& group);
+std::vector<Finding> check_group_counts(const Spec& spec, const Facts& facts);
+
 }  // namespace neap::provider::aws

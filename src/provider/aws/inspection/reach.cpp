@@ -61,7 +61,8 @@ std::string why_isolated(const Spec& spec, const Group& group, const SubnetFacts
   const bool is_public = has_elastic_ip || (machine.efa_cards.size() <= 1 &&
                                             machine.public_address.value_or(subnet.gives_public_addresses));
   if (is_public || !table.way_out.starts_with("igw-")) return "";
-  return fmt::format("reaches the internet only from a public address, which {} does not get", title_of(group));
+  return fmt::format("reaches the internet only from a public address, which {} does not get{}", title_of(group),
+                     machine.efa_cards.size() > 1 ? " with an EFA on several cards" : "");
 }
 
 struct Whereabout {

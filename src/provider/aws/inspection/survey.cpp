@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "provider/aws/client/haste.h"
 #include "provider/aws/inspection/capacity.h"
+#include "provider/aws/inspection/firewalls.h"
 #include "provider/aws/marks.h"
 #include "provider/aws/storage/services.h"
 
@@ -61,7 +62,7 @@ decltype(Facts::own_addresses) read_own_addresses(const Site& site) {
 }
 
 Result<std::int64_t> read_quota(const Site& site, const std::string& code) {
-  const Value request = object({{"ServiceCode", "ec2"}, {"QuotaCode", code}});
+  const Value request = object({{"ServiceCode", code == groups_quota ? "vpc" : "ec2"}, {"QuotaCode", code}});
   const Value reply = Value::parse(NEAP_TRY(site.api->call_json(ApiService::quotas, "GetServiceQuota", request.dump())))
                           .value_or(Value());
   if (const auto whole = parse_integer(split(reply["Quota"]["Value"].text(), '.')[0])) return *whole;
@@ -166,6 +167,7 @@ Facts gather_facts(const Site& site, const Spec& spec) {
   std::set<std::string> types;
   for (const Group& group : peopled_groups(spec)) {
     subnets.insert(group.machine.aws.subnets.begin(), group.machine.aws.subnets.end());
+    if (count_security_groups(group) > usual_most_groups) facts.quotas[groups_quota];
     for (const auto& type : group.machine.instance_types) {
       types.insert(type);
       if (const std::string code = vcpu_quota_of(type, group.machine.aws.spot); !code.empty()) facts.quotas[code];

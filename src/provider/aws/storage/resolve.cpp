@@ -4,7 +4,6 @@
 
 #include "base/parallel.h"
 #include "provider/aws/instances.h"
-#include "provider/aws/storage/limits.h"
 #include "provider/aws/storage/services.h"
 
 namespace neap::provider::aws {
@@ -132,7 +131,7 @@ Result<> locate_existing(const Site& site, const Spec& spec, const SubnetsByZone
     return fail("not_found",
                 fmt::format("the storage {} is {}, which the account {} does not have in {}", mount.name,
                             mount.aws.existing, site.account, site.api->region()),
-                "check the id and the region");
+                "check the id, the region, and that the StorageType is that storage's");
   }
   NEAP_TRY(located);
   if (mount.kind == "ebs" || !mount.aws.server.empty()) return {};
@@ -217,7 +216,6 @@ Result<> resolve_storage(const Site& site, Spec& spec, const std::optional<Spec>
       tasks.push_back({.run = [&] { return locate_existing(site, spec, subnets, mount); }});
       continue;
     }
-    NEAP_TRY(check_makeable(mount));
     makes_any = true;
     mount.aws_store.subnets.clear();
     if (mount.kind == "fsx_lustre") mount.aws_store.subnets.push_back(lustre_subnet(spec));
