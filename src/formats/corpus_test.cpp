@@ -16,7 +16,8 @@ std::set<std::string_view> broken_rules(const Reading& reading) {
   std::set<std::string_view> rules;
   for (const Finding& finding : reading.findings) {
     const std::string_view message = finding.message;
-    if (finding.code != "aws_limit" && finding.code != "parallelcluster_limit") continue;
+    if ((finding.code != "aws_limit" && finding.code != "parallelcluster_limit") || !message.ends_with("Validator)"))
+      continue;
     rules.insert(message.substr(message.rfind('(') + 1, message.size() - message.rfind('(') - 2));
   }
   return rules;

@@ -375,8 +375,8 @@ TEST(Reading, NamesEachRuleThatAFileBreaks) {
       {lustre("DeploymentType: PERSISTENT_1"), "FsxPersistentOptions"},
       {lustre("DeploymentType: PERSISTENT_2, PerUnitStorageThroughput: 50"), "FsxStorageTypeOptions"},
       {lustre("ExportPath: 's3://x'"), "FsxS3"},
-      {lustre("ImportPath: x"), "FsxS3"},
-      {lustre("ImportPath: 's3://x', " "DataRepositoryAssociations: [{Name: a, DataRepositoryPath: 's3://b', FileSystemPath: /c}]"),
+      {lustre("ImportPath: 's3://x', "
+              "DataRepositoryAssociations: [{Name: a, DataRepositoryPath: 's3://b', FileSystemPath: /c}]"),
        "FsxDra"},
       {lustre("AutomaticBackupRetentionDays: 1"), "FsxBackupOptions"},
       {{.top = "SharedStorage: [{Name: a, MountDir: /home, StorageType: FileCache, FileCacheSettings: {FileCacheId: "

@@ -19,9 +19,10 @@ void Rules::own_limit(std::string_view rule, const Setting& setting, std::string
 }
 
 void Rules::aws_limit(std::string_view rule, const Setting& setting, std::string_view what, std::string remedy) const {
-  report_.warning(position_of(setting),
-                  {"aws_limit", fmt::format("{} {}, which AWS refuses ({}Validator)", setting.path(), what, rule),
-                   std::move(remedy)});
+  report_.warning(position_of(setting), {"aws_limit",
+                                         fmt::format("{} {}, which AWS refuses{}", setting.path(), what,
+                                                     rule.empty() ? "" : fmt::format(" ({}Validator)", rule)),
+                                         std::move(remedy)});
 }
 
 void Rules::advise(std::string_view rule, const Setting& setting, std::string_view what, std::string remedy) const {

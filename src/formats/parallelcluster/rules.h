@@ -17,6 +17,7 @@ class Rules {
 
   // The message is the setting's path, then `what`. A rule of the schema itself is named "ConfigSchema".
   void own_limit(std::string_view rule, const Setting& setting, std::string_view what, std::string_view remedy) const;
+  // Without a `rule` if ParallelCluster has none that needs no cloud.
   void aws_limit(std::string_view rule, const Setting& setting, std::string_view what, std::string remedy) const;
   // ParallelCluster, too, only warns of these.
   void advise(std::string_view rule, const Setting& setting, std::string_view what, std::string remedy) const;

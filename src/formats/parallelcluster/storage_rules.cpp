@@ -135,7 +135,7 @@ void check_lustre_links(const Setting& fsx, const std::string& deployment, const
   for (const Setting& association : associations.items()) paths.push_back(association["DataRepositoryPath"]);
   for (const Setting& path : paths) {
     if (!path.text().value_or("s3://").starts_with("s3://"))
-      rules.aws_limit("FsxS3", path, "is no s3:// address", "write it like s3://bucket/folder");
+      rules.aws_limit("", path, "is no s3:// address", "write it like s3://bucket/folder");
   }
   const Setting days = fsx["AutomaticBackupRetentionDays"];
   const bool has_backups = days.integer().value_or(0) > 0;

@@ -145,6 +145,14 @@ Result<> check_names(const Site& site, Spec& spec) {
     for (const auto* list : {&machine->aws.own_groups, &machine->aws.extra_groups})
       groups.insert(list->begin(), list->end());
   }
+  std::set policies{spec.aws.permissions_boundary};
+  for (const Machine* machine : machines_in(spec))
+    policies.insert(machine->aws.identity.policies.begin(), machine->aws.identity.policies.end());
+  for (const std::string& arn : policies) {
+    if (!arn.empty() && !arn.contains(":iam::"))
+      return fail("bad_value", fmt::format("{} is not a policy's ARN", arn),
+                  "write it like arn:aws:iam::123456789012:policy/NAME");
+  }
   NEAP_TRY(look_up(site, "key pair", "DescribeKeyPairs", "keySet", "key-name", "keyName", keys));
   NEAP_TRY(
       look_up(site, "security group", "DescribeSecurityGroups", "securityGroupInfo", "group-id", "groupId", groups));
