@@ -1,5 +1,6 @@
 // Runs the simulation.
 //   simulate faults|updates FIRST COUNT [BUG]   histories from seeds; with a count of 1, all that happens is printed
+//   simulate months FIRST COUNT [BUG]           the same, of a month under caps on spend
 //   simulate states|starts                      every state has an owner; from each, a node comes to rest
 //   simulate slurm                              the model of Slurm alone, on one node, from commands on standard input
 
@@ -12,6 +13,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "sim/capped_month.h"
 #include "sim/histories.h"
 #include "sim/slurm_model.h"
 #include "sim/states.h"
@@ -21,7 +23,8 @@ namespace {
 
 const std::map<std::string_view, PlantedBug> bugs{{"failed-listing-is-empty", PlantedBug::failed_listing_is_empty},
                                                   {"no-idempotency-token", PlantedBug::no_idempotency_token},
-                                                  {"no-latch-cure", PlantedBug::no_latch_cure}};
+                                                  {"no-latch-cure", PlantedBug::no_latch_cure},
+                                                  {"spend-not-kept", PlantedBug::spend_not_kept}};
 
 int run_cases(const std::function<Ending(std::int64_t, const Trace&)>& one, std::int64_t first, std::int64_t count) {
   const Trace trace = count == 1 ? [](const std::string& line) { fmt::print("{}\n", line); } : Trace();
@@ -96,12 +99,16 @@ int run(const std::vector<std::string_view>& arguments) {
   if (kind == "faults")
     return run_cases([&](std::int64_t seed, const Trace& trace) { return history_of_faults(seed, planted, trace); },
                      number(1, 1), number(2, 1));
+  if (kind == "months")
+    return run_cases(
+        [&](std::int64_t seed, const Trace& trace) { return history_of_a_capped_month(seed, 31, planted, trace); },
+        number(1, 1), number(2, 1));
   if (kind == "updates") return run_cases(history_of_an_update, number(1, 1), number(2, 1));
   if (kind == "starts") return run_cases(history_from_a_state, number(1, 0), number(2, start_count()));
   if (kind == "states")
     return run_cases([](std::int64_t state, const Trace&) { return Ending{ownerless_in_state(state)}; }, number(1, 0),
                      number(2, state_count()));
-  fmt::print(stderr, "usage: simulate faults|updates|states|starts [FIRST COUNT [BUG]], or simulate slurm\n");
+  fmt::print(stderr, "usage: simulate faults|updates|months|states|starts [FIRST COUNT [BUG]], or simulate slurm\n");
   return 2;
 }
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/costs.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "deploy/disposal.h"
+#include "deploy/stored_prices.h"
 
 namespace neap::cli {
 namespace {
@@ -17,6 +19,13 @@ bool is_volume(const provider::Found& found) { return found.key == provider::vol
 bool has_home_on_volume(const Result<Desired>& desired) {
   return !desired ||
          std::ranges::count(config_of(desired->spec, {.name = head_group}).mounts, "/home", &Mount::path) == 0;
+}
+
+ReceiptView receipt_view(const NamedCluster& named, const Demolition& demolition, const deploy::Receipt& receipt) {
+  ReceiptView view{.label = named.name.text(), .receipt = receipt};
+  if (!receipt.kept.empty() && named.cluster.location.provider != ProviderKind::local)
+    view.monthly = cost_of_keeping(receipt.kept, *named.cluster.resources, demolition.desired, demolition.prices);
+  return view;
 }
 
 }  // namespace
@@ -53,6 +62,10 @@ Result<Demolition> plan_down(provider::Cluster& cluster, bool delete_data, Habit
     demolition.forfeited = deploy::forfeited_of(*cluster.resources, *desired, found);
   demolition.teardown = deploy::teardown_of(found, delete_data, demolition.forfeited);
   demolition.loses_home = std::ranges::any_of(demolition.teardown.removed, is_volume) && has_home_on_volume(desired);
+  if (desired && !demolition.teardown.kept.empty()) {
+    demolition.desired = *desired;
+    demolition.prices = deploy::stored_prices(*cluster.store);
+  }
   return demolition;
 }
 
@@ -60,7 +73,7 @@ Result<Outcome> demolish(NamedCluster& named, const Demolition& demolition, cons
   auto& [name, cluster] = named;
   const deploy::Receipt receipt =
       NEAP_TRY(deploy::tear_down(cluster, demolition.deletes_all_data, progress, demolition.forfeited));
-  Outcome outcome{.ok = receipt.remaining.empty(), .view = ReceiptView{.label = name.text(), .receipt = receipt}};
+  Outcome outcome{.ok = receipt.remaining.empty(), .view = receipt_view(named, demolition, receipt)};
   // Kept data must stay within reach of the name alone.
   if (outcome.ok && receipt.kept.empty()) NEAP_TRY(forget(name, cluster.location));
   if (!outcome.ok) {
@@ -81,7 +94,7 @@ Result<Outcome> down_with(const Arguments& arguments, Habit habit) {
     if (teardown.kept.empty()) NEAP_TRY(forget(name, cluster.location));
     // No failure: this is also how a `down` that was interrupted at its very end finishes.
     Outcome nothing{.findings = {to_finding(absence_of(name, cluster.location))},
-                    .view = ReceiptView{.label = name.text(), .receipt = {.kept = teardown.kept}}};
+                    .view = receipt_view(named, demolition, {.kept = teardown.kept})};
     nothing.findings[0].severity = Severity::note;
     if (!teardown.kept.empty()) {
       nothing.findings[0].message = fmt::format("{} has left only data {}", name, place_of(cluster.location));

@@ -17,6 +17,8 @@ struct Demolition {
   std::set<provider::ResourceKey> forfeited;
   deploy::Teardown teardown;
   bool loses_home = false;  // with the head's volume
+  std::optional<Desired> desired;
+  Prices prices;
 };
 
 // Changes nothing.

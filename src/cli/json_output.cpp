@@ -130,6 +130,50 @@ Document describe_estimate(const Estimate& estimate) {
           {"unpriced", estimate.unpriced}};
 }
 
+Document describe_cost(const Cost& cost) {
+  Document out = describe_estimate(cost.total());
+  out["compute"] = describe_estimate(cost.compute);
+  out["storage"] = describe_estimate(cost.storage);
+  return out;
+}
+
+Document number_or_null(const std::optional<double>& number) { return number ? Document(*number) : Document(); }
+
+Document describe_caps(const Caps& caps) {
+  return {{"per_hour", number_or_null(caps.per_hour)}, {"per_month", number_or_null(caps.per_month)}};
+}
+
+Document describe_range(const CostRange& cost) {
+  return {{"idle_per_hour", describe_cost(cost.idle)},
+          {"full_per_hour", describe_cost(cost.full)},
+          {"caps", describe_caps(cost.caps)}};
+}
+
+Document with_estimate(Document item, const Estimate& estimate) {
+  item.update(describe_estimate(estimate));
+  return item;
+}
+
+Document describe_spend(const Spend& spend) {
+  const auto by_name = [](const auto& each) { return with_estimate({{"name", each.first}}, each.second); };
+  const auto by_job = [](const JobSpend& job) {
+    return with_estimate({{"job", job.job}, {"user", job.user}, {"queue", job.queue}}, job.cost);
+  };
+  return {{"since", format_time(spend.since)},
+          {"until", format_time(spend.until)},
+          {"prices_of", spend.prices_of == Time() ? Document() : Document(format_time(spend.prices_of))},
+          {"per_hour", describe_cost(spend.rate)},
+          {"total", describe_cost(spend.total)},
+          {"caps", describe_caps(spend.caps)},
+          {"nodes_per_hour", describe_estimate(spend.node_rate)},
+          {"nodes_this_month", describe_estimate(spend.month)},
+          {"idle", describe_estimate(spend.idle)},
+          {"idle_share", number_or_null(idle_share(spend))},
+          {"queues", array_of(spend.queues, by_name)},
+          {"users", array_of(spend.users, by_name)},
+          {"jobs", array_of(spend.jobs, by_job)}};
+}
+
 Document fields(std::monostate) { return Document::object(); }
 
 Document fields(const FileView& file) {
@@ -150,7 +194,8 @@ Document fields(const WrittenView& written) {
 Document fields(const PlanView& plan) {
   return {{"jobs_affected", describe_jobs(plan.jobs)},
           {"steps", describe_steps(plan.steps, plan.changes)},
-          {"endpoints", array_of(plan.endpoints, describe_endpoint)}};
+          {"endpoints", array_of(plan.endpoints, describe_endpoint)},
+          {"cost", plan.cost ? describe_range(*plan.cost) : Document()}};
 }
 
 Document fields(const ClusterView& cluster) {
@@ -163,6 +208,7 @@ Document fields(const ClusterView& cluster) {
   out["login_pools"] = array_of(cluster.status.login_pools, [](const PoolStatus& pool) {
     return Document{{"name", pool.name}, {"address", pool.address}, {"scheme", pool.scheme}};
   });
+  out["spend"] = cluster.status.spend ? describe_spend(*cluster.status.spend) : Document();
   if (cluster.steps) out["steps"] = describe_steps(*cluster.steps, cluster.changes);
   return out;
 }
@@ -172,9 +218,11 @@ Document fields(const ListView& list) { return {{"clusters", array_of(list.clust
 Document fields(const ReceiptView& view) {
   Document kept = array_of(view.receipt.kept, describe_resource);
   for (auto& each : kept) each["reason"] = view.why_kept;
-  return {{"deleted", array_of(view.receipt.deleted, describe_resource)},
-          {"kept", kept},
-          {"remaining", array_of(view.receipt.remaining, describe_resource)}};
+  Document out{{"deleted", array_of(view.receipt.deleted, describe_resource)},
+               {"kept", kept},
+               {"remaining", array_of(view.receipt.remaining, describe_resource)}};
+  if (view.monthly) out["kept_per_month"] = describe_estimate(*view.monthly);
+  return out;
 }
 
 Document fields(const LeftoversView& view) {

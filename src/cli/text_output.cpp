@@ -32,6 +32,57 @@ std::string whereabouts_of(const ClusterView& cluster) {
       fmt::format("{} {}", name_of(cluster.location.provider), cluster.location.region + cluster.location.project)));
 }
 
+std::string unpriced_line(const Estimate& estimate) {
+  return estimate.is_whole()
+             ? ""
+             : fmt::format("Not counted, for want of a price or a size: {}.\n", fmt::join(estimate.unpriced, ", "));
+}
+
+std::string cost_text(const std::optional<CostRange>& cost) {
+  if (!cost) return {};
+  std::vector<Row> rows;
+  for (const auto& [label, hour] : {std::pair("idle", &cost->idle), std::pair("full size", &cost->full)}) {
+    rows.push_back({label, format_estimate(hour->total()),
+                    hour->storage == Estimate{}
+                        ? ""
+                        : fmt::format("(compute {}, storage {})", format_estimate(hour->compute),
+                                      format_estimate(hour->storage))});
+  }
+  std::vector<std::string> caps;
+  if (cost->caps.per_hour) caps.push_back(format_dollars(*cost->caps.per_hour) + " an hour");
+  if (cost->caps.per_month) caps.push_back(format_dollars(*cost->caps.per_month) + " a month");
+  return fmt::format("Estimated cost per hour:\n{}{}{}", table(rows, "  "),
+                     unpriced_line(cost->idle.total() + cost->full.total()),
+                     caps.empty() ? "" : fmt::format("Compute nodes are capped at {}.\n", fmt::join(caps, " and ")));
+}
+
+// The dearest few. --json has more.
+std::string spend_tables(const Spend& spend) {
+  constexpr std::size_t shown = 5;
+  std::string text;
+  for (const auto& [title, costs] : {std::pair("QUEUE", &spend.queues), std::pair("USER", &spend.users)}) {
+    std::vector<std::pair<std::string, Estimate>> sorted(costs->begin(), costs->end());
+    std::ranges::sort(sorted, std::greater{}, [](const auto& each) { return std::tie(each.second.known, each.first); });
+    std::vector<Row> rows{{title, "SPENT"}};
+    Estimate rest;
+    for (const auto& [name, cost] : sorted) {
+      if (rows.size() > shown) {
+        rest += cost;
+      } else {
+        rows.push_back({name, format_estimate(cost)});
+      }
+    }
+    if (sorted.size() > shown) rows.push_back({fmt::format("({} more)", sorted.size() - shown), format_estimate(rest)});
+    if (!sorted.empty()) text += table(rows, "  ");
+  }
+  std::vector<Row> rows{{"JOB", "USER", "QUEUE", "SPENT"}};
+  for (const JobSpend& job : spend.jobs) {
+    if (rows.size() <= shown) rows.push_back({job.job, job.user, job.queue, format_estimate(job.cost)});
+  }
+  if (!spend.jobs.empty()) text += table(rows, "  ");
+  return text + unpriced_line(spend.total.total() + spend.rate.total());
+}
+
 std::string show(std::monostate) { return {}; }
 
 std::string show(const FileView& file) {
@@ -81,6 +132,8 @@ std::string show(const ClusterView& cluster) {
       rows.push_back({name.text(), fmt::format("{}/{}", capacity.usable, capacity.configured)});
   }
   if (rows.size() > 1 && status.nodesets.size() > 1) text += table(rows);
+  for (const std::string& line : spend_lines(cluster)) text += line + "\n";
+  if (status.spend && !cluster.steps) text += spend_tables(*status.spend);
   if (cluster.steps && cluster.changes.empty() && status.state == ClusterState::ready && status.capacity.usable > 0) {
     text += fmt::format("Try: neap exec {0} -- srun hostname, or neap ssh {0}\n", cluster.name);
   }
@@ -108,8 +161,11 @@ std::string section(std::string_view title, const std::vector<provider::Found>& 
 
 std::string show(const ReceiptView& view) {
   const deploy::Receipt& receipt = view.receipt;
-  const std::string text =
+  std::string text =
       section("Deleted", receipt.deleted) + section(fmt::format("Kept ({})", view.why_kept), receipt.kept);
+  if (view.monthly)
+    text += fmt::format("Estimated cost per month of what is kept: {}.\n{}", format_estimate(*view.monthly),
+                        unpriced_line(*view.monthly));
   if (!receipt.remaining.empty() || receipt.deleted.empty()) return text + section("Remaining", receipt.remaining);
   return fmt::format("{}Nothing {}of {} remains.\n", text, receipt.kept.empty() ? "" : "else ", view.label);
 }
@@ -238,8 +294,20 @@ std::string headline_of(const ClusterView& cluster) {
 std::vector<std::string> spend_lines(const ClusterView& cluster) {
   const auto& spend = cluster.status.spend;
   if (!spend) return {};
-  return {fmt::format("Estimate: {} an hour now, {} so far.", format_estimate(spend->rate.total()),
-                      format_estimate(spend->total.total()))};
+  std::vector lines{fmt::format("Estimate: {} an hour now, {} since {}.", format_estimate(spend->rate.total()),
+                                format_estimate(spend->total.total()), format_time(spend->since).substr(0, 10))};
+  std::vector<std::string> parts;
+  if (const auto idle = idle_share(*spend)) parts.push_back(fmt::format("{:.0f}% idle", 100 * *idle));
+  // A cap counts what has a price.
+  const auto add_cap = [&](const Estimate& used, const std::optional<Dollars>& cap, std::string_view period) {
+    if (cap)
+      parts.push_back(fmt::format("{}{} of {} {}", format_dollars(used.known), used.is_whole() ? "" : "+",
+                                  format_dollars(*cap), period));
+  };
+  add_cap(spend->node_rate, spend->caps.per_hour, "an hour");
+  add_cap(spend->month, spend->caps.per_month, "a month");
+  if (!parts.empty()) lines.push_back(fmt::format("Nodes: {}.", fmt::join(parts, ", ")));
+  return lines;
 }
 
 std::string label_of(const provider::ResourceKey& key) {
@@ -247,7 +315,8 @@ std::string label_of(const provider::ResourceKey& key) {
 }
 
 std::string to_text(const PlanView& plan) {
-  if (plan.steps.empty()) return fmt::format("{} is as its file says: nothing to change.\n", plan.name);
+  if (plan.steps.empty())
+    return fmt::format("{} is as its file says: nothing to change.\n{}", plan.name, cost_text(plan.cost));
   std::vector<Row> rows;
   rows.reserve(plan.steps.size());
   for (const auto& step : plan.steps) {
@@ -260,7 +329,8 @@ std::string to_text(const PlanView& plan) {
                                  table(rows, "  "));
   rows.clear();
   for (const auto& endpoint : plan.endpoints) rows.push_back({endpoint.url, endpoint.purpose});
-  return rows.empty() ? text : fmt::format("{}Its nodes must reach:\n{}", text, table(rows, "  "));
+  if (!rows.empty()) text += "Its nodes must reach:\n" + table(rows, "  ");
+  return text + cost_text(plan.cost);
 }
 
 std::string to_text(const Outcome& outcome) {

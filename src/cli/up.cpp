@@ -4,12 +4,16 @@
 
 #include <algorithm>
 
+#include "cli/costs.h"
 #include "cli/locate.h"
 #include "cli/output.h"
+#include "cli/prices.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "deploy/remit.h"
+#include "deploy/stored_prices.h"
 #include "deploy/update.h"
+#include "spec/costs.h"
 
 namespace neap::cli {
 namespace {
@@ -52,6 +56,22 @@ Result<Prepared> prepare(const Arguments& arguments, deploy::Order order, Online
   }
   if (auto namesake = NEAP_TRY(namesake_in_a_cloud(spec.name, cluster.location)))
     forecast.findings.push_back(*std::move(namesake));
+  const Spec& resolved = proposal.desired.spec;
+  order.prices = load_prices(resolved, order.prices, forecast.findings);
+  // Those of an earlier `up` are better than none.
+  if (proposal.before) {
+    const Prices earlier = deploy::stored_prices(*cluster.store);
+    // The old spec serves until the update is through.
+    for (const Spec* each : {&resolved, &std::as_const(proposal).before->desired.spec})
+      fill_in(order.prices, selection_of(earlier, wanted_prices(*each)));
+  }
+  plan.cost = cost_range_of(resolved, order.prices);
+  if (auto objection = objection_to_caps(resolved, order.prices)) {
+    const auto why = std::ranges::find(forecast.findings, "no_prices", &Finding::code);
+    if (why != forecast.findings.end() && objection->code == "unknown_price") objection->cause += "; " + why->message;
+    if (arguments.verb != Verb::plan) return Failure(*objection);
+    forecast.refusal = std::move(objection);
+  }
   order.skips_canaries = arguments.skip_canaries;
   return Prepared{std::move(order), std::move(cluster), std::move(proposal), std::move(plan), std::move(forecast)};
 }
@@ -62,6 +82,7 @@ Result<Desired> carry_out(Prepared& prepared, const deploy::Progress& progress) 
   if (!prepared.proposal.steps.empty())
     return deploy::converge(prepared.cluster, prepared.order, prepared.proposal, progress);
   if (progress.begun) NEAP_TRY(progress.begun());
+  NEAP_TRY(deploy::store_prices(*prepared.cluster.store, prepared.order.prices));
   return prepared.proposal.desired;
 }
 

@@ -9,10 +9,10 @@
 
 namespace neap::fleet {
 NEAP_MEMBERS(Binding, node, instance, since, config, address, key, joined, released, machine, group, role, grace,
-             leaves, kept_until)
+             leaves, kept_until, fell_back, hour)
 NEAP_MEMBERS(Setback, node, cause, at, config, failed_boots)
 NEAP_MEMBERS(Outage, group, cause, at, attempt, failed_boots, closures)
-NEAP_MEMBERS(PendingLaunch, group, count, token, least, machine)
+NEAP_MEMBERS(PendingLaunch, group, count, token, least, machine, falls_back, hour, since)
 NEAP_MEMBERS(Requeue, job, restarts, since, pending_since, spared)
 }  // namespace neap::fleet
 
@@ -35,6 +35,7 @@ Path name_of(const fleet::Outage& outage) { return Path("outages") / short_diges
 Path name_of(const fleet::PendingLaunch& launch) { return Path("launches") / short_digest(launch.group.text()); }
 Path name_of(const fleet::Requeue& requeue) { return Path("requeues") / short_digest(requeue.job.text()); }
 Path name_of(const Layout& /*layout*/) { return "layout"; }
+Path name_of(const Spend& /*spend*/) { return "spend"; }
 Path name_of(const Verdict& /*verdict*/) { return "verdict"; }
 
 constexpr auto staging = "staged";
@@ -111,6 +112,7 @@ Result<LedgerFiles> LedgerFiles::open(const Path& directory) {
   NEAP_TRY(disk.load(ledger.requeues, &fleet::Requeue::job));
   NEAP_TRY(disk.load(ledger.layout));
   NEAP_TRY(disk.load(ledger.verdict));
+  ledger.spend = NEAP_TRY(read_document<Spend>(disk.file_of(Spend{})));
   return files;
 }
 

@@ -35,6 +35,7 @@ Result<> Loop::heed() {
   const Holdings holdings = vault_.holdings_for(desired);
   roster_.set_holdings(holdings);
   unread_secrets_ = holdings.findings;
+  keeper_.set_prices(wishes_.prices());
   return keeper_.heed(desired, NEAP_TRY(read_file_if_present(layout::site_settings)).value_or(layout::no_site_settings),
                       holdings.stamp);
 }

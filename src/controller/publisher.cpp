@@ -26,6 +26,7 @@ void keep_latest(std::vector<Event>& events) {
 // What an operator may be waiting for, without what changes with every job and every boot step.
 Status essence_of(Status status) {
   status.written = {};
+  if (status.spend) status.spend = {.rate = status.spend->rate, .caps = status.spend->caps};
   for (auto& node : status.nodes) {
     if (node.condition == "busy") node.condition = "idle";
     node.slurm_state.clear();

@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "base/parallel.h"
 #include "deploy/shapes.h"
+#include "deploy/stored_prices.h"
 #include "deploy/update.h"
 #include "provider/programs.h"
 #include "slurm/installation.h"
@@ -277,6 +278,7 @@ Result<Desired> converge(Cluster& cluster, const Order& order, const Proposal& p
   }
   const auto lease = NEAP_TRY(Lease::take(*cluster.store, is_new ? ClusterState::creating : ClusterState::updating));
   if (progress.begun) NEAP_TRY(progress.begun());
+  NEAP_TRY(store_prices(*cluster.store, order.prices));
   auto found = NEAP_TRY(cluster.resources->find());
   const Proposal fresh = propose_for(cluster, proposal.desired, std::move(found),
                                      NEAP_TRY(examine_if_there(cluster, Asker::lease_holder)));

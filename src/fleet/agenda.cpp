@@ -15,12 +15,16 @@ Goal goal_of(const Spec& spec, Group group, const Agenda& agenda, int starts) {
   const std::string own = digest_of(config);
   // Head and login nodes hear of every update, for OnNodeUpdated and to try a failed one again.
   const int revision = group.role == Role::compute ? 0 : agenda.revision;
+  // A launch that one cap has refused may suit another.
+  const std::string caps =
+      spec.caps == Caps{} ? ""
+                          : fmt::format(".{}.{}", spec.caps.per_hour.value_or(-1), spec.caps.per_month.value_or(-1));
   return {.group = std::move(group),
           .node_config = config,
           .config = short_digest(
               fmt::format("{} {} {} {}{}", own, agenda.layout, revision, agenda.site_settings, agenda.secrets)),
           .machine = machine_digest(config),
-          .attempt = fmt::format("{}.{}", own, starts)};
+          .attempt = fmt::format("{}.{}{}", own, starts, caps)};
 }
 
 // The head serves a volume only once it has taken the update.
@@ -38,7 +42,7 @@ void add_canaries(Agenda& agenda, const Desired& desired) {
     goal.purpose = Purpose::canary;
     std::erase_if(goal.node_config.mounts,
                   [&](const Mount& mount) { return is_yet_to_be_served(mount, desired.spec); });
-    goal.group.name = GroupName(fmt::format("{}{}", canary_mark, goal.group.name));
+    goal.group.name = canary_of(goal.group.name);
     goal.group.static_nodes = {NodeName(fmt::format("neap-canary-{}", ++number))};
     goal.group.dynamic_nodes.clear();
     goal.machine = goal.attempt = desired.trial;
@@ -73,6 +77,8 @@ Agenda agenda_for(const Desired& desired, Scheduling scheduling, int revision, s
   if (!desired.skips_canaries) add_canaries(agenda, desired);
   return agenda;
 }
+
+GroupName canary_of(const GroupName& group) { return GroupName(fmt::format("{}{}", canary_mark, group)); }
 
 GroupName launched_as(const GroupName& group) {
   return group.text().starts_with(canary_mark) ? GroupName(group.text().substr(canary_mark.size())) : group;

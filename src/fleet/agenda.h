@@ -50,6 +50,7 @@ struct Agenda {
 Agenda agenda_for(const Desired& desired, Scheduling scheduling, int revision, std::string site_settings,
                   std::string program, std::string secrets = {});
 
+GroupName canary_of(const GroupName& group);
 // The provider's name for a goal's group.
 GroupName launched_as(const GroupName& group);
 

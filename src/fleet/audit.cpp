@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "fleet/caps.h"
 #include "fleet/setback.h"
 
 namespace neap::fleet {
@@ -40,7 +41,7 @@ std::optional<Finding> withholding_of(const slurm::NodeRecord& record, const slu
                      "once the cause has passed: " + way_back(state)};
     case Author::neap: break;
   }
-  for (const Error& intended : {fleet_stopped(), redefinition()}) {
+  for (const Error& intended : {fleet_stopped(), redefinition(), hourly_cap(), monthly_cap(), spent_cap()}) {
     if (record.reason == slurm::own_reason(intended.cause))
       return Finding{intended.code, Severity::note, intended.cause, intended.fix};
   }

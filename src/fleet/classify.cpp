@@ -1,5 +1,6 @@
 #include "fleet/classify.h"
 
+#include "fleet/caps.h"
 #include "fleet/setback.h"
 
 namespace neap::fleet {
@@ -218,14 +219,20 @@ std::vector<Assessed> assess(const World& world, const Agenda& agenda) {
     const Binding* binding = find_in(world.ledger.bindings, name);
     add(removed_goal(binding != nullptr ? binding->role : Role::compute), name, false, nullptr);
   }
+  for (const auto& [each, cause] : beyond_the_allowance(world, all)) {
+    each->node.cap = cause;
+    each->condition = classify(each->node);
+  }
   return all;
 }
 
-std::map<NodeName, Spell> spells_after(std::span<const Assessed> nodes) {
+std::map<NodeName, Spell> spells_after(std::span<const Assessed> nodes, const Budget& budget) {
   std::map<NodeName, Spell> spells;
   for (const auto& [node, condition] : nodes) {
     const bool is_stale = node.is_stale();
-    if (!is_stale && keeping_of(condition) != Keeping::passing && condition != stopping) continue;
+    const bool is_timed = keeping_of(condition) == Keeping::passing || condition == stopping ||
+                          (condition == idle && budget.reserves.contains(node.goal->group.name));
+    if (!is_stale && !is_timed) continue;
     Spell spell = node.spell != nullptr ? *node.spell : Spell{};
     if (spell.condition != condition) spell.since = node.now;
     spell.condition = condition;

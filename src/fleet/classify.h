@@ -17,7 +17,7 @@ std::optional<Duration> deadline_of(Condition condition, const Node& node);
 std::vector<Assessed> assess(const World& world, const Agenda& agenda);
 
 // For the next pass.
-std::map<NodeName, Spell> spells_after(std::span<const Assessed> nodes);
+std::map<NodeName, Spell> spells_after(std::span<const Assessed> nodes, const Budget& budget = {});
 
 // Other nodes need its /home and its slurmctld.
 bool head_is_ready(const World& world);

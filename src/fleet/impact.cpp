@@ -121,6 +121,7 @@ void add_scheduling(std::vector<Change>& changes, const Scheduling& a, const Sch
                     .in("CustomSlurmSettings", x.settings, y.settings)
                     .in("JobExclusiveAllocation", x.exclusive, y.exclusive)
                     .in("when its nodes are released", x.powers_down_on_idle, y.powers_down_on_idle)
+                    .in("SpareNodes", x.spare_nodes, y.spare_nodes)
                     .in("whether it is the default", x.is_default, y.is_default)
                     .in("its shared nodes", x.borrowed, y.borrowed),
                 Takes::reload);
@@ -159,6 +160,8 @@ void add_the_rest(std::vector<Change>& changes, const Spec& a, const Spec& b) {
           .in("ScalingStrategy", a.scaling, b.scaling)
           .in("QueueUpdateStrategy", a.update_strategy, b.update_strategy)
           .in("HoldFailedNodes", a.hold_failed_nodes, b.hold_failed_nodes)
+          .in("SpendCap", a.caps, b.caps)
+          .in("OnDemandFallback", a.fallback_queues, b.fallback_queues)
           .in("DirectoryService", a.logins.directory, b.logins.directory)
           .in("SshNeedsJob", a.logins.need_a_job, b.logins.need_a_job)
           .in("MungeKeySecretArn", a.munge_key_secret, b.munge_key_secret)

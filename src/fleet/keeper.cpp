@@ -4,7 +4,9 @@
 
 #include "base/hostlist.h"
 #include "fleet/launches.h"
+#include "fleet/spares.h"
 #include "fleet/summary.h"
+#include "spec/costs.h"
 
 namespace neap::fleet {
 namespace {
@@ -14,6 +16,12 @@ constexpr Duration layout_patience = 2s;
 // While busy nodes leave one by one, slurmctld is restarted no more often than this.
 constexpr Duration layout_period = 1min;
 constexpr Duration suspicious_listing_period = 5s;
+// Only the split between jobs and idle time is lost with a sum that was not recorded.
+constexpr Duration spend_period = 1min;
+// Spot is asked again after this.
+constexpr Duration shortage_memory = 1min;
+// A launch that is still unanswered by then is given up, if the caps no longer cover it.
+constexpr Duration launch_patience = 5min;
 constexpr std::size_t consoles_per_pass = 5;
 constexpr std::size_t instances_on_a_page = 500;
 
@@ -60,10 +68,19 @@ Result<> Keeper::heed(const Desired& desired, std::string site_settings, std::st
   site_settings_ = std::move(site_settings);
   secrets_ = std::move(secrets);
   around_.instances().follow(desired_);
+  meter_.follow(desired_, prices_);
+  reserves_ = reserves_of(desired_.spec);
+  spot_shortages_.clear();
   if (agenda_ == nullptr || layout.holdovers.empty()) layout_is_unserved_ = false;
   // The revision goes with the layout, so that OnNodeUpdated finds Slurm changed.
   layout_is_unserved_ ? serve(agenda_->scheduling, agenda_->revision) : serve(in_force(layout), desired_.revision);
   return {};
+}
+
+void Keeper::set_prices(const Prices& prices) {
+  if (prices == prices_) return;
+  prices_ = prices;
+  if (agenda_ != nullptr) meter_.follow(desired_, prices_);
 }
 
 void Keeper::serve(Scheduling scheduling, int revision) {
@@ -86,17 +103,17 @@ Pass Keeper::pass() {
   World world = around_.recall();
   serve_layout_if_ripe(world);
   observe(world);
+  draw_up_budget(world);
   const auto nodes = assess(world, *agenda_);
-  if (needs_jobs(world, nodes)) {
-    auto jobs = around_.read_jobs();
-    if (jobs) {
-      world.jobs = *std::move(jobs);
-    } else {
-      attempt("slurm_unreachable", "cannot read Slurm's jobs", Failure(jobs.error()));
-    }
-  }
+  read_jobs(world, nodes);
   read_consoles(world, nodes);
-  const Plan planned = plan(world, nodes);
+  Plan planned = plan(world, nodes);
+  if (meter_.is_on()) {
+    const auto& recorded = world.ledger.spend;
+    const bool is_due =
+        !world.full_disk && (!recorded || std::chrono::abs(world.now - recorded->until) >= spend_period);
+    if (is_due || !planned.records.unbound.empty()) planned.records.spend = meter_.spend();
+  }
   bool is_put_off = false;
   if (act(planned)) {
     for (const auto& wanted : planned.launches) {
@@ -115,12 +132,13 @@ Pass Keeper::pass() {
 
   pass_.status = summarise(world, nodes, troubles_, unsettled_);
   std::ranges::move(around_.instances().blind_spots(), std::back_inserter(pass_.status.findings));
+  if (meter_.is_on()) pass_.status.spend = meter_.report();
   if (pass_.status.settled) unsettled_.reset();
   const Duration pause = pause_after(planned, nodes, pace_);
   pass_.pause = !troubles_.empty() || is_put_off                ? 1s
                 : pass_.status.applied || !head_is_ready(world) ? pause
                                                                 : std::min<Duration>(pause, 100ms);
-  spells_ = spells_after(nodes);
+  spells_ = spells_after(nodes, world.budget);
   std::set<std::string> codes;
   for (const auto& trouble : troubles_) {
     if (codes.insert(trouble.code).second && !told_troubles_.contains(trouble.code))
@@ -200,6 +218,23 @@ void Keeper::list_instances(World& world) {
   world.instances = listing_;
 }
 
+void Keeper::draw_up_budget(World& world) {
+  if (meter_.is_on()) meter_.read(world);
+  world.budget.reserves = reserves_;
+  std::erase_if(spot_shortages_,
+                [&](const auto& each) { return std::chrono::abs(world.now - each.second) > shortage_memory; });
+  for (const auto& [group, since] : spot_shortages_) world.budget.short_of_spot.insert(group);
+}
+
+void Keeper::read_jobs(World& world, std::span<const Assessed> nodes) {
+  const bool for_the_meter = meter_.wants_jobs(nodes);
+  if (!for_the_meter && !needs_jobs(world, nodes)) return;
+  auto jobs = around_.read_jobs();
+  if (!jobs) return void(attempt("slurm_unreachable", "cannot read Slurm's jobs", Failure(jobs.error())));
+  if (for_the_meter) meter_.share_out(*jobs);
+  world.jobs = *std::move(jobs);
+}
+
 void Keeper::read_consoles(World& world, std::span<const Assessed> nodes) {
   for (const auto& assessed : nodes) {
     if (world.consoles.size() >= consoles_per_pass) return;
@@ -227,29 +262,69 @@ bool Keeper::act(const Plan& plan) {
   return true;
 }
 
+bool Keeper::turns_to_on_demand(const Goal& goal, const PendingLaunch& asked, const provider::LaunchOutcome& outcome) {
+  if (!outcome.refusal) return false;
+  if (asked.falls_back) spot_shortages_.erase(asked.group);
+  const bool is_short = outcome.refusal->code == "no_capacity" || outcome.refusal->code == "quota";
+  const bool is_canary = goal.purpose == Purpose::canary;
+  if (asked.falls_back || !is_short ||
+      !falls_back(is_canary ? *desired_.other : desired_.spec,
+                  {.name = launched_as(asked.group), .machine = goal.group.machine}))
+    return false;
+  spot_shortages_[asked.group] = around_.now();
+  tell({"fallback", fmt::format("{} takes on-demand instances for now: {}", asked.group, outcome.refusal->cause)}, {});
+  return true;
+}
+
+// Any instances of it are orphans now.
+Result<> Keeper::abandon(const PendingLaunch& launch, const World& world) {
+  Records records{.ended_launches = {launch.group}};
+  if (meter_.is_on()) {
+    const auto claimed = claimed_instances(world.ledger);
+    const auto is_its = [&](const auto& each) {
+      return each.second.group == launched_as(launch.group) && !claimed.contains(each.first);
+    };
+    meter_.make_up(launch, world.instances ? std::ranges::count_if(*world.instances, is_its) : launch.count);
+    records.spend = meter_.spend();
+  }
+  return around_.record(records);
+}
+
 Result<bool> Keeper::launch(const Launch& launch, const World& world, std::span<const Assessed> nodes) {
   const auto goal = std::ranges::find(agenda_->goals, launch.group, [](const Goal& each) { return each.group.name; });
-  if (goal == agenda_->goals.end()) {
-    NEAP_TRY(around_.record({.ended_launches = {launch.group}}));  // any instances of it are orphans now
+  const PendingLaunch* unsettled = find_in(world.ledger.launches, launch.group);
+  const auto& allowance = world.budget.allowance;
+  const bool is_overdrawn =
+      unsettled != nullptr && allowance && allowance->hourly < 0 && world.now - unsettled->since > launch_patience;
+  if (goal == agenda_->goals.end() || (is_overdrawn && goal->group.role == Role::compute)) {
+    NEAP_TRY(abandon(unsettled != nullptr ? *unsettled : PendingLaunch{launch.group}, world));
     return true;
   }
-  const PendingLaunch* unsettled = find_in(world.ledger.launches, launch.group);
-  const PendingLaunch pending = unsettled != nullptr
-                                    ? *unsettled
-                                    : PendingLaunch{launch.group, static_cast<int>(launch.nodes.size()),
-                                                    around_.new_token(), launch.least, goal->machine};
+  const PendingLaunch pending =
+      unsettled != nullptr ? *unsettled : PendingLaunch{launch.group,        static_cast<int>(launch.nodes.size()),
+                                                        around_.new_token(), launch.least,
+                                                        goal->machine,       launch.falls_back,
+                                                        launch.hour,         world.now};
   if (unsettled == nullptr) NEAP_TRY(around_.record({.launches = {pending}}));
   provider::LaunchRequest request{.group = launched_as(pending.group),
                                   .count = pending.count,
                                   .token = pending.token,
                                   .boot = boot_,
                                   .least = pending.least,
-                                  .of_other = goal->purpose == Purpose::canary};
+                                  .of_other = goal->purpose == Purpose::canary,
+                                  .falls_back = pending.falls_back};
   request.boot.role = goal->group.role;
   request.boot.architecture = goal->group.machine.architecture;
   if (!boot_.program.empty()) request.boot.program = agenda_->program_for(request.boot.architecture);
-  const provider::LaunchOutcome outcome = NEAP_TRY(around_.instances().launch(request));
-  return act(settle(launch, pending, outcome, world, nodes)) && !outcome.refusal;
+  provider::LaunchOutcome outcome = NEAP_TRY(around_.instances().launch(request));
+  // The nodes that it has not served stay wanted, and keep their jobs.
+  if (turns_to_on_demand(*goal, pending, outcome)) outcome.refusal.reset();
+  Plan settled = settle(launch, pending, outcome, world, nodes);
+  if (unsettled != nullptr && meter_.is_on()) {
+    meter_.make_up(pending, outcome.launched.size());
+    settled.records.spend = meter_.spend();
+  }
+  return act(settled) && !outcome.refusal;
 }
 
 }  // namespace neap::fleet

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "fleet/meter.h"
 #include "fleet/plan.h"
 #include "provider/provider.h"
 
@@ -43,6 +44,8 @@ class Keeper {
   // Must succeed once before the first pass.
   // `secrets` differs whenever those that nodes are given do.
   Result<> heed(const Desired& desired, std::string site_settings, std::string secrets = {});
+  // Without any, and without a cap, nothing is metered.
+  void set_prices(const Prices& prices);
   Pass pass();
 
  private:
@@ -50,10 +53,15 @@ class Keeper {
   void serve_layout_if_ripe(World& world);
   void observe(World& world);
   void list_instances(World& world);
+  void draw_up_budget(World& world);
+  void read_jobs(World& world, std::span<const Assessed> nodes);
   void read_consoles(World& world, std::span<const Assessed> nodes);
   bool act(const Plan& plan);
   // False if the world has changed too much for this pass to go on launching.
   Result<bool> launch(const Launch& launch, const World& world, std::span<const Assessed> nodes);
+  // Whether a Spot launch's refusal is to be answered on demand, rather than by closing its nodeset.
+  bool turns_to_on_demand(const Goal& goal, const PendingLaunch& asked, const provider::LaunchOutcome& outcome);
+  Result<> abandon(const PendingLaunch& launch, const World& world);
   void tell(const News& news, std::span<const NodeName> nodes);
   // Notes a failure for the status, and goes on.
   bool attempt(std::string_view code, std::string_view what, const Result<>& result);
@@ -74,6 +82,11 @@ class Keeper {
   std::optional<std::map<InstanceId, provider::Instance>> listing_;
   Time listed_;
   std::optional<ClusterState> unsettled_ = ClusterState::creating;
+
+  Prices prices_;
+  Meter meter_;
+  std::map<GroupName, Reserve> reserves_;
+  std::map<GroupName, Time> spot_shortages_;
 
   std::vector<Finding> troubles_;
   std::set<std::string> told_troubles_;

@@ -24,9 +24,11 @@ struct Binding {
   std::string machine;    // the digest of its fixed part; none if its agent is too old to take updates
   GroupName group;
   Role role = Role::compute;
-  Duration grace{};  // of a login node, for when its pool is gone
-  Time leaves;       // if set, its users or jobs have been told to go by then
-  Time kept_until;   // if set, it failed to boot and is kept for debugging
+  Duration grace{};          // of a login node, for when its pool is gone
+  Time leaves;               // if set, its users or jobs have been told to go by then
+  Time kept_until;           // if set, it failed to boot and is kept for debugging
+  bool fell_back = false;    // it is on demand, although its group is of Spot instances
+  std::optional<Cost> hour;  // at the prices of its launch, if there were any
   bool operator==(const Binding&) const = default;
 };
 
@@ -58,6 +60,9 @@ struct PendingLaunch {
   std::string token;
   int least = 0;
   std::string machine;
+  bool falls_back = false;
+  std::optional<Cost> hour;  // of each instance
+  Time since;
   bool operator==(const PendingLaunch&) const = default;
 };
 
@@ -79,10 +84,12 @@ struct Ledger {
   std::map<slurm::JobId, Requeue> requeues;
   Layout layout;
   Verdict verdict;
+  std::optional<Spend> spend;
 };
 
 // Changes to the ledger, in the order in which they are written. A crash may leave any first part of them.
 struct Records {
+  std::optional<Spend> spend;
   std::vector<Requeue> requeues;
   std::vector<slurm::JobId> ended_requeues;
   std::vector<Outage> outages;
@@ -123,6 +130,7 @@ Result<> apply(const Records& records, Ledger& ledger, Disk& disk) {
     into = *record;
     return {};
   };
+  NEAP_TRY(set(records.spend, ledger.spend));
   NEAP_TRY(put(records.requeues, ledger.requeues, &Requeue::job));
   NEAP_TRY(drop(records.ended_requeues, ledger.requeues));
   NEAP_TRY(put(records.outages, ledger.outages, &Outage::group));

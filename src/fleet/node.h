@@ -32,6 +32,7 @@ struct Node {
   const Outage* outage = nullptr;    // likewise
   const Spell* spell = nullptr;
   const Error* closure = nullptr;  // of its group
+  const Error* cap = nullptr;      // that leaves no room for it
 
   Role role() const { return goal->group.role; }
   bool belongs_in_slurm() const { return role() == Role::compute && goal->purpose != Purpose::canary; }

@@ -5,6 +5,7 @@
 #include "fleet/launches.h"
 #include "fleet/remedies.h"
 #include "fleet/setback.h"
+#include "fleet/spares.h"
 
 namespace neap::fleet {
 namespace {
@@ -179,6 +180,7 @@ Plan plan(const World& world, std::span<const Assessed> nodes) {
   plan_orphans(draft);
   plan_layout(draft, nodes);
   plan_verdict(draft, nodes);
+  plan_spares(draft, nodes);
   plan_launches(draft, nodes);
   return std::move(draft).finish();
 }

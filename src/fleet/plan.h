@@ -23,6 +23,8 @@ struct Launch {
   GroupName group;
   std::vector<NodeName> nodes;  // may be empty, if a pending launch only has to be settled
   int least = 0;
+  bool falls_back = false;
+  std::optional<Cost> hour;  // of each node, if there are prices
   bool operator==(const Launch&) const = default;
 };
 

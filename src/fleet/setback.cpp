@@ -124,6 +124,7 @@ std::optional<Error> bar_on(const Node& node) {
   if (node.closure != nullptr) return *node.closure;
   if (node.setback != nullptr && node.now < end_of_hold(*node.setback)) return node.setback->cause;
   if (node.outage != nullptr && node.now < end_of_hold(*node.outage)) return node.outage->cause;
+  if (node.cap != nullptr) return *node.cap;
   return std::nullopt;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hostlist.h"
+#include "fleet/caps.h"
 #include "fleet/setback.h"
 
 namespace neap::fleet {
@@ -20,8 +21,9 @@ Finding finding_of(const Error& cause, Severity severity) {
 }
 
 Finding failure(const Error& cause) {
-  if (cause == fleet_stopped() || cause == redefinition()) return finding_of(cause, Severity::note);
-  return finding_of(cause, is_a_loss(cause) ? Severity::warning : Severity::error);
+  if (cause == fleet_stopped() || cause == redefinition() || cause == hourly_cap())
+    return finding_of(cause, Severity::note);
+  return finding_of(cause, is_a_loss(cause) || is_a_cap(cause) ? Severity::warning : Severity::error);
 }
 
 Finding operators_choice(const Node& node) {
@@ -102,7 +104,7 @@ std::optional<Finding> remark_on(const Assessed& assessed) {
     return finding_of({ailment->code, ailment->cause, node.role() == Role::head ? rebuild : ailment->fix},
                       Severity::warning);
   }
-  if (node.setback != nullptr && !is_in_service(condition) &&
+  if (node.setback != nullptr && !is_a_cap(node.setback->cause) && !is_in_service(condition) &&
       (node.binding == nullptr || !node.binding->joined || node.binding->released)) {
     const Error& cause = node.setback->cause;
     if (is_a_loss(cause)) return finding_of(cause, node.is_static ? Severity::warning : Severity::note);
@@ -163,7 +165,7 @@ bool is_awaited(const Assessed& assessed, Time updated) {
   // One that was lost during an update is no part of it.
   const bool was_lost_meanwhile =
       node.setback != nullptr && is_a_loss(node.setback->cause) && node.setback->at <= updated + watch_period;
-  if (!node.is_static || was_lost_meanwhile || node.closure != nullptr) return false;
+  if (!node.is_static || was_lost_meanwhile || node.closure != nullptr || node.cap != nullptr) return false;
   return !is_in_service(condition) && !is_one_of(condition, {held, draining, unresponsive, reclaimed});
 }
 

@@ -2,6 +2,7 @@
 
 // All that the controller knows at one moment.
 
+#include "fleet/budget.h"
 #include "fleet/condition.h"
 #include "fleet/ledger.h"
 #include "provider/instances.h"
@@ -22,7 +23,8 @@ struct World {
   std::map<InstanceId, Duration> silences;
   std::map<InstanceId, std::string> consoles;
   std::map<NodeName, Spell> spells;
-  std::map<GroupName, Error> closures;  // of groups that the provider has no place for
+  std::map<GroupName, Error> closures;  // of groups that the provider has no place for, or the caps no money
+  Budget budget;
   std::optional<Error> full_disk;
   Time updated;                     // when this controller last saw the operator's wishes change
   bool layout_is_unserved = false;  // the agenda does not have the ledger's latest yet

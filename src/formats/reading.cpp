@@ -9,6 +9,7 @@
 #include "formats/parallelcluster/rules.h"
 #include "formats/parallelcluster/services.h"
 #include "formats/parallelcluster/slurm_settings.h"
+#include "formats/parallelcluster/spending.h"
 #include "formats/parallelcluster/storage.h"
 #include "formats/parallelcluster/translate.h"
 #include "formats/parallelcluster/validate.h"
@@ -66,6 +67,7 @@ Reading read_parallelcluster(const yaml::Node& root, std::optional<ProviderKind>
                   "use --provider local, or describe the cluster in a Cluster Toolkit blueprint"});
   }
   if (spec.provider == ProviderKind::aws) parallelcluster::add_aws_settings(file, spec, report);
+  parallelcluster::read_spending(file["Neap"], spec, report);
   return reading;
 }
 
@@ -83,6 +85,7 @@ Reading read_toolkit(const yaml::Node& root, std::optional<ProviderKind> provide
   reading.spec->scheduling.accounting = {.keeper = Bookkeeper::head, .is_implied = true};
   parallelcluster::read_own_services(file["Neap"], reading, report);
   toolkit::read_toolkit(root, extras, reading, report);
+  parallelcluster::read_spending(file["Neap"], *reading.spec, report);
   return reading;
 }
 

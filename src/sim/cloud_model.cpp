@@ -48,8 +48,13 @@ Result<provider::LaunchOutcome> CloudModel::launch(const provider::LaunchRequest
     if (count < request.least && dice_.one_in(2)) count = 0;  // not every cloud can keep that promise
     outcome.refusal = Error{"no_capacity", "the zone has run out", "wait"};
   }
+  if (is_new && !has_spot && !request.falls_back) {
+    count = 0;
+    outcome.refusal = Error{"no_capacity", "there are no Spot instances", "wait"};
+  }
   for (; count > 0; --count) {
     ModelInstance& instance = start(request.group, now);
+    instance.fell_back = request.falls_back;
     if (mishaps_.strikes(Mishap::failed_boot, 2)) instance.boot = ModelInstance::Boot::fails;
     if (mishaps_.strikes(Mishap::silent_boot, 5)) instance.boot = ModelInstance::Boot::never_reports;
     outcome.launched.push_back(instance.listed.id);

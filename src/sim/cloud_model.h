@@ -13,6 +13,7 @@ struct ModelInstance {
   Boot boot = Boot::succeeds;
   Duration boot_time{};
   Time ends;  // if set, it is terminated by then
+  bool fell_back = false;
   bool is_hung = false;
   bool cannot_clean_up = false;
 
@@ -41,6 +42,7 @@ class CloudModel {
 
   std::map<InstanceId, ModelInstance> instances;  // those that have not ended
   int started = 0;
+  bool has_spot = true;  // if not, it grants only requests that fall back
 
  private:
   Dice& dice_;

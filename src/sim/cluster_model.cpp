@@ -176,6 +176,7 @@ Result<provider::LaunchOutcome> ClusterModel::launch(const provider::LaunchReque
   launched_by_[request.token] += cloud.started - before;
   if (launched_by_[request.token] > request.count)
     violate(fmt::format("two instances were started for one node of {}", request.group));
+  if (after_launch && cloud.started > before) after_launch();
   between_actions();
   return outcome;
 }
@@ -266,6 +267,7 @@ void ClusterModel::run_controller() {
   try {
     if (!keeper_) keeper_ = std::make_unique<fleet::Keeper>(static_cast<Surroundings&>(*this), pace, BootData{}, "");
     const bool has_begun = agenda_ != nullptr;
+    keeper_->set_prices(prices);
     if (!keeper_->heed(desired, "") && !has_begun) throw Crash{};
     fleet::Pass pass = keeper_->pass();
     status = std::move(pass.status);
@@ -276,16 +278,21 @@ void ClusterModel::run_controller() {
     if (status.applied && status.capacity.usable + named < status.capacity.configured)
       violate("a node is unusable with no stated cause");
   } catch (const Crash&) {
-    note("the controller crashes");
-    keeper_.reset();
-    agenda_.reset();
-    controller_starts_ = now_ + dice.seconds(1, 5);
-    for (auto& [id, instance] : cloud.instances) instance.told.reset();
+    crash_controller(dice.seconds(1, 5));
   }
 }
 
-void ClusterModel::step() {
-  now_ += dice.seconds(1, 4);
+void ClusterModel::crash_controller(Duration downtime) {
+  note("the controller crashes");
+  keeper_.reset();
+  agenda_.reset();
+  controller_starts_ = now_ + downtime;
+  for (auto& [id, instance] : cloud.instances) instance.told.reset();
+  if (bug_ == PlantedBug::spend_not_kept) ledger_.spend.reset();
+}
+
+void ClusterModel::step(Duration stride) {
+  now_ += stride;
   cloud.tick(now_);
   for (const auto& [node, binding] : ledger_.bindings) {
     const auto found = cloud.instances.find(binding.instance);

@@ -17,7 +17,11 @@ class ClusterModel final : fleet::Surroundings, provider::Instances {
 
   void create(const Spec& spec);
   // A few seconds pass, and the controller makes a pass if it runs.
-  void step();
+  void step() { step(dice.seconds(1, 4)); }
+  void step(Duration stride);
+  void crash_controller(Duration downtime);
+  // Before `create`.
+  void set_time(Time time) { now_ = time; }
   // Steps until `done`. False if `patience` runs out, or an invariant is broken.
   bool run_until(const std::function<bool()>& done, Duration patience);
 
@@ -35,8 +39,10 @@ class ClusterModel final : fleet::Surroundings, provider::Instances {
   CloudModel cloud{dice, mishaps};
   SlurmModel slurm;
   Desired desired;
+  Prices prices;
   Status status;
-  std::string violation;  // the first
+  std::function<void()> after_launch;  // of any instance
+  std::string violation;               // the first
   Time disk_full_until;
   bool forgives_harm = false;  // Slurm's state has been forged, so it is no guide to which nodes are busy
 

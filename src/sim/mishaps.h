@@ -42,6 +42,6 @@ class Mishaps {
 };
 
 // Faults in the code under test. They sit between the keeper and the models, and show that the invariants can fail.
-enum class PlantedBug { none, failed_listing_is_empty, no_idempotency_token, no_latch_cure };
+enum class PlantedBug { none, failed_listing_is_empty, no_idempotency_token, no_latch_cure, spend_not_kept };
 
 }  // namespace neap::sim

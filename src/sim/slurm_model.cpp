@@ -61,6 +61,7 @@ std::vector<int> SlurmModel::configure(const Scheduling& scheduling) {
           node.partition = partition.name;
           node.shape = nodeset.shape;
           node.is_static = range == &nodeset.static_nodes;
+          node.never_idles_out = node.is_static || partition.spare_nodes > 0;
         }
       }
     }
@@ -183,7 +184,7 @@ void SlurmModel::save_power(ModelNode& node, Time now) {
     node.requested = now;
   }
   const bool has_idled =
-      !node.is_static && idle_time_ && node.last_busy != Time() && now - node.last_busy > *idle_time_;
+      !node.never_idles_out && idle_time_ && node.last_busy != Time() && now - node.last_busy > *idle_time_;
   if (!was_powered_down && node.is_up() && node.job == 0 && node.completing == 0 && (node.power_down || has_idled)) {
     node.powering_down = true;
     node.power_down = node.not_responding = node.down = node.drain = false;

@@ -15,6 +15,7 @@ struct ModelNode {
   std::string partition;
   Shape shape;
   bool is_static = false;
+  bool never_idles_out = false;
   bool down = false;
   bool drain = false;
   bool powered_down = true;

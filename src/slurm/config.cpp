@@ -186,8 +186,17 @@ std::string render_partition(const Partition& partition, Version version) {
   }
   if (partition.is_default) settings.push_back({"Default", "YES"});
   if (partition.exclusive) settings.push_back({"OverSubscribe", "EXCLUSIVE"});
-  if (partition.powers_down_on_idle && version >= Version{23, 2}) settings.push_back({"PowerDownOnIdle", "YES"});
-  return text + render_line(settings, partition.settings);
+  SlurmSettings own = partition.settings;
+  if (partition.spare_nodes > 0) {
+    // The controller releases its nodes, as Slurm cannot be told to leave any few of them idle.
+    std::erase_if(own, [](const SlurmSetting& each) {
+      return equal_ignoring_case(each.key, "SuspendTime") || equal_ignoring_case(each.key, "PowerDownOnIdle");
+    });
+    settings.push_back({"SuspendTime", "INFINITE"});
+  } else if (partition.powers_down_on_idle && version >= Version{23, 2}) {
+    settings.push_back({"PowerDownOnIdle", "YES"});
+  }
+  return text + render_line(settings, own);
 }
 
 bool is_hooked_prolog(const Scheduling& scheduling, const SlurmSettings& line) {

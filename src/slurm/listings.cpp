@@ -68,7 +68,7 @@ Result<> add_reasons(NodeReports& nodes, std::string_view text, std::string_view
 
 Result<std::vector<Job>> parse_job_listing(std::string_view text, std::string_view terminator) {
   std::vector<Job> jobs;
-  for (const auto& fields : NEAP_TRY(records_in("squeue", text, terminator, 13))) {
+  for (const auto& fields : NEAP_TRY(records_in("squeue", text, terminator, 15))) {
     const auto restarts = parse_integer(fields[2]);
     if (!restarts) return unreadable("squeue", fields[0]);
     const auto partitions = split(fields[3], ',');
@@ -87,7 +87,9 @@ Result<std::vector<Job>> parse_job_listing(std::string_view text, std::string_vi
                     .label = std::string(fields[10]),
                     .is_batch = fields[5] != "0",
                     .cpus_per_node = least_count_in(fields[11]),
-                    .features = fields[12] == "(null)" ? "" : std::string(fields[12])});
+                    .features = fields[14] == "(null)" ? "" : std::string(fields[14]),
+                    .user = std::string(fields[12]),
+                    .cpus = least_count_in(fields[13])});
   }
   return jobs;
 }

@@ -47,7 +47,7 @@ struct Job {
 inline constexpr auto job_listing_format =
     "JobID:0|,State:0|,RestartCnt:0|,Partition:0|,NumNodes:0|,BatchFlag:0|,Requeue:0|,NodeList:0|,ReqNodes:0|,Reason:0|"
     ","
-    "JobArrayID:0|,MinCpus:0|,Feature:0";
+    "JobArrayID:0|,MinCpus:0|,UserName:0|,NumCPUs:0|,Feature:0";
 Result<std::vector<Job>> parse_job_listing(std::string_view text, std::string_view terminator);
 
 }  // namespace neap::slurm

@@ -64,9 +64,9 @@ TEST(NodeReports, FindEachNameOnceAsTheyGrow) {
 
 TEST(Listings, RefuseWhatTheyCannotRead) {
   EXPECT_FALSE(parse_node_listing("idle\n"));
-  EXPECT_FALSE(parse_job_listing("1|PENDING|x|q|1|1|1|||None|1|1||k7\n", "|k7"));
-  EXPECT_FALSE(parse_job_listing("1|PENDING|0|q|1|1|1|||None|1|1|\n", "|k7"));
-  EXPECT_EQ(parse_job_listing("7|RUNNING|2|a,b|2-4|1|1|n-[1-2]||None|6_1|4|x|y|k7\n", "|k7")->at(0),
+  EXPECT_FALSE(parse_job_listing("1|PENDING|x|q|1|1|1|||None|1|1|u|1||k7\n", "|k7"));
+  EXPECT_FALSE(parse_job_listing("1|PENDING|0|q|1|1|1|||None|1|1|u|1|\n", "|k7"));
+  EXPECT_EQ(parse_job_listing("7|RUNNING|2|a,b|2-4|1|1|n-[1-2]||None|6_1|4|ada|8|x|y|k7\n", "|k7")->at(0),
             (Job{JobId("7"),
                  "RUNNING",
                  2,
@@ -79,7 +79,9 @@ TEST(Listings, RefuseWhatTheyCannotRead) {
                  "6_1",
                  true,
                  4,
-                 "x|y"}));
+                 "x|y",
+                 "ada",
+                 8}));
   EXPECT_EQ(parse_version("slurm-wlm 22.05.8\n"), (Version{22, 5}));
   EXPECT_EQ(parse_version("oops"), std::nullopt);
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "spec/costs.h"
+
 namespace neap {
 namespace {
 
@@ -45,6 +47,7 @@ Cost node_hour(const Prices& prices, const Machine& machine, Market market, std:
     cost.compute.unpriced.merge(price.unpriced);
   }
   cost.compute += look_up(prices, market, machine.gcp.accelerator_type) * machine.gcp.accelerators;
+  cost.storage = storage_month(prices, disks_of(machine)) * (1 / hours_in_a_month);
   return cost;
 }
 

@@ -33,6 +33,13 @@ def test_a_planted_bug_is_caught(bug, violation):
     assert done.returncode == 1 and violation in done.stdout, done.stdout
 
 
+def test_a_month_never_launches_past_its_cap():
+    done = simulate("months", 1, 2)
+    assert done.returncode == 0, done.stdout + done.stderr
+    forgetful = simulate("months", 1, 1, "spend-not-kept")
+    assert forgetful.returncode == 1 and "a launch passed the monthly cap" in forgetful.stdout
+
+
 # Each runs on a node of its own, all in step. Jobs start together, as each waits for a 30 s tick of Slurm's.
 HISTORIES = [
     "down resume power_down resume submit cancel",

@@ -87,12 +87,23 @@ constexpr Key user_keys[] = {
     boolean("Sudo").by_default("false").everywhere(),
     integer("Uid").between(1001, 2'147'483'647).everywhere(),
 };
+constexpr Key cap_keys[] = {
+    number("PerHour").at_least(0).everywhere(),
+    number("PerMonth").at_least(0).everywhere(),
+};
+constexpr Key own_queue_keys[] = {
+    string("Name").required().everywhere(),
+    boolean("OnDemandFallback").by_default("false").everywhere(),
+    integer("SpareNodes").at_least(0).by_default("0").everywhere(),
+};
 constexpr Key neap_keys[] = {
     boolean("Accounting").everywhere(),
     boolean("FastStart").by_default("true").everywhere(),
     integer("HoldFailedNodes").between(0, 10080).by_default("0").everywhere(),
     section("Local", neap_local_keys).on_local(),
     string("Provider").one_of("local aws gcp").by_default("aws").everywhere(),
+    section("Queues", own_queue_keys).list().everywhere(),
+    section("SpendCap", cap_keys).everywhere(),
     boolean("SshNeedsJob").by_default("false").everywhere(),
     section("Users", user_keys).list().everywhere(),
 };

@@ -197,7 +197,7 @@ TEST(Keys, NoneIsDroppedSilently) {
     if (is_honoured) {
       const Reading second = read_sample(chain, true, provider);
       EXPECT_NE(first.spec, second.spec);
-      EXPECT_EQ(second.spec.has_value(), path != "Scheduling.Scheduler");
+      EXPECT_EQ(second.spec.has_value(), path != "Scheduling.Scheduler" && path != "Neap.Queues[].Name");
     }
   }
 }
@@ -217,7 +217,8 @@ TEST(Keys, NoneIsDroppedSilentlyOnAws) {
 TEST(Keys, EachSurvivesTheStore) {
   for (const auto& [path, chain] : all_keys()) {
     for (const bool second_value : {false, true}) {
-      const auto spec = chain.back()->keys.empty() ? read_sample(chain, second_value, ProviderKind::aws).spec : std::nullopt;
+      const auto spec =
+          chain.back()->keys.empty() ? read_sample(chain, second_value, ProviderKind::aws).spec : std::nullopt;
       EXPECT_TRUE(!spec || decode<Desired>(encode(Desired{.spec = *spec}))->spec == *spec) << path;
     }
   }

@@ -7,6 +7,7 @@
 #include "provider/aws/marks.h"
 #include "provider/aws/names.h"
 #include "provider/aws/node/identity.h"
+#include "provider/aws/price_list.h"
 #include "provider/aws/resolve.h"
 #include "provider/aws/resources.h"
 #include "provider/aws/services/bulletin.h"
@@ -31,6 +32,7 @@ class Ec2Catalogue final : public Catalogue {
     return describe_shapes(site_, instance_types);
   }
   Result<std::optional<std::string>> slurm_version(const Spec& /*spec*/) override { return std::nullopt; }
+  Result<> add_prices(const Prices& wanted, Prices& prices) override { return add_list_prices(site_, wanted, prices); }
 
  private:
   Site site_;

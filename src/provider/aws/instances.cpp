@@ -132,7 +132,11 @@ std::vector<Finding> Ec2Instances::blind_spots() {
 
 Parameters fleet_request(const Desired& desired, const Group& group, const LaunchRequest& request,
                          const Parameters& version) {
-  const AwsMachine& machine = group.machine.aws;
+  AwsMachine machine = group.machine.aws;
+  if (request.falls_back) {
+    machine.spot = false;
+    machine.allocation = machine.allocation.ends_with("prioritized") ? "prioritized" : "lowest-price";
+  }
   Parameters parameters{
       {"Type", "instant"},
       {"ClientToken", request.token},

@@ -10,6 +10,7 @@
 #include "provider/gcp/node/mounts.h"
 #include "provider/gcp/node/node.h"
 #include "provider/gcp/node/preemption.h"
+#include "provider/gcp/price_list.h"
 #include "provider/gcp/resources.h"
 #include "provider/gcp/tunnel.h"
 
@@ -24,6 +25,7 @@ constexpr Duration controllers_patience = 500ms;
 // Google describes a type only in a zone, so resolving the spec corrects these.
 class TableCatalogue final : public Catalogue {
  public:
+  TableCatalogue(std::shared_ptr<Api> api, std::string region) : api_(std::move(api)), region_(std::move(region)) {}
   Result<std::map<std::string, Shape>> shapes_of(const std::set<std::string>& instance_types) override {
     std::map<std::string, Shape> shapes;
     for (const auto& type : instance_types) {
@@ -36,6 +38,13 @@ class TableCatalogue final : public Catalogue {
     return shapes;
   }
   Result<std::optional<std::string>> slurm_version(const Spec& /*spec*/) override { return std::nullopt; }
+  Result<> add_prices(const Prices& wanted, Prices& prices) override {
+    return add_list_prices(*api_, region_, wanted, prices);
+  }
+
+ private:
+  std::shared_ptr<Api> api_;
+  std::string region_;  // whose prices it gives
 };
 
 Result<std::string> project_for(const Location& location, const Credentials& credentials) {
@@ -93,7 +102,7 @@ Result<Cluster> open_cluster(const Location& location, const ClusterName& name) 
       .store = std::make_unique<BucketStore>(site),
       .instances = std::make_unique<GoogleInstances>(site, operators_patience),
       .resources = std::make_unique<GoogleResources>(site),
-      .catalogue = std::make_unique<TableCatalogue>(),
+      .catalogue = std::make_unique<TableCatalogue>(site.api, location.region),
       .access = std::make_unique<SshAccess>(site.home, site.bucket(), std::make_unique<BucketStore>(site),
                                             [site](const InstanceId& head) { return tunnel_to(site, head); }),
       .pace = pace,

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "provider/gcp/fallback.h"
 #include "provider/gcp/machine_body.h"
 #include "provider/gcp/secrets.h"
+#include "spec/costs.h"
 
 namespace neap::provider::gcp {
 namespace {
@@ -24,6 +26,7 @@ void add_groups(Graph& graph, const Desired& desired, const Spec& spec) {
   for (const Group& group : groups_of(spec)) {
     if (group.role == Role::head) continue;
     graph.add(template_of(desired, spec, group));
+    if (falls_back(spec, group)) graph.add(template_of(desired, spec, on_demand(group)));
     if (!group.machine.gcp.is_compact) continue;
     for (const auto& zone : group.machine.gcp.zones) graph.add(placement_of(spec, group, zone));
   }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "provider/cloud/dates.h"
 #include "provider/gcp/bucket_store.h"
+#include "provider/gcp/fallback.h"
 #include "provider/gcp/inventory.h"
 #include "provider/gcp/making.h"
 
@@ -151,7 +152,8 @@ Result<Batch> GoogleInstances::batch_for(const LaunchRequest& request) {
   const Spec& spec = request.of_other && desired.other ? *desired.other : desired.spec;
   for (const Group& group : groups_of(spec)) {
     if (group.name == request.group)
-      return Batch{request, spec, group, template_of(desired, spec, group), desired.incarnation};
+      return Batch{request, spec, group, template_of(desired, spec, request.falls_back ? on_demand(group) : group),
+                   desired.incarnation};
   }
   return fail("no_such_group", fmt::format("the cluster has no {}", request.group), "run neap up again");
 }

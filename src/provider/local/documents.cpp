@@ -15,7 +15,7 @@ namespace neap::provider {
 NEAP_ENUMERATORS(Fault, no_capacity, kill, hang, reclaim, clear)
 NEAP_ENUMERATORS(InstanceState, running, stopped, terminating, terminated)
 NEAP_MEMBERS(Instance, id, group, state, address, launched, reason, reclaimed)
-NEAP_MEMBERS(LaunchRequest, group, count, token, boot, least, of_other)
+NEAP_MEMBERS(LaunchRequest, group, count, token, boot, least, of_other, falls_back)
 NEAP_MEMBERS(LaunchOutcome, launched, refusal)
 NEAP_MEMBERS(Marks, incarnation, deletion, digest)
 NEAP_MEMBERS(Service, name, argv, user, environment)

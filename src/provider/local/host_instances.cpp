@@ -89,7 +89,8 @@ Result<LaunchOutcome> HostInstances::launch(const HostRequest& request) {
 
 LaunchOutcome HostInstances::launch_anew(const LaunchRequest& request, const std::string& digest,
                                          const StagedSystem& system) {
-  if (shortages_.contains(request.group)) {
+  // An injected shortage is one of Spot instances.
+  if (shortages_.contains(request.group) && !request.falls_back) {
     return {.refusal = Error{.code = "no_capacity",
                              .cause = fmt::format("there is no capacity for {}, as neap inject made it", request.group),
                              .fix = "end the shortage with neap inject NAME clear all"}};

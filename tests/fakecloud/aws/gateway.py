@@ -10,7 +10,22 @@ from ..calls import Entry
 from ..faults import Fault
 from ..httpd import Reply, Request
 from ..passage import Passage, Withheld
-from . import ec2, iam, image_builder, network, quotas, s3, secrets, services, signing, simulator, ssm, stacks, sts
+from . import (
+    ec2,
+    iam,
+    image_builder,
+    network,
+    pricing,
+    quotas,
+    s3,
+    secrets,
+    services,
+    signing,
+    simulator,
+    ssm,
+    stacks,
+    sts,
+)
 from .call import Call
 from .errors import ApiError, refusal
 from .records import Credentials, partition_of
@@ -36,6 +51,7 @@ SERVICES: dict[str, Service] = {
     "fsx": fsx.SERVICE,
     "iam": iam.SERVICE,
     "imagebuilder": image_builder.SERVICE,
+    "pricing": pricing.SERVICE,
     "s3": s3.SERVICE,
     "servicequotas": quotas.SERVICE,
     "secretsmanager": secrets.SERVICE,

@@ -8,7 +8,7 @@ from ..calls import Entry
 from ..faults import Fault
 from ..httpd import Reply, Request
 from ..passage import Passage, Withheld
-from . import accounts, compute, fields, file_systems, methods, oauth, peering, projects, secrets, storage
+from . import accounts, billing, compute, fields, file_systems, methods, oauth, peering, projects, secrets, storage
 from .compute.routers import reaches_google
 from .errors import OLD_APIS, ApiError, Json, unmodelled
 from .methods import Call, Method
@@ -16,7 +16,7 @@ from .records import CLOUD_PLATFORM, LINK_ROOT, Token, region_of
 from .world import World
 
 # Importing a service declares its methods.
-SERVICES = (accounts, compute, file_systems, peering, projects, secrets, storage)
+SERVICES = (accounts, billing, compute, file_systems, peering, projects, secrets, storage)
 BETA_ONLY = ("maxDistance", "maintenanceInterval")
 INPUT_ONLY = ("params",)
 STATUSES = {

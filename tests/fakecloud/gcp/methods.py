@@ -25,7 +25,8 @@ PREFIXES = {
     **{
         f"/{name}/v1/": name
         for name in (
-            "cloudresourcemanager file iam iamcredentials lustre secretmanager servicenetworking serviceusage"
+            "cloudbilling cloudresourcemanager file iam iamcredentials lustre secretmanager servicenetworking "
+            "serviceusage"
         ).split()
     },
 }

@@ -27,6 +27,7 @@ enum class ApiService {
   fsx,
   cloudformation,
   quotas,
+  pricing,
   imagebuilder
 };
 

@@ -50,6 +50,11 @@ Result<net::Url> url_of(const Override& chosen) {
   return url;
 }
 
+// Three regions serve the prices of all.
+std::string_view pricing_region(std::string_view region) {
+  return region.starts_with("eu-") ? "eu-central-1" : region.starts_with("ap-") ? "ap-south-1" : "us-east-1";
+}
+
 }  // namespace
 
 ServiceFacts facts_of(ApiService service) {
@@ -62,6 +67,7 @@ ServiceFacts facts_of(ApiService service) {
     case ApiService::iam: return {"iam", "2010-05-08"};
     case ApiService::cloudformation: return {"cloudformation", "2010-05-15"};
     case ApiService::quotas: return {"servicequotas", "ServiceQuotasV20190624", "service_quotas"};
+    case ApiService::pricing: return {"pricing", "AWSPriceListService"};
     case ApiService::imagebuilder: return {"imagebuilder", ""};
     case ApiService::sts: return {"sts", "2011-06-15"};
     case ApiService::s3: return {"s3", ""};
@@ -77,11 +83,13 @@ bool is_region_name(std::string_view text) { return is_dns_label(text); }
 
 std::string public_host(ApiService service, std::string_view region, bool fips) {
   const Partition& partition = partition_of(region);
-  std::string host = fmt::format("{}.{}", facts_of(service).name, region);
+  std::string host =
+      fmt::format("{}.{}", facts_of(service).name, service == ApiService::pricing ? pricing_region(region) : region);
   if (service == ApiService::iam) host = partition.iam_host;
   if (service == ApiService::route53) host = partition.dns_host;
   if (fips && (service == ApiService::s3 || !partition.always_fips))
     host.insert(facts_of(service).name.size(), "-fips");
+  if (service == ApiService::pricing) host.insert(0, "api.");
   return fmt::format("{}.{}", host, partition.dns_suffix);
 }
 
@@ -105,6 +113,7 @@ Result<Endpoint> endpoint_for(const Settings& settings, ApiService service, cons
   std::string signing_region = region;
   if (service == ApiService::iam) signing_region = partition_of(region).iam_region;
   if (service == ApiService::route53) signing_region = partition_of(region).dns_region;
+  if (service == ApiService::pricing) signing_region = pricing_region(region);
   return Endpoint{.url = std::move(url), .scope = {.region = signing_region, .service = name}};
 }
 

@@ -49,6 +49,7 @@ std::map<std::string_view, bool> features_of(const Spec& spec) {
       {"IncludeFile", false},  // resolving the spec fetches it
       {"SessionManager", false},
       {"Checks", false},
+      {"Prices", false},
       {"Leftovers", false},
       {"Vpc", false},
   };

@@ -13,6 +13,8 @@ namespace {
 constexpr Duration longest_silence = 150s;
 // A large Filestore takes an hour.
 constexpr Duration longest_operation = 90min;
+// A cluster can do without them.
+constexpr Duration patience_for_prices = 3s;
 constexpr int most_unreachable = 4;
 
 bool is_compute(Service service) { return service == Service::compute || service == Service::compute_beta; }
@@ -59,7 +61,7 @@ Result<net::Response> Api::send(const Call& call) {
     request.body = call.media ? *call.media : call.body.dump();
   }
   if (!credentials_->quota_project().empty()) request.headers["x-goog-user-project"] = credentials_->quota_project();
-  const Deadline deadline(patience_);
+  const Deadline deadline(call.service == Service::billing ? patience_for_prices : patience_);
   bool is_renewed = false;
   for (int failures = 1, unreachable = 0;; ++failures) {
     const std::string token = NEAP_TRY(credentials_->token());

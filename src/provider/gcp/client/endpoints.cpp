@@ -26,6 +26,7 @@ Place place_of(Service service) {
     case Service::service_usage: return {"serviceusage.googleapis.com", "/v1/", "/serviceusage"};
     case Service::service_networking: return {"servicenetworking.googleapis.com", "/v1/", "/servicenetworking"};
     case Service::secret_manager: return {"secretmanager.googleapis.com", "/v1/", "/secretmanager"};
+    case Service::billing: return {"cloudbilling.googleapis.com", "/v1/", "/cloudbilling"};
     case Service::token: return {"oauth2.googleapis.com", "/token"};
     case Service::tunnel: return {"tunnel.cloudproxy.app", "/v4/", "/iap"};
   }

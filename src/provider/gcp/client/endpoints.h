@@ -20,6 +20,7 @@ enum class Service {
   service_usage,
   service_networking,
   secret_manager,
+  billing,
   token,
   tunnel
 };
