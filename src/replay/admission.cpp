@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "replay/purse.h"
 #include "replay/tally.h"
 
 namespace neap::replay {
@@ -18,6 +19,12 @@ constexpr Remark too_large{.code = "job_fits_no_queue",
                            .noun = "job",
                            .what = "left out for fitting no queue",
                            .fix = "give the file more nodes, or larger ones"};
+
+constexpr Remark too_dear{.code = "job_passes_cap",
+                          .severity = Severity::warning,
+                          .noun = "job",
+                          .what = "left out for needing more nodes than the cap on spend ever allows",
+                          .fix = "raise Neap.SpendCap"};
 
 std::int64_t divide_up(std::int64_t all, std::int64_t parts) { return (all + parts - 1) / parts; }
 
@@ -44,6 +51,23 @@ std::optional<Need> need_in(const Queue& queue, const Demand& demand, const Esta
     if (able >= need.nodes && (!best || need.nodes < best->nodes)) best = need;
   }
   return best;
+}
+
+// On a cluster that has only its static nodes, at the start of a month.
+bool is_affordable(const Task& task, const Estate& estate) {
+  Purse purse(estate.caps);
+  for (const Pool& pool : estate.pools) purse.add_rate(pool.is_static ? pool.count * pool.hour.compute.known : 0);
+  int missing = task.need.nodes;
+  for (const bool is_static : {true, false}) {
+    for (const int number : estate.queues[task.queue].pools) {
+      const Pool& pool = estate.pools[number];
+      if (pool.is_static != is_static || !pool.size.holds(task.need.each)) continue;
+      const int taken = std::min(missing, pool.count);
+      if (!is_static) purse.add_rate(taken * pool.hour.compute.known);
+      missing -= taken;
+    }
+  }
+  return purse.room() >= 0;
 }
 
 std::string describe(const Job& job, const Demand& demand) {
@@ -80,6 +104,10 @@ Admitted admit(const Trace& trace, const Estate& estate) {
     }
     if (!task) {
       tally.add(too_large, job.line, describe(job, demand) + (named.empty() ? "" : " in " + job.queue));
+      continue;
+    }
+    if (estate.caps != Caps{} && !is_affordable(*task, estate)) {
+      tally.add(too_dear, job.line, describe(job, demand));
       continue;
     }
     if (named.empty() && !job.queue.empty()) tally.add(moved, job.line, job.queue);

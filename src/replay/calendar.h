@@ -19,7 +19,8 @@ enum class Happening {
   backfill,
   node_resumed,
   node_idled,
-  planning,
+  spare_idled,
+
 };
 
 struct Appointment {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "fleet/launches.h"
+#include "fleet/spares.h"
 
 namespace neap::replay {
 namespace {
@@ -41,6 +42,7 @@ Controller::Controller(const Scenario& scenario, const Estate& estate, Slurmctld
   world_.ledger.bindings[head_node] = {
       .node = head_node, .instance = head_instance, .joined = true, .machine = head.machine, .role = Role::head};
   world_.agents[head_instance] = {.phase = Phase::ready, .config = head.config, .layout = agenda_.layout};
+  world_.budget.reserves = fleet::reserves_of(scenario.spec);
   std::iota(changed_.begin(), changed_.end(), 0);
 }
 
@@ -50,10 +52,47 @@ void Controller::keep(const Appointment& appointment) {
     machines_[node].state = InstanceState::terminated;
     changed_.push_back(node);
   }
-  if (appointment.what == Happening::node_booted && meter_.use_of(node) == Use::booting &&
-      machines_[node].due == appointment.at) {
+  if (appointment.what == Happening::spare_idled && is_overdue(node, appointment.at)) changed_.push_back(node);
+  if (appointment.what == Happening::node_booted) {
     meter_.set(node, Use::idle);
     slurmctld_.register_node(node);
+  }
+}
+
+// The planner wants more than the idle time to have passed.
+std::optional<Time> Controller::end_of_idling(int node) const {
+  const Pool& pool = estate_.pool_with(node);
+  const SlurmNode& state = slurmctld_.nodes()[node];
+  if (pool.spare_nodes == 0 || pool.is_static || state.power != Power::up || state.jobs > 0) return std::nullopt;
+  const auto& idle_time = world_.budget.reserves.at(pool.group).idle_time;
+  return idle_time ? std::optional(state.idle_since + *idle_time + 1ms) : std::nullopt;
+}
+
+bool Controller::is_overdue(int node, Time now) const { return end_of_idling(node).value_or(Time::max()) <= now; }
+
+// Enough nodes for the planner to count their queue's spares: all that are overdue, and the first few of each other
+// kind. More of those would change nothing.
+void Controller::add_stock(std::vector<int>& nodes) {
+  std::set<int> queues;
+  for (const int node : nodes) {
+    if (estate_.pool_with(node).spare_nodes == 0) continue;
+    queues.insert(estate_.pool_with(node).queue);
+    const auto end = end_of_idling(node);
+    if (end && *end <= world_.now) overdue_.insert(node);
+    if (end && *end > world_.now && std::exchange(machines_[node].looked_at_again, *end) != *end)
+      calendar_.push({*end, Happening::spare_idled, node});
+  }
+  if (queues.empty()) return;
+  std::erase_if(overdue_, [&](int node) { return !is_overdue(node, world_.now); });
+  std::ranges::copy_if(overdue_, std::back_inserter(nodes),
+                       [&](int node) { return queues.contains(estate_.pool_with(node).queue); });
+  for (const int queue : queues) {
+    for (const int pool : estate_.queues[queue].pools) {
+      const int spares = estate_.pools[pool].spare_nodes;
+      slurmctld_.nodes().add_empty(pool, Power::up, spares + static_cast<int>(overdue_.size()), nodes);
+      slurmctld_.nodes().add_empty(pool, Power::starting, spares, nodes);
+      slurmctld_.nodes().add_empty(pool, Power::off, spares, nodes);
+    }
   }
 }
 
@@ -61,6 +100,7 @@ void Controller::plan(Time now) {
   world_.now = now;
   for (slurmctld_.take_changed(changed_); !changed_.empty(); slurmctld_.take_changed(changed_)) {
     std::vector<int> nodes = std::exchange(changed_, {});
+    add_stock(nodes);
     std::ranges::sort(nodes);
     nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
     pass(nodes);
@@ -81,12 +121,14 @@ void Controller::observe(int node) {
   AgentState& agent = world_.agents[id];
   agent.phase = meter_.use_of(node) == Use::booting ? Phase::booting : Phase::ready;
   agent.config = goal.config;
+  if (end_of_idling(node))
+    world_.spells[name] = {.condition = fleet::Condition::idle, .since = slurmctld_.nodes()[node].idle_since};
 }
 
 std::vector<slurm::Job> Controller::jobs_that_wait_for(std::span<const int> nodes) const {
   std::map<int, std::vector<NodeName>> by_task;
   for (const int node : nodes) {
-    for (const int task : slurmctld_.node(node).waiting) by_task[task].push_back(name_of(node));
+    for (const int task : slurmctld_.nodes()[node].waiting) by_task[task].push_back(name_of(node));
   }
   std::vector<slurm::Job> jobs;
   jobs.reserve(by_task.size());
@@ -99,6 +141,7 @@ void Controller::pass(std::span<const int> nodes) {
   world_.slurm.emplace();
   world_.instances.emplace();
   world_.jobs.reset();
+  world_.spells.clear();
   for (const int node : nodes) observe(node);
   const auto assessed = fleet::assess(world_, agenda_);
   if (fleet::needs_jobs(world_, assessed)) world_.jobs = jobs_that_wait_for(nodes);
@@ -126,14 +169,14 @@ void Controller::keep_binding(const fleet::Binding& binding) {
   const int node = number_of(binding.node);
   Machine& machine = machines_[node];
   if (!machine.binding) {
-    machine = {.state = InstanceState::running, .due = world_.now + scenario_.boot_time};
+    machine.state = InstanceState::running;
     meter_.set(node, Use::booting);
-    calendar_.push({machine.due, Happening::node_booted, node});
+    calendar_.push({world_.now + scenario_.boot_time, Happening::node_booted, node});
   } else if (binding.released && machine.state == InstanceState::running) {
     machine.state = InstanceState::terminating;
-    machine.due = world_.now + scenario_.stop_time;
+
     meter_.set(node, Use::none);
-    calendar_.push({machine.due, Happening::instance_gone, node});
+    calendar_.push({world_.now + scenario_.stop_time, Happening::instance_gone, node});
   }
   machine.binding = binding;
 }
@@ -142,7 +185,7 @@ void Controller::act(const fleet::Plan& plan) {
   for (const auto& binding : plan.records.bindings) keep_binding(binding);
   for (const auto& name : plan.records.unbound) machines_[changed_.emplace_back(number_of(name))].binding.reset();
   for (const auto& [change, names] : plan.changes) {
-    for (const auto& name : names) slurmctld_.change(number_of(name), change.transition, change.reason);
+    for (const auto& name : names) slurmctld_.change(number_of(name), change.transition);
   }
 }
 

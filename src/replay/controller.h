@@ -21,9 +21,12 @@ class Controller {
   struct Machine {
     std::optional<fleet::Binding> binding;
     provider::InstanceState state = provider::InstanceState::terminated;
-    Time due;  // when its boot or its termination ends
+    Time looked_at_again;  // when it will have idled, in a queue with spares
   };
 
+  std::optional<Time> end_of_idling(int node) const;
+  bool is_overdue(int node, Time now) const;
+  void add_stock(std::vector<int>& nodes);
   void pass(std::span<const int> nodes);
   void observe(int node);
   std::vector<slurm::Job> jobs_that_wait_for(std::span<const int> nodes) const;
@@ -41,6 +44,7 @@ class Controller {
   std::vector<fleet::Goal*> goals_;  // by pool
   std::vector<Machine> machines_;    // by node
   std::vector<int> changed_;
+  std::set<int> overdue_;  // kept as spares beyond their idle time
   std::int64_t instances_ = 0;
 };
 

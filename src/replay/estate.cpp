@@ -42,28 +42,31 @@ std::optional<Duration> idle_time_in(const Partition& partition, const Schedulin
 }
 
 void add_pool(Estate& estate, const Partition& partition, const Nodeset& nodeset, const NodeRange& range,
-              const Scheduling& scheduling) {
+              const Scheduling& scheduling, const Prices& prices) {
   const slurm::Size size = slurm::size_of(nodeset);
   const bool is_static = &range == &nodeset.static_nodes;
+  const bool is_slurms_to_release = !is_static && partition.spare_nodes == 0;
   const int number = static_cast<int>(estate.pools.size());
   estate.queues.back().pools.push_back(number);
   estate.pools.push_back(
       {.group = GroupName(fmt::format("{}/{}", partition.name, nodeset.name)),
-       .machine = nodeset.machine,
+
        .queue = static_cast<int>(estate.queues.size()) - 1,
        .first_node = static_cast<int>(estate.pool_of.size()),
        .count = range.count,
        .is_static = is_static,
        .weight = parse_integer(value_in(nodeset.settings, "Weight").value_or("")).value_or(range.weight),
        .size = {.cpus = std::max(size.cpus, 1), .gpus = nodeset.shape.gpus, .memory_mib = size.memory_mib},
-       .idle_time = is_static ? std::nullopt : idle_time_in(partition, scheduling),
-       .is_for_one_job = !is_static && partition.powers_down_on_idle});
+       .hour = node_hour(prices, nodeset.machine, market_of(nodeset.machine)),
+       .spare_nodes = partition.spare_nodes,
+       .idle_time = is_slurms_to_release ? idle_time_in(partition, scheduling) : std::nullopt,
+       .is_for_one_job = is_slurms_to_release && partition.powers_down_on_idle});
   estate.pool_of.insert(estate.pool_of.end(), range.count, number);
 }
 
 }  // namespace
 
-Estate estate_of(const Spec& spec) {
+Estate estate_of(const Spec& spec, const Prices& prices) {
   const Scheduling& scheduling = spec.scheduling;
   Estate estate{.by_memory = scheduling.by_memory, .fast_start = scheduling.fast_start};
   std::map<std::string, int> pool_by_hostlist;
@@ -74,7 +77,7 @@ Estate estate_of(const Spec& spec) {
       for (const NodeRange* range : {&nodeset.static_nodes, &nodeset.dynamic_nodes}) {
         if (range->count == 0) continue;
         pool_by_hostlist[hostlist_in(*range)] = static_cast<int>(estate.pools.size());
-        add_pool(estate, partition, nodeset, *range, scheduling);
+        add_pool(estate, partition, nodeset, *range, scheduling, prices);
       }
     }
   }
@@ -83,10 +86,12 @@ Estate estate_of(const Spec& spec) {
     for (const auto& hostlist : scheduling.partitions[i].borrowed) pools.push_back(pool_by_hostlist.at(hostlist));
     std::ranges::sort(pools, {}, [&](int pool) { return std::pair(estate.pools[pool].weight, pool); });
   }
+  if (std::ranges::all_of(estate.pools, [](const Pool& pool) { return pool.hour.compute.is_whole(); }))
+    estate.caps = spec.caps;
   return estate;
 }
 
-std::vector<Finding> unmodelled_settings(const Spec& spec) {
+std::vector<Finding> unmodelled_settings(const Spec& spec, const Estate& estate) {
   std::set<std::string> keys;
   const auto add = [&](const SlurmSettings& settings) {
     for (const auto& setting : settings) {
@@ -111,6 +116,10 @@ std::vector<Finding> unmodelled_settings(const Spec& spec) {
     note(fmt::format("Spot never runs out in a replay, so {} never falls back to on-demand",
                      fmt::join(spec.fallback_queues, " or ")),
          "for the most that it can cost, replay the file with on-demand instances");
+  if (estate.caps != spec.caps)
+    findings.push_back({"not_modelled", Severity::warning,
+                        "the replay does without the cap on spend, as a node's price is unknown",
+                        "give it in a price file, with --prices"});
   return findings;
 }
 

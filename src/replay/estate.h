@@ -4,6 +4,7 @@
 
 #include "base/finding.h"
 #include "spec/nodes.h"
+#include "spec/prices.h"
 
 namespace neap::replay {
 
@@ -22,13 +23,15 @@ struct Room {
 // The static or the dynamic nodes of a nodeset.
 struct Pool {
   GroupName group;
-  Machine machine;
+
   int queue = 0;  // that defines it
   int first_node = 0;
   int count = 0;
   bool is_static = false;
   std::int64_t weight = 0;
   Room size;
+  Cost hour;                          // of one node
+  int spare_nodes = 0;                // of its queue, whose idle nodes the planner then releases
   std::optional<Duration> idle_time;  // after which Slurm powers a node down
   bool is_for_one_job = false;        // a node goes as soon as it is idle, even if jobs wait
 };
@@ -44,6 +47,7 @@ struct Estate {
   std::vector<Pool> pools;
   std::vector<Queue> queues;
   std::vector<int> pool_of;  // each node
+  Caps caps;                 // none unless every node has a price
   bool by_memory = false;
   bool fast_start = true;
 
@@ -51,9 +55,9 @@ struct Estate {
 };
 
 // The spec's nodesets must have their shapes.
-Estate estate_of(const Spec& spec);
+Estate estate_of(const Spec& spec, const Prices& prices);
 
 // Names the file's settings that would change waits or costs, but that a replay does not heed.
-std::vector<Finding> unmodelled_settings(const Spec& spec);
+std::vector<Finding> unmodelled_settings(const Spec& spec, const Estate& estate);
 
 }  // namespace neap::replay

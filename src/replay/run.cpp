@@ -4,18 +4,19 @@
 
 namespace neap::replay {
 
-History run(const Scenario& scenario, const Estate& estate, std::span<const Task> tasks, const Prices& /*prices*/) {
+History run(const Scenario& scenario, const Estate& estate, std::span<const Task> tasks) {
   const Time start = tasks.empty() ? Time() : tasks.front().job->submitted;
   Calendar calendar;
   Meter meter(estate, start);
   Slurmctld slurmctld(estate, tasks, calendar, meter);
   Controller controller(scenario, estate, slurmctld, calendar, meter);
+  int next = 0;
+  const auto next_moment = [&] {
+    return std::min({next < std::ssize(tasks) ? tasks[next].job->submitted : Time::max(),
+                     calendar.empty() ? Time::max() : calendar.top().at, slurmctld.next_cap_change()});
+  };
   // The cluster is up when the first job comes.
-  calendar.push({start - scenario.boot_time - 1s, Happening::planning});
-
-  for (int next = 0; !calendar.empty() || next < std::ssize(tasks);) {
-    const Time submission = next < std::ssize(tasks) ? tasks[next].job->submitted : Time::max();
-    const Time now = calendar.empty() ? submission : std::min(submission, calendar.top().at);
+  for (Time now = start - scenario.boot_time - 1s; now != Time::max(); now = next_moment()) {
     slurmctld.advance(now);
     meter.advance(now);
     for (; next < std::ssize(tasks) && tasks[next].job->submitted == now; ++next) slurmctld.submit(next);

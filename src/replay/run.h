@@ -5,7 +5,6 @@
 #include "replay/admission.h"
 #include "replay/meter.h"
 #include "replay/sweep.h"
-#include "spec/prices.h"
 
 namespace neap::replay {
 
@@ -21,6 +20,6 @@ struct History {
   int peak_nodes = 0;
 };
 
-History run(const Scenario& scenario, const Estate& estate, std::span<const Task> tasks, const Prices& prices);
+History run(const Scenario& scenario, const Estate& estate, std::span<const Task> tasks);
 
 }  // namespace neap::replay

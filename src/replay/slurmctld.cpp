@@ -10,20 +10,22 @@ constexpr Duration backfill_period = 30s;
 constexpr Duration power_save_period = 10s;
 constexpr Duration job_start_period = 30s;
 
+// A job that a whole fresh month has not started never will start.
+constexpr Duration longest_standstill = std::chrono::days(62);
+
 Time next_tick(Time due, Duration period) { return due + (period - due.time_since_epoch() % period) % period; }
 
 // Reading a state's text takes longer than the rest of a pass.
 const slurm::NodeState& state_of(const SlurmNode& node) {
   static const auto states = [] {
     std::vector<slurm::NodeState> all;
-    for (const auto* base : {"IDLE", "ALLOCATED", "DOWN"}) {
+    for (const auto* base : {"IDLE", "ALLOCATED"}) {
       for (const auto* power : {"", "+POWERING_UP+NOT_RESPONDING", "+POWERED_DOWN", "+POWERING_DOWN"})
         all.emplace_back(fmt::format("{}+CLOUD{}", base, power));
     }
     return all;
   }();
-  const int base = !node.reason.empty() ? 2 : node.jobs > 0 ? 1 : 0;
-  return states[4 * base + std::to_underlying(node.power)];
+  return states[(node.jobs > 0 ? 4 : 0) + std::to_underlying(node.power)];
 }
 
 }  // namespace
@@ -33,11 +35,32 @@ Slurmctld::Slurmctld(const Estate& estate, std::span<const Task> tasks, Calendar
       tasks_(tasks),
       calendar_(calendar),
       meter_(meter),
-      nodes_(estate),
+      purse_(estate.caps),
+      nodes_(estate, purse_),
       scheduler_(estate, tasks, nodes_, [this](int task) { prepare_job(task); }),
       turns_(tasks.size()),
       missing_nodes_(tasks.size()),
-      unfinished_jobs_(static_cast<int>(tasks.size())) {}
+      unfinished_jobs_(static_cast<int>(tasks.size())),
+      last_due_(tasks.empty() ? Time() : tasks.back().job->submitted) {}
+
+void Slurmctld::advance(Time now) {
+  now_ = now;
+  if (!purse_.advance(now)) return;
+  use_room();
+  for (int node = 0; purse_.is_spent() && node < std::ssize(estate_.pool_of); ++node) {
+    if (nodes_[node].power == Power::up && nodes_[node].jobs == 0) set_power(node, Power::stopping);
+  }
+}
+
+Time Slurmctld::next_cap_change() const {
+  return unfinished_jobs_ > 0 && now_ < last_due_ + longest_standstill ? purse_.next_change() : Time::max();
+}
+
+void Slurmctld::use_room() {
+  call_scheduler();
+  changed_.insert(changed_.end(), refused_.begin(), refused_.end());
+  refused_.clear();
+}
 
 Time Slurmctld::when(Time due, Duration period) const { return estate_.fast_start ? due : next_tick(due, period); }
 
@@ -80,12 +103,14 @@ void Slurmctld::keep(const Appointment& appointment) {
       return;
     case Happening::node_booted:
     case Happening::instance_gone:
-    case Happening::planning: return;
+    case Happening::spare_idled: return;
   }
 }
 
 void Slurmctld::prepare_job(int task) {
   const std::vector<int>& nodes = scheduler_.nodes_of(task);
+  std::ranges::copy_if(nodes, std::back_inserter(changed_),
+                       [&](int node) { return estate_.pool_with(node).spare_nodes > 0; });
   missing_nodes_[task] =
       static_cast<int>(std::ranges::count_if(nodes, [&](int node) { return nodes_[node].power != Power::up; }));
   if (missing_nodes_[task] == 0) return start_job(task);
@@ -116,37 +141,27 @@ void Slurmctld::start_job(int task) {
       turn.pools.emplace_back(estate_.pool_of[node], 0);
     ++turn.pools.back().second;
   }
+  last_due_ = std::max(last_due_, now_ + tasks_[task].job->length);
   appoint(Happening::job_ends, now_ + tasks_[task].job->length, task);
 }
 
 void Slurmctld::end_job(int task) {
   --unfinished_jobs_;
-  for (const int node : scheduler_.nodes_of(task)) {
+  for (const int node : scheduler_.release(task)) {
     nodes_.change(node, [&](SlurmNode& state) {
       if (--state.running == 0) meter_.set(node, Use::idle);
     });
-  }
-  take_nodes_from(task);
-}
-
-void Slurmctld::requeue(int task) {
-  for (const int node : scheduler_.nodes_of(task))
-    nodes_.change(node, [&](SlurmNode& state) { std::erase(state.waiting, task); });
-  take_nodes_from(task);
-  scheduler_.enqueue(task);
-}
-
-void Slurmctld::take_nodes_from(int task) {
-  for (const int node : scheduler_.release(task)) {
-    if (nodes_[node].jobs > 0 || nodes_[node].power != Power::up) continue;
+    if (nodes_[node].jobs > 0) continue;
     estate_.pool_with(node).is_for_one_job ? set_power(node, Power::stopping) : start_idling(node);
   }
   call_scheduler();
 }
 
 void Slurmctld::start_idling(int node) {
+  if (purse_.is_spent()) return set_power(node, Power::stopping);
   nodes_.change(node, [&](SlurmNode& state) { state.idle_since = now_; });
   if (const auto end = end_of_idling(node)) appoint(Happening::node_idled, *end, node);
+  if (estate_.pool_with(node).spare_nodes > 0) changed_.push_back(node);
 }
 
 std::optional<Time> Slurmctld::end_of_idling(int node) const {
@@ -157,32 +172,33 @@ std::optional<Time> Slurmctld::end_of_idling(int node) const {
 }
 
 void Slurmctld::set_power(int node, Power power) {
-  nodes_.change(node, [&](SlurmNode& state) {
-    state.power = power;
-    if (power == Power::stopping) state.reason.clear();
-  });
+  nodes_.change(node, [&](SlurmNode& state) { state.power = power; });
   changed_.push_back(node);
-  if (power == Power::off) call_scheduler();
+  if (power == Power::off) use_room();
 }
 
-void Slurmctld::change(int node, slurm::Transition transition, const std::string& reason) {
+void Slurmctld::start_within_caps(int node) {
+  if (nodes_[node].power != Power::off) return;
+  if (!purse_.is_spent() && estate_.pool_with(node).hour.compute.known <= purse_.room())
+    return set_power(node, Power::starting);
+  refused_.insert(node);
+}
+
+void Slurmctld::change(int node, slurm::Transition transition) {
   using enum slurm::Transition;
-  const SlurmNode& state = nodes_[node];
   switch (transition) {
+    case power_up: return start_within_caps(node);
+    case power_down: return set_power(node, Power::stopping);
+    case resume: return set_power(node, Power::off);
+    // These answer failures and updates, and a replay has neither.
     case cut_off:
     case down:
     case drain:
-      nodes_.change(node, [&](SlurmNode& each) { each.reason = reason; });
-      while (!state.waiting.empty()) requeue(state.waiting.back());
-      return changed_.push_back(node);
-    case power_down_force:
-    case power_down: return state.jobs == 0 ? set_power(node, Power::stopping) : void();
-    case resume: return state.power == Power::stopping ? set_power(node, Power::off) : void();
-    case power_up: return state.power == Power::off ? set_power(node, Power::starting) : void();
+    case power_down_force: return;
   }
 }
 
-slurm::NodeReport Slurmctld::report_on(int node) const { return {state_of(nodes_[node]), nodes_[node].reason}; }
+slurm::NodeReport Slurmctld::report_on(int node) const { return {.state = state_of(nodes_[node])}; }
 
 void Slurmctld::take_changed(std::vector<int>& nodes) {
   nodes.insert(nodes.end(), changed_.begin(), changed_.end());

@@ -15,19 +15,20 @@ class Slurmctld {
   Slurmctld(const Slurmctld&) = delete;
   Slurmctld& operator=(const Slurmctld&) = delete;
 
-  void advance(Time now) { now_ = now; }
+  void advance(Time now);
+  // When the monthly cap will next make a difference; Time::max() if never.
+  Time next_cap_change() const;
   void submit(int task);
   // Any of its own.
   void keep(const Appointment& appointment);
   void register_node(int node);
-  void change(int node, slurm::Transition transition, const std::string& reason);
+  void change(int node, slurm::Transition transition);
 
-  const SlurmNode& node(int number) const { return nodes_[number]; }
+  const SlurmNodes& nodes() const { return nodes_; }
   slurm::NodeReport report_on(int node) const;
   // Moves into `nodes` those that have changed in a way that the planner must hear of.
   void take_changed(std::vector<int>& nodes);
 
-  int unfinished_jobs() const { return unfinished_jobs_; }
   std::vector<Turn> take_turns() { return std::move(turns_); }
 
  private:
@@ -39,8 +40,8 @@ class Slurmctld {
   void prepare_job(int task);
   void start_job(int task);
   void end_job(int task);
-  void requeue(int task);
-  void take_nodes_from(int task);
+  void start_within_caps(int node);
+  void use_room();
   void set_power(int node, Power power);
   void start_idling(int node);
   std::optional<Time> end_of_idling(int node) const;
@@ -49,13 +50,16 @@ class Slurmctld {
   std::span<const Task> tasks_;
   Calendar& calendar_;
   Meter& meter_;
+  Purse purse_;
   SlurmNodes nodes_;
   Scheduler scheduler_;
   Time now_;
   std::vector<Turn> turns_;
   std::vector<int> missing_nodes_;  // by task, those that have yet to register
   std::vector<int> changed_;
+  std::set<int> refused_;  // nodes that the planner would start, but for the caps
   int unfinished_jobs_ = 0;
+  Time last_due_;  // the latest submission or end of a job that is known so far
   bool is_scheduler_called_ = false;
   bool is_backfill_called_ = false;
 };

@@ -14,13 +14,13 @@ constexpr Remark held_back{.code = "job_held_back",
                            .severity = Severity::warning,
                            .noun = "job",
                            .what = "left out for never getting nodes within the cap",
-                           .fix = "raise the cap"};
+                           .fix = "raise Neap.SpendCap, or keep fewer spare nodes"};
 
-Estimate cost_of(const Task& task, const Turn& turn, const Estate& estate, std::span<const Estimate> hourly) {
+Estimate cost_of(const Task& task, const Turn& turn, const Estate& estate) {
   Estimate cost;
   for (const auto& [pool, nodes] : turn.pools) {
     const double share = 1.0 * task.need.taken_of(estate.pools[pool]).cpus / estate.pools[pool].size.cpus;
-    cost += hourly[pool] * (nodes * share * hours_in(task.job->length));
+    cost += estate.pools[pool].hour.total() * (nodes * share * hours_in(task.job->length));
   }
   return cost;
 }
@@ -70,6 +70,16 @@ void warn_of_other_jobs(Study& study) {
        .fix = "compare only the rows that have as many jobs"});
 }
 
+void warn_of_unheeded_caps(Study& study) {
+  for (const Report& report : study.sweep) {
+    for (const Finding& finding : report.findings) {
+      if (finding.code == "not_modelled" && finding.severity == Severity::warning &&
+          std::ranges::count(study.findings, finding) == 0)
+        study.findings.push_back(finding);
+    }
+  }
+}
+
 void warn_of_unknown_prices(Study& study) {
   Estimate all = study.as_written.all.cost;
   for (const Report& report : study.sweep) all += report.all.cost;
@@ -97,18 +107,16 @@ std::optional<Waits> waits_of(std::vector<Duration> waits) {
 }
 
 Report report_on(const Trace& trace, const Scenario& scenario, const Prices& prices) {
-  const Estate estate = estate_of(scenario.spec);
+  const Estate estate = estate_of(scenario.spec, prices);
   auto [tasks, findings] = admit(trace, estate);
-  const History history = run(scenario, estate, tasks, prices);
+  const History history = run(scenario, estate, tasks);
 
   Report report{.peak_nodes = history.peak_nodes, .timeline = history.timeline, .findings = std::move(findings)};
   for (const Queue& queue : estate.queues) report.queues.emplace_back(queue.name, Figures{});
-  std::vector<Estimate> hourly;
   for (std::size_t i = 0; i < estate.pools.size(); ++i) {
     const Pool& pool = estate.pools[i];
-    hourly.push_back(node_hour(prices, pool.machine, market_of(pool.machine)).total());
-    add_usage(report.all, history.usage[i], hourly.back());
-    add_usage(report.queues[pool.queue].second, history.usage[i], hourly.back());
+    add_usage(report.all, history.usage[i], pool.hour.total());
+    add_usage(report.queues[pool.queue].second, history.usage[i], pool.hour.total());
   }
   Tally tally(trace.path);
   for (std::size_t i = 0; i < tasks.size(); ++i) {
@@ -122,9 +130,10 @@ Report report_on(const Trace& trace, const Scenario& scenario, const Prices& pri
                            .queue = static_cast<std::size_t>(task.queue),
                            .nodes = task.need.nodes,
                            .wait = *turn.started - task.job->submitted,
-                           .cost = cost_of(task, turn, estate, hourly)});
+                           .cost = cost_of(task, turn, estate)});
   }
   std::ranges::move(tally.findings(), std::back_inserter(report.findings));
+  std::ranges::move(unmodelled_settings(scenario.spec, estate), std::back_inserter(report.findings));
   report.left_out = static_cast<int>(trace.jobs.size() - report.jobs.size());
   add_waits(report);
   return report;
@@ -149,8 +158,9 @@ Study study_of(std::string file, Trace trace, const Scenario& scenario, const Sw
   study.recorded_waits = recorded_waits_of(study.trace, study.as_written);
   study.findings = study.trace.findings;
   std::ranges::copy(study.as_written.findings, std::back_inserter(study.findings));
-  std::ranges::move(unmodelled_settings(scenario.spec), std::back_inserter(study.findings));
+
   warn_of_other_jobs(study);
+  warn_of_unheeded_caps(study);
   warn_of_unknown_prices(study);
   return study;
 }

@@ -178,6 +178,56 @@ TEST(Replay, AnUnknownPriceIsNotZero) {
   EXPECT_THAT(study.findings.at(0).message, HasSubstr("rare"));
 }
 
+TEST(Replay, SparesAreRefilledAndTheSurplusGoes) {
+  Rehearsal cluster(0, 8);
+  cluster.queue().spare_nodes = 2;
+  cluster.add(0s, 1h, {.cpus = 8});
+  cluster.add(5min, 1h, {.cpus = 4});
+  cluster.add(6min, 1h, {.cpus = 12});
+  cluster.add(5h, 1min, {.cpus = 8});
+  cluster.add(5h, 1min, {.cpus = 4});
+  EXPECT_THAT(cluster.waits_in_seconds(), ElementsAre(0, 0, 180, 0, 180));
+  const Report report = cluster.report();
+  EXPECT_EQ(report.peak_nodes, 8);
+  EXPECT_DOUBLE_EQ(report.timeline.means()[3h / report.timeline.step()].idle, 2);
+}
+
+TEST(Replay, JobsWaitForRoomUnderTheHourlyCap) {
+  Rehearsal cluster(0, 8);
+  cluster.scenario.spec.caps.per_hour = 2.5;
+  for (const int cpus : {4, 4, 12, 4}) cluster.add(0s, 1h, {.cpus = cpus});
+  EXPECT_THAT(cluster.waits_in_seconds(), ElementsAre(180, 180, 3780));
+  EXPECT_EQ(cluster.report().peak_nodes, 2);
+  EXPECT_THAT(cluster.report().findings.at(0).message, HasSubstr("cap on spend ever allows: job 3"));
+}
+
+TEST(Replay, ASpentMonthLeavesJobsRunningAndStartsNoneUntilTheNext) {
+  Rehearsal cluster(1, 1);
+  cluster.scenario.spec.caps.per_month = 10;
+  cluster.add(0s, 20h, {.cpus = 1});
+  cluster.add(11h, 1h, {.cpus = 1});
+  EXPECT_THAT(cluster.waits_in_seconds(), ElementsAre(0, (30 * 24h - 11h + 3min) / 1s));
+  EXPECT_THAT(cluster.report().all.hours.busy, minutes(21 * 60));
+  EXPECT_LT(cluster.report().all.hours.nodes(), 22);
+}
+
+TEST(Replay, AJobThatSparesKeepFromItsNodesIsNamed) {
+  Rehearsal cluster(0, 2);
+  cluster.queue().spare_nodes = 2;
+  cluster.scheduling().partitions.push_back({.name = "big", .nodesets = {nodeset_of("large", 8, 0, 1)}});
+  cluster.scenario.spec.caps = {.per_hour = 4, .per_month = 1e6};
+  cluster.add(0s, 1h, {.cpus = 8}).queue = "big";
+  EXPECT_EQ(cluster.report().findings.at(0).code, "job_held_back");
+}
+
+TEST(Replay, ACapWithoutPricesIsNamed) {
+  Rehearsal cluster(0, 1);
+  cluster.queue().nodesets.push_back(nodeset_of("rare", 8, 0, 1));
+  cluster.add(0s, 1h, {.cpus = 4});
+  EXPECT_THAT(cluster.swept("PerHour=1,2").findings,
+              ElementsAre(testing::Field(&Finding::message, HasSubstr("without the cap"))));
+}
+
 TEST(Sweep, TradesCostForWaitsAndOverridesTheFilesSuspendTime) {
   Rehearsal cluster(0, 1);
   cluster.queue().settings = {{"SuspendTime", "60"}};
@@ -232,6 +282,8 @@ Rehearsal random_rehearsal(unsigned seed) {
   cluster.queue().exclusive = below(4) == 0;
   cluster.scheduling().fast_start = below(4) != 0;
   cluster.scheduling().idle_time = below(3) * 2min;
+  cluster.queue().spare_nodes = below(2) * below(4);
+  if (below(3) == 0) cluster.scenario.spec.caps.per_hour = 6;
   for (Duration at = 0s; cluster.trace.jobs.size() < 40; at += below(600) * 1s) {
     const Duration length = below(1200) * 1s;
     cluster.add(at, length, {.cpus = 1 + below(16)}, length * (1 + below(3)));
@@ -245,6 +297,7 @@ TEST(Replay, EveryJobRunsAndTheBooksAgree) {
     const Rehearsal cluster = random_rehearsal(seed);
     const Report report = cluster.report();
     ASSERT_EQ(report.left_out, 0);
+    EXPECT_LE(report.peak_nodes, cluster.scenario.spec.caps.per_hour.value_or(100));
     Dollars jobs = 0;
     double waited = 0;
     for (const JobOutcome& job : report.jobs) {

@@ -83,6 +83,20 @@ bool set_count(Scenario& scenario, const Target& target, std::string_view value)
   return true;
 }
 
+bool set_spares(Scenario& scenario, const Target& target, std::string_view value) {
+  const auto count = parse_count(value);
+  for (auto& partition : scenario.spec.scheduling.partitions) {
+    if (target.has(partition) && partition.borrowed.empty()) partition.spare_nodes = count.value_or(0);
+  }
+  return count.has_value();
+}
+
+template <std::optional<Dollars> Caps::* Cap>
+bool set_cap(Scenario& scenario, const Target& /*target*/, std::string_view value) {
+  scenario.spec.caps.*Cap = parse_number(value);
+  return scenario.spec.caps.*Cap > 0;
+}
+
 struct Setting {
   std::string_view name;
   Scope scope{};
@@ -95,6 +109,9 @@ constexpr auto settings = std::to_array<Setting>({
     {"ScaledownIdletime", Scope::cluster, "minutes, a time such as 30s, or -1 for never", set_idle_time},
     {"MinCount", Scope::nodeset, a_count, set_count<true>},
     {"MaxCount", Scope::nodeset, a_count, set_count<false>},
+    {"SpareNodes", Scope::queue, a_count, set_spares},
+    {"PerHour", Scope::cluster, "dollars, as a number above 0", set_cap<&Caps::per_hour>},
+    {"PerMonth", Scope::cluster, "dollars, as a number above 0", set_cap<&Caps::per_month>},
     {"BootTime", Scope::cluster, "minutes, or a time such as 90s", set_boot_time},
 });
 
