@@ -99,6 +99,7 @@ class SwfReader final : public RowReader {
             .submitted = origin_ + from_seconds(record.submit),
             .length = from_seconds(record.run),
             .demand = {.cpus = static_cast<int>(cpus), .memory_mib = static_cast<std::int64_t>(memory_mib)}});
+    if (job.submitted > Time(latest_moment)) trace_.has_dates = false;
     if (record.asked_time > 0) job.limit = from_seconds(record.asked_time);
     if (record.wait >= 0) job.recorded_wait = from_seconds(record.wait);
   }

@@ -72,7 +72,8 @@ Trace read_trace(std::string path, std::string_view utf8) {
   if (!trace.findings.empty()) return trace;
   trace.findings = tally.findings();
   if (trace.jobs.empty())
-    refuse({"bad_trace", "the trace has no job that ran", "export a longer period, with sacct --allusers --starttime"},
+    refuse({"bad_trace", trace.rows == 0 ? "the trace has no job that ran" : "every row of the trace is left out",
+            trace.rows == 0 ? "export a longer period, with sacct --allusers --starttime" : "see the notes for why"},
            static_cast<int>(first - lines.begin()) + 1);
   std::ranges::sort(trace.jobs, {}, [](const Job& job) { return std::pair(job.submitted, job.line); });
   return trace;

@@ -59,7 +59,8 @@ TEST(Trace, ReadsTheStandardWorkloadFormat) {
 }
 
 TEST(Trace, LineEndsTitlesAndBlankLinesChangeNoJob) {
-  for (const std::string& clean : {header + first_row + second_row, swf_record + swf_record}) {
+  const std::string traces[] = {header + first_row + second_row, swf_record + swf_record};
+  for (const std::string& clean : traces) {
     EXPECT_THAT(codes_in(clean), IsEmpty());
     for (const char* end : {"\r\n", "\r", "\n\n", " \n"})
       EXPECT_EQ(jobs_in(replaced(clean, "\n", end)), jobs_in(clean));
@@ -99,6 +100,7 @@ TEST(Trace, AnErrorNamesTheLineAndTheCause) {
       {replaced(header + first_row, "|", ";"), 1, "separated by |"},
       {"JobID|JobName|Partition|Account|AllocCPUS|State|ExitCode\n", 1, "lacks Submit and Elapsed"},
       {header, 1, "no job that ran"},
+      {header + replaced(first_row, "7|", "7.0|"), 1, "every row"},
       {header + replaced(first_row, "2026-03-02T09:00:00", "03/02/2026 09:00"), 2, "Submit is \"03/02/2026 09:00\""},
       {header + replaced(first_row, "03-02T09:00:00", "02-30T09:00:00"), 2, "not a time"},
       {header + replaced(first_row, "1-01:00:00", "1.04"), 2, "Elapsed is \"1.04\""},
