@@ -16,8 +16,12 @@ from rig import Cluster, Document, Operator, cluster_file, eventually, idle_seco
 NODES = 2000
 CPUS = 36
 MOST_JOBS = 100_000
-# Of the cluster's CPUs. Below 1 nodes come and go; above it the queue grows without end.
-LOADS = {"elastic": 0.5, "overloaded": 1.5}
+# A load is a share of the cluster's CPUs. Below 1 nodes come and go; above it the queue grows without end.
+CASES: dict[str, tuple[float, Document]] = {
+    "elastic": (0.5, {}),
+    "overloaded": (1.5, {}),
+    "with a cap and spares": (0.5, {"SpendCap": {"PerHour": 1500}, "Queues": [{"Name": "q", "SpareNodes": 2}]}),
+}
 SACCT = (
     "sacct --allusers --allocations --parsable2 --starttime now-1hour "
     "--format JobID,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,NCPUS,AllocTRES,Partition,User,JobName"
@@ -43,20 +47,21 @@ def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
-def timed_replay(operator: Operator, count: int, load: float) -> tuple[float, Document]:
-    file = operator.write("large.yaml", cluster_file(resources(0, NODES, InstanceType="c5.9xlarge")))
+def timed_replay(operator: Operator, count: int, load: float, own: Document) -> tuple[float, Document]:
+    file = operator.write("large.yaml", cluster_file(resources(0, NODES, InstanceType="c5.9xlarge"), Neap=own))
+    prices = operator.write("prices.yaml", {"OnDemand": {"c5.9xlarge": 1}})
     trace = operator.write("long.txt", long_trace(count, load))
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    report = operator.ask("replay", file, trace, "--boot-time", "3m")
+    report = operator.ask("replay", file, trace, "--boot-time", "3m", "--prices", prices)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     assert report["jobs"] == count, report["findings"]
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, report
 
 
 def measure_speed(operator: Operator, most: int) -> None:
-    for name, load in LOADS.items():
-        small, _ = timed_replay(operator, most // 10, load)
-        large, report = timed_replay(operator, most, load)
+    for name, (load, own) in CASES.items():
+        small, _ = timed_replay(operator, most // 10, load, own)
+        large, report = timed_replay(operator, most, load, own)
         print(f"{name}: {most} jobs on {report['peak_nodes']} of {NODES} nodes, with {report['boots']} boots")
         print(f"  {large:.2f} s of CPU" + (f"; target 10 s: {verdict(large < 10)}" if most == MOST_JOBS else ""))
         print(f"  {large / small:.1f} times that of {most // 10} jobs; at most 13: {verdict(large / small <= 13)}")

@@ -63,6 +63,13 @@ def test_it_reports_waits_hours_and_cost(user):
     assert "mean 2.0 min" in text and "$12.60" in text and "28.6%" in text
 
 
+def test_it_heeds_the_files_spares_and_cap(user):
+    own = {"SpendCap": {"PerHour": 6}, "Queues": [{"Name": "q", "SpareNodes": 1}]}
+    user.write("c.yaml", cluster_file(resources(0, 2), Neap=own))
+    report = user.ask("replay", "c.yaml", "jobs.txt", *PRICED, "--sweep", "PerHour=12")
+    assert (report["wait_seconds"]["longest"], report["peak_nodes"], report["sweep"][0]["peak_nodes"]) == (0, 1, 2)
+
+
 def test_an_unknown_price_is_shown_as_unknown(user):
     report = user.ask("replay", "c.yaml", "jobs.txt", "--html", "page.html")
     assert report["cost"] == {"usd": None, "at_least": 0, "unpriced": ["c5.large"]}
