@@ -83,6 +83,9 @@ void Controller::add_stock(std::vector<int>& nodes) {
       calendar_.push({*end, Happening::spare_idled, node});
   }
   if (queues.empty()) return;
+  // These have only gained or lost a job.
+  std::erase_if(
+      nodes, [&](int node) { return slurmctld_.nodes()[node].power == Power::up && machines_[node].binding->joined; });
   std::erase_if(overdue_, [&](int node) { return !is_overdue(node, world_.now); });
   std::ranges::copy_if(overdue_, std::back_inserter(nodes),
                        [&](int node) { return queues.contains(estate_.pool_with(node).queue); });
@@ -103,7 +106,7 @@ void Controller::plan(Time now) {
     add_stock(nodes);
     std::ranges::sort(nodes);
     nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
-    pass(nodes);
+    if (!nodes.empty()) pass(nodes);
   }
 }
 
