@@ -310,6 +310,7 @@ def test_only_a_new_type_or_image_replaces_the_head(paper_cloud):
         (aws_file({"Networking": {"SubnetIds": ["subnet-0000000000000000a"]}}), "not_found"),
         (aws_file(Tags=[{"Key": "team", "Value": "R&D"}]), "bad_value"),
         (aws_file(HeadNode={"LocalStorage": {"RootVolume": {"Size": 8}}}), "bad_value"),
+        (aws_file(Iam={"PermissionsBoundary": "arn:aws:iam:123456789012:policy/site"}), "bad_value"),
         (aws_file(Image={"Os": "rocky9"}), "no_image"),
         (aws_file(HeadNode={"Dcv": {"Enabled": True}}), "unsupported"),
     ],

@@ -106,7 +106,7 @@ class Rule(NamedTuple):
     protocol: str
     low: int | None
     high: int | None
-    source: str  # a CIDR block or a group's id
+    source: str  # a CIDR block, a group's id, or that of a prefix list, which is empty
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

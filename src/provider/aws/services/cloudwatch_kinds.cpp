@@ -1,6 +1,9 @@
 // The log group, and the alarms and dashboard about the head.
 
+#include <algorithm>
+
 #include "base/parallel.h"
+#include "provider/aws/leftovers/names.h"
 #include "provider/aws/services/cloudwatch.h"
 #include "provider/aws/services/kinds.h"
 #include "provider/aws/tagging.h"
@@ -113,7 +116,9 @@ Result<std::vector<Found>> list_log_groups(const Site& site) {
     if (each.value().is_string()) tags[each.key()] = each.value().get<std::string>();
   }
   const auto found = to_found(site.cluster, kind::log_group, log_group_name(site.cluster), tags);
-  return found ? std::vector{*found} : std::vector<Found>{};
+  // Nothing promises that a group's tags go at the moment that it does.
+  if (!found || std::ranges::count(NEAP_TRY(log_groups_below(site, found->id)), found->id) == 0) return std::vector<Found>{};
+  return std::vector{*found};
 }
 
 Result<std::vector<Found>> list_alarms(const Site& site) {

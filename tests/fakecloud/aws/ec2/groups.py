@@ -27,7 +27,8 @@ from .common import (
 PORTS = "IpProtocol FromPort# ToPort#"
 PERMISSIONS = (
     f"GroupId! {PORTS} CidrIp "
-    f"IpPermissions[{{{PORTS} Groups[{{GroupId! UserId Description}}] IpRanges[{{CidrIp! Description}}]}}]"
+    f"IpPermissions[{{{PORTS} Groups[{{GroupId! UserId Description}}] IpRanges[{{CidrIp! Description}}] "
+    "PrefixListIds[{PrefixListId! Description}]}]"
 )
 TEXT = re.compile(r"[a-zA-Z0-9 ._:/()#,@\[\]+=&;{}!$*-]{1,255}")
 PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp"}
@@ -109,9 +110,11 @@ def _permission_views(rules: dict[Rule, str | None]) -> list[View]:
     views: dict[object, View] = {}
     for rule, description in rules.items():
         blank: View = {"ipProtocol": rule.protocol, "fromPort": rule.low, "toPort": rule.high}
-        view = views.setdefault(rule[:3], {**blank, "groups": [], "ipRanges": [], "ipv6Ranges": []})
+        view = views.setdefault(rule[:3], {**blank, "groups": [], "ipRanges": [], "ipv6Ranges": [], "prefixListIds": []})
         if "/" in rule.source:
             view["ipRanges"].append({"cidrIp": rule.source, "description": description})
+        elif rule.source.startswith("pl-"):
+            view["prefixListIds"].append({"prefixListId": rule.source, "description": description})
         else:
             view["groups"].append({"userId": ACCOUNT, "groupId": rule.source, "description": description})
     return list(views.values())
@@ -159,6 +162,7 @@ def _rules(call: Call, params: Params) -> dict[Rule, str | None]:
     for permission in params.get("IpPermissions") or [{**params, "IpRanges": [params]}]:
         sources = [(_block(one["CidrIp"]), one) for one in permission.get("IpRanges", [])]
         sources += [(find(call, Group, one["GroupId"]).id, one) for one in permission.get("Groups", [])]
+        sources += [(one["PrefixListId"], one) for one in permission.get("PrefixListIds", [])]
         if not sources:
             raise missing("IpRanges or Groups")
         for source, one in sources:
