@@ -1,6 +1,8 @@
 """A burst of local nodes, against bare sandboxes with slurmd.   burst.py [NODES [ROUNDS]]
 
-neap's time runs from just before the `sbatch` of one job for all nodes, on a new cluster, until its script starts.
+neap's time runs from just before the `sbatch` of one job for all nodes, on a new cluster, until its script starts. So
+it includes up to a second until Slurm asks for the nodes, and on each node the agent, its enrolment, sshd with a new
+host key, and a second start of slurmd, none of which the bare side has.
 
 The bare side is bench/bare_nodes.cpp: the same sandboxes and the same slurm.conf without its hooks, with fixed
 addresses and a known key. Each runs munged and slurmd, and nothing else. Its time runs from the first sandbox until
@@ -38,6 +40,7 @@ NODE = "exec slurmd -D -b -N q-dy-c-$1 2>/dev/null"
 def neap_time(operator: Operator, nodes: int) -> tuple[float, str]:
     """Also gives the start of a script that sets a bare sandbox up alike."""
     cluster = operator.up(cluster_file(resources(0, nodes)))
+    time.sleep(4)  # a new slurmctld schedules nothing for its first seconds
     began, started = map(float, cluster.sh(JOB.format(nodes=nodes) + "; cat started").split())
     assert len(cluster.nodes("compute")) == nodes == sum(event["count"] for event in cluster.events("launched"))
     slurm_conf = re.sub(r"(?m)^(#|PrologSlurmctld|Include).*", "", cluster.sh("cat /etc/slurm/slurm.conf"))
