@@ -11,7 +11,10 @@ Prices stored_prices(provider::ObjectStore& store) {
 }
 
 Result<> store_prices(provider::ObjectStore& store, const Prices& prices) {
-  if (prices.empty() || prices == stored_prices(store)) return {};
+  if (prices.empty()) return {};
+  Prices stored = stored_prices(store);
+  stored.as_of = prices.as_of;  // a later date alone is no change
+  if (stored == prices) return {};
   return store.put(store_key::prices, encode(prices));
 }
 

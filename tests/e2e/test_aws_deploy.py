@@ -34,7 +34,7 @@ def down(cloud, name="test"):
 def test_plan_shows_what_up_makes_and_down_removes(paper_cloud):
     cloud = paper_cloud
     plan = cloud.operator.ask("plan", cloud.prepare(WHOLE))
-    assert cloud.calls(mutates=True) == [] and not cloud.operator.home.exists()
+    assert cloud.calls(mutates=True) == [] and [each.name for each in cloud.operator.home.iterdir()] == ["prices"]
     assert up(cloud)["steps"] == plan["steps"]
     made = [step for step in plan["steps"] if step["kind"] != "configuration"]
 

@@ -69,7 +69,7 @@ def test_plan_shows_what_up_makes_and_down_removes(paper_google):
     google = paper_google
     members = project_members(google)
     plan = google.operator.ask("plan", *google.prepare(whole()))
-    assert google.calls(mutates=True) == [] and not google.operator.home.exists()
+    assert google.calls(mutates=True) == [] and [each.name for each in google.operator.home.iterdir()] == ["prices"]
     assert up(google, whole())["steps"] == plan["steps"]
     assert google.calls(action="projects.setCommonInstanceMetadata") == []
 
