@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "base/testing.h"
-#include "provider/local/directory_store.h"
+#include "provider/testing.h"
 
 namespace neap::controller {
 namespace {
 
 TEST(Publisher, KeepsOnlyTheLatestOfLogsAndEventsAndAFailureLongest) {
-  const ScratchDirectory folder;
-  provider::local::DirectoryStore store(folder.path());
+  provider::MemoryStore store;
   const NodeName node("q-dy-c-1");
   ASSERT_OK(Publisher(store, 0s).publish({}, {}, std::vector<Event>{{.code = "boot_failed"}}));
   for (const char* boot : {"first\n", "second\n"}) {

@@ -10,7 +10,7 @@
 #include "deploy/old_logs.h"
 #include "deploy/remit.h"
 #include "deploy/steps.h"
-#include "provider/local/directory_store.h"
+#include "provider/testing.h"
 
 namespace neap::deploy {
 namespace {
@@ -212,8 +212,7 @@ TEST(Judge, TrustsOnlyAFreshStatusFromThePresentHead) {
 }
 
 TEST(OldLogs, GoOnlyIfTheNodeIsNeitherInTheFileNorUp) {
-  const ScratchDirectory folder;
-  provider::local::DirectoryStore store(folder.path());
+  provider::MemoryStore store;
   const auto log_of = [](const char* node) { return store_key::boot_log(NodeName(node)); };
   for (const char* node : {"head", "kept-1", "gone-1", "leaving-1", "going-1", "kept-1-old-1a2b"})
     ASSERT_OK(store.put(log_of(node), "text"));
