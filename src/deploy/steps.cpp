@@ -14,14 +14,12 @@ bool is_kept(const Found& found) {
   return found.marks.deletion == Deletion::keep || found.nature == Nature::foundation;
 }
 
-std::string_view fixed_part(std::string_view digest) { return digest.substr(0, digest.find('.')); }
-
 // Why only a new one can be what is wanted.
 std::optional<std::string> why_outgrown(const Resource& wanted, const Found& found) {
   if (found.marks.incarnation != wanted.marks.incarnation) {
     return found.marks.incarnation.empty() ? "it was left unfinished" : "an earlier cluster of this name left it";
   }
-  if (fixed_part(found.marks.digest) != fixed_part(wanted.marks.digest)) {
+  if (provider::fixed_part(found.marks.digest) != provider::fixed_part(wanted.marks.digest)) {
     if (found.marks.digest.empty()) return "it was left unfinished";
     if (wanted.marks.digest.contains('.') && !found.marks.digest.contains('.')) return "an older neap made it";
     return "a setting changed that only a new one can take";

@@ -34,6 +34,7 @@ struct Marks {
 inline std::string split_digest(std::string_view fixed, std::string_view rest) {
   return fmt::format("{}.{}", fixed, rest);
 }
+inline std::string_view fixed_part(std::string_view digest) { return digest.substr(0, digest.find('.')); }
 
 // Of all that only a new head can change.
 std::string head_digest(const Spec& spec);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "replay/html.h"
+#include "base/markup.h"
 #include "replay/tables.h"
 
 namespace neap::replay {
@@ -59,7 +59,7 @@ TimeUnit unit_for(Duration longest) {
 }
 
 std::string label_at(double x, double y, std::string_view style, std::string_view text) {
-  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" class="{}">{}</text>)", x, y, style, html_escape(text));
+  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" class="{}">{}</text>)", x, y, style, markup_escape(text));
 }
 
 std::string rules_of(const Axis& axis, double top, std::string_view title) {
@@ -82,7 +82,7 @@ std::string scale_of(const Axis& axis, double bottom, std::string_view title) {
 
 std::string framed(std::string_view kind, std::string_view description, double height, std::string_view content) {
   return fmt::format(R"(<svg class="{}" role="img" aria-label="{}" viewBox="0 0 {} {}">{}</svg>)", kind,
-                     html_escape(description), chart_width, height, content) +
+                     markup_escape(description), chart_width, height, content) +
          "\n";
 }
 
@@ -186,7 +186,7 @@ std::string curve_chart(const Study& study) {
                                             report->all.jobs, format_span(wait_of(report)),
                                             format_hours(report->all.hours.nodes()), format_estimate(report->all.cost));
     points += fmt::format(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)",
-                          is_own ? "own" : "point", mark.x, mark.y, is_own ? 8 : 4.5, html_escape(details));
+                          is_own ? "own" : "point", mark.x, mark.y, is_own ? 8 : 4.5, markup_escape(details));
   }
   const std::string_view title = is_priced ? "Cost in dollars" : "Node-hours";
   return framed(

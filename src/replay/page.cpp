@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/markup.h"
 #include "replay/charts.h"
-#include "replay/html.h"
 #include "replay/tables.h"
 
 namespace neap::replay {
@@ -51,7 +51,7 @@ polyline { fill: none; stroke: var(--busy); stroke-width: 1.5 }
 )";
 
 std::string element(std::string_view tag, std::string_view text) {
-  return fmt::format("<{0}>{1}</{0}>", tag, html_escape(text));
+  return fmt::format("<{0}>{1}</{0}>", tag, markup_escape(text));
 }
 
 std::string table_of(std::string_view id, const Table& rows, bool has_heading = true) {

@@ -73,7 +73,9 @@ def test_a_type_that_the_zone_lacks(paper_cloud):
 
     # The finding is at the part that it is about, wherever else the file has that type.
     cloud.configure(zone_lacks={"*": ["t3.*"]})
-    pools = {"Pools": [login_pool(1)["Pools"][0] | {"InstanceType": "t3.medium", "Networking": {"SubnetIds": SUBNETS[:1]}}]}
+    pools = {
+        "Pools": [login_pool(1)["Pools"][0] | {"InstanceType": "t3.medium", "Networking": {"SubnetIds": SUBNETS[:1]}}]
+    }
     path = cloud.prepare(aws_file(LoginNodes=pools))
     head, pool = cloud.operator.ask("check", path, "--online", status=1)["findings"]
     lines = (cloud.operator.folder / path).read_text().splitlines()

@@ -1,6 +1,7 @@
 // The store's bucket. Its name, which only this account, region and cluster give, marks it from the first call on.
 // Its tags wait for the lease, since they fix the incarnation.
 
+#include "base/markup.h"
 #include "provider/aws/bucket_store.h"
 #include "provider/aws/kinds.h"
 #include "provider/aws/policies.h"
@@ -53,7 +54,7 @@ Result<> finish(const Work& work, const std::string& /*id*/) {
   NEAP_TRY(configure(work.site, "policy", bucket_policy(work.desired)));
   std::string tags;
   for (const auto& [key, value] : work.stamped_tags()) {
-    tags += fmt::format("<Tag><Key>{}</Key><Value>{}</Value></Tag>", xml_escape(key), xml_escape(value));
+    tags += fmt::format("<Tag><Key>{}</Key><Value>{}</Value></Tag>", markup_escape(key), markup_escape(value));
   }
   return configure(work.site, "tagging", fmt::format("<Tagging><TagSet>{}</TagSet></Tagging>", tags));
 }
@@ -64,7 +65,7 @@ Result<> empty_bucket(const Site& site) {
   for (std::size_t first = 0; first < keys.size(); first += batch) {
     std::string objects;
     for (const auto& key : std::span(keys).subspan(first, std::min(batch, keys.size() - first))) {
-      objects += fmt::format("<Object><Key>{}</Key></Object>", xml_escape(key));
+      objects += fmt::format("<Object><Key>{}</Key></Object>", markup_escape(key));
     }
     NEAP_TRY(site.s3({.method = "POST",
                       .query = {{"delete", ""}},

@@ -6,6 +6,7 @@
 #include "provider/gcp/machine_body.h"
 #include "provider/gcp/policies.h"
 #include "provider/gcp/secrets.h"
+#include "spec/gcp_zones.h"
 
 namespace neap::provider::gcp {
 namespace {

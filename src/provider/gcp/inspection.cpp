@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "provider/gce_shapes.h"
 #include "provider/gcp/bucket_store.h"
+#include "spec/gcp_zones.h"
 #include "spec/secrets.h"
 
 namespace neap::provider::gcp {

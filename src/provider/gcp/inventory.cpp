@@ -54,8 +54,6 @@ Nature nature_of(const Found& found, const Item& item, const std::set<std::strin
                                                                                                     : Nature::fixture;
 }
 
-std::string_view fixed_part(std::string_view digest) { return digest.substr(0, digest.find('.')); }
-
 std::string fixed_settings_of(std::string_view kind) {
   if (kind == kind::filestore) return "tier, protocol, share name or network";
   if (kind == kind::lustre) return "file system name, throughput or network";

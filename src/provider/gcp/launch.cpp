@@ -6,6 +6,7 @@
 #include "provider/cloud/guest/first_boot.h"
 #include "provider/gcp/client/refusal.h"
 #include "provider/gcp/machine_body.h"
+#include "spec/gcp_zones.h"
 
 namespace neap::provider::gcp {
 namespace {

@@ -122,6 +122,4 @@ std::string instance_link(std::string_view project, const InstanceId& id) {
   return fmt::format("projects/{}/zones/{}/instances/{}", project, parts.back(), parts.front());
 }
 
-std::string region_of(std::string_view zone) { return std::string(zone.substr(0, zone.rfind('-'))); }
-
 }  // namespace neap::provider::gcp

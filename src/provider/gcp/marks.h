@@ -44,6 +44,5 @@ std::string address_key(std::string_view storage);
 // A VM is known by "<name>.<zone>". No name is used twice.
 InstanceId instance_id(std::string_view name, std::string_view zone);
 std::string instance_link(std::string_view project, const InstanceId& id);
-std::string region_of(std::string_view zone);
 
 }  // namespace neap::provider::gcp

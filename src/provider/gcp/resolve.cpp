@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "provider/gce_shapes.h"
+#include "spec/gcp_zones.h"
 
 namespace neap::provider::gcp {
 namespace {

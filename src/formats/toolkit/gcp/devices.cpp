@@ -5,6 +5,7 @@
 #include "formats/toolkit/gcp/fates.h"
 #include "formats/toolkit/gcp/names.h"
 #include "formats/toolkit/gcp/ranges.h"
+#include "spec/gcp_zones.h"
 
 namespace neap::formats::toolkit {
 namespace {

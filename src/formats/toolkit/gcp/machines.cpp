@@ -9,6 +9,7 @@
 #include "formats/toolkit/gcp/names.h"
 #include "formats/toolkit/gcp/ranges.h"
 #include "formats/toolkit/slurm_settings.h"
+#include "spec/gcp_zones.h"
 
 namespace neap::formats::toolkit {
 namespace {

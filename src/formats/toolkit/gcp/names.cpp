@@ -28,8 +28,6 @@ std::string_view from_projects(std::string_view url) {
   return at == std::string_view::npos ? url : url.substr(at + 1);
 }
 
-std::string region_of(std::string_view zone) { return std::string(zone.substr(0, zone.rfind('-'))); }
-
 std::string part_of(std::string_view link, std::string_view collection) {
   const auto parts = split(link, '/');
   for (std::size_t i = 0; i + 1 < parts.size(); i += 2) {

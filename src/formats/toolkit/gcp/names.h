@@ -10,8 +10,6 @@ namespace neap::formats::toolkit {
 std::string legal_name(std::string_view wanted, std::size_t longest = 63);
 // From "projects/" on; all of it, if it has no such part.
 std::string_view from_projects(std::string_view url);
-// "us-central1" of "us-central1-a".
-std::string region_of(std::string_view zone);
 // What follows `collection` in a link: the region, for "regions".
 std::string part_of(std::string_view link, std::string_view collection);
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/markup.h"
 #include "base/testing.h"
 #include "provider/aws/client/credential_plan.h"
 #include "provider/aws/client/endpoints.h"
@@ -21,7 +22,7 @@ TEST(AwsXml, ReadsElements) {
   EXPECT_TRUE(root["e"].exists());
   EXPECT_FALSE(root["f"]["g"].exists());
   const std::string awkward = "<&>\"'\r\n";
-  EXPECT_EQ(parse_xml("<a>" + xml_escape(awkward) + "</a>").value().text, awkward);
+  EXPECT_EQ(parse_xml("<a>" + markup_escape(awkward) + "</a>").value().text, awkward);
 }
 
 TEST(AwsXml, RefusesEntitiesDepthAndDamage) {

@@ -74,22 +74,4 @@ Result<Xml> parse_xml(std::string_view text) {
   return std::move(builder.open.front().children.front());
 }
 
-std::string xml_escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    switch (c) {
-      case '&': escaped += "&amp;"; break;
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '"': escaped += "&quot;"; break;
-      case '\'': escaped += "&apos;"; break;
-      // A parser would turn these into other line ends.
-      case '\r': escaped += "&#13;"; break;
-      case '\n': escaped += "&#10;"; break;
-      default: escaped += c;
-    }
-  }
-  return escaped;
-}
-
 }  // namespace neap::provider::aws

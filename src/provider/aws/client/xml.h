@@ -20,6 +20,5 @@ struct Xml {
 
 // Gives the root element.
 Result<Xml> parse_xml(std::string_view text);
-std::string xml_escape(std::string_view text);
 
 }  // namespace neap::provider::aws

@@ -1,5 +1,6 @@
 #include "provider/aws/images/images.h"
 
+#include "base/markup.h"
 #include "base/parallel.h"
 #include "provider/aws/aws.h"
 #include "provider/aws/bucket_store.h"
@@ -157,7 +158,7 @@ class Ec2Images final : public Images {
     NEAP_TRY(store_kind.create({own, {}, {}, {}}));
     std::string tags;
     for (const auto& [key, value] : image_marks(record.recipe.aws.build_tags, record))
-      tags += fmt::format("<Tag><Key>{}</Key><Value>{}</Value></Tag>", xml_escape(key), xml_escape(value));
+      tags += fmt::format("<Tag><Key>{}</Key><Value>{}</Value></Tag>", markup_escape(key), markup_escape(value));
     return put_bucket_setting(own, "tagging", fmt::format("<Tagging><TagSet>{}</TagSet></Tagging>", tags));
   }
 

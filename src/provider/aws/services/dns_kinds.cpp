@@ -1,5 +1,6 @@
 // neap's own private zone, and the cluster's part of a zone of the user's. The controller writes the records.
 
+#include "base/markup.h"
 #include "base/text.h"
 #include "provider/aws/services/kinds.h"
 #include "provider/aws/services/route53.h"
@@ -50,11 +51,11 @@ Result<> change_zone_tags(const Site& site, const std::string& zone, std::string
 Result<> finish_zone(const Work& work, const std::string& zone) {
   std::vector<std::string> stale;
   for (const auto& key : stale_keys(work.desired, work.tags()))
-    stale.push_back(fmt::format("<Key>{}</Key>", xml_escape(key)));
+    stale.push_back(fmt::format("<Key>{}</Key>", markup_escape(key)));
   if (!work.is_new()) NEAP_TRY(change_zone_tags(work.site, zone, "RemoveTagKeys", stale));
   std::vector<std::string> tags;
   const auto add = [&](const std::string& key, const std::string& value) {
-    tags.push_back(fmt::format("<Tag><Key>{}</Key><Value>{}</Value></Tag>", xml_escape(key), xml_escape(value)));
+    tags.push_back(fmt::format("<Tag><Key>{}</Key><Value>{}</Value></Tag>", markup_escape(key), markup_escape(value)));
   };
   for (const auto& [key, value] : work.tags()) add(key, value);
   add(mark::digest, work.resource.marks.digest);  // last

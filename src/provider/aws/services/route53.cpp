@@ -1,6 +1,7 @@
 #include "provider/aws/services/route53.h"
 
 #include "base/digest.h"
+#include "base/markup.h"
 #include "base/text.h"
 #include "net/encoding.h"
 #include "provider/aws/services/graph.h"
@@ -97,7 +98,7 @@ Result<> change_records(const Site& site, const std::string& zone, std::span<con
 }
 
 std::string inside_of(const Xml& element) {
-  if (element.children.empty()) return xml_escape(element.text);
+  if (element.children.empty()) return markup_escape(element.text);
   std::string text;
   for (const Xml& child : element.children) text += fmt::format("<{0}>{1}</{0}>", child.name, inside_of(child));
   return text;
@@ -108,7 +109,7 @@ std::string address_record(const std::string& name, const Address& address) {
   return fmt::format(
       "<Name>{}.</Name><Type>A</Type><TTL>60</TTL>"
       "<ResourceRecords><ResourceRecord><Value>{}</Value></ResourceRecord></ResourceRecords>",
-      xml_escape(name), xml_escape(address.text()));
+      markup_escape(name), markup_escape(address.text()));
 }
 
 AddressRecords address_records_in(std::span<const Xml> records, const std::string& domain) {

@@ -9,6 +9,7 @@
 #include "provider/gcp/node/node.h"
 #include "provider/gcp/node/startup.h"
 #include "provider/gcp/policies.h"
+#include "spec/gcp_zones.h"
 
 namespace neap::provider::gcp {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "provider/gcp/machine_body.h"
+#include "spec/gcp_zones.h"
 
 namespace neap::provider::gcp {
 namespace {

@@ -110,7 +110,9 @@ def _permission_views(rules: dict[Rule, str | None]) -> list[View]:
     views: dict[object, View] = {}
     for rule, description in rules.items():
         blank: View = {"ipProtocol": rule.protocol, "fromPort": rule.low, "toPort": rule.high}
-        view = views.setdefault(rule[:3], {**blank, "groups": [], "ipRanges": [], "ipv6Ranges": [], "prefixListIds": []})
+        view = views.setdefault(
+            rule[:3], {**blank, "groups": [], "ipRanges": [], "ipv6Ranges": [], "prefixListIds": []}
+        )
         if "/" in rule.source:
             view["ipRanges"].append({"cidrIp": rule.source, "description": description})
         elif rule.source.startswith("pl-"):

@@ -1,8 +1,8 @@
-#include "replay/html.h"
+#include "base/markup.h"
 
-namespace neap::replay {
+namespace neap {
 
-std::string html_escape(std::string_view text) {
+std::string markup_escape(std::string_view text) {
   std::string escaped;
   for (const char c : text) {
     switch (c) {
@@ -11,10 +11,13 @@ std::string html_escape(std::string_view text) {
       case '>': escaped += "&gt;"; break;
       case '"': escaped += "&quot;"; break;
       case '\'': escaped += "&#39;"; break;
+      // A parser would turn these into other line ends.
+      case '\r': escaped += "&#13;"; break;
+      case '\n': escaped += "&#10;"; break;
       default: escaped += c;
     }
   }
   return escaped;
 }
 
-}  // namespace neap::replay
+}  // namespace neap
