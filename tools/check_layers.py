@@ -16,9 +16,8 @@ def objection(file: str, included: str) -> str | None:
     for library, home in CONFINED.items():
         if included.startswith(library) and not file.startswith(home):
             return f"only {home} may use it"
-    is_test_store = file.endswith("_test.cpp") and included == "provider/local/directory_store.h"
     for provider in PROVIDERS:
-        if included.startswith(provider) and not file.startswith(provider) and file != FACTORY and not is_test_store:
+        if included.startswith(provider) and not file.startswith(provider) and file != FACTORY:
             return f"only {FACTORY} may choose a provider"
     own, used = file.split("/")[0], included.split("/")[0]
     if used not in LAYERS or file == "main.cpp":

@@ -13,8 +13,6 @@ from rig import ROOT
         ("extra/a.h", '"base/b.h"', False),
         ("provider/provider.cpp", '"provider/local/b.h"', True),
         ("cli/a.cpp", '"provider/local/b.h"', False),
-        ("cli/a.cpp", '"provider/local/directory_store.h"', False),
-        ("cli/a_test.cpp", '"provider/local/directory_store.h"', True),
         ("agent/a.cpp", "<boost/asio.hpp>", False),
     ],
 )

@@ -54,9 +54,8 @@ def _target(data: Params) -> Params:
 
 
 def _left(call: Call, reservation: Reservation) -> int:
-    return reservation.count - sum(
-        _target(one.options).get("CapacityReservationId") == reservation.id for one in _live(call)
-    )
+    targets = [_target(one.options).get("CapacityReservationId") for one in _live(call)]
+    return reservation.count - targets.count(reservation.id)
 
 
 def _placement_group(call: Call, name: str) -> PlacementGroup:

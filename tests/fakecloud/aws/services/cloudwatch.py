@@ -102,7 +102,8 @@ def _existing(
 
 
 def _tagged(call: Call, params: Params) -> Alarm | Dashboard:
-    for kind in (Alarm, Dashboard):
+    kinds: tuple[type[Alarm] | type[Dashboard], ...] = (Alarm, Dashboard)
+    for kind in kinds:
         if params["ResourceARN"].startswith(prefix := _arn(call, kind, "")):
             return _existing(call, kind, params["ResourceARN"].removeprefix(prefix), "ResourceNotFoundException")
     raise ApiError("InvalidParameterValue", f"The ARN {params['ResourceARN']} is not valid")

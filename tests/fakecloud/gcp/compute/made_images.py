@@ -36,7 +36,10 @@ def insert(call: Call) -> Json:
         image.busy, image.body["status"] = False, "READY"
         operations.end(call.core, operation)
 
-    call.core.pass_through(image, "operation", finish, vm.id, lambda backend: backend.capture(vm.id, image.body["id"]))
+    source = vm.id
+    call.core.pass_through(
+        image, "operation", finish, source, lambda backend: backend.capture(source, image.body["id"])
+    )
     return operation
 
 
