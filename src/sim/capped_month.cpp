@@ -108,8 +108,11 @@ class CappedMonth {
   void step() {
     Dice& dice = cluster_.dice;
     if (cluster_.time() >= next_work_) {
-      for (int jobs = dice.between(1, 3); jobs > 0 && cluster_.slurm.jobs.size() < 8; --jobs)
-        cluster_.slurm.submit(dice.one_in(2) ? "spot" : "big", dice.between(1, 2), dice.seconds(600, longest_job / 1s));
+      for (int jobs = dice.between(1, 3); jobs > 0 && cluster_.slurm.jobs.size() < 8; --jobs) {
+        const Duration length = dice.seconds(600, longest_job / 1s);
+        const int nodes = dice.between(1, 2);
+        cluster_.slurm.submit(dice.one_in(2) ? "spot" : "big", nodes, length);
+      }
       next_work_ = cluster_.time() + dice.seconds(3600, 5 * 3600);
     }
     if (dice.one_in(40)) {

@@ -8,7 +8,8 @@
 
 namespace neap::sim {
 
-// The standard's distributions differ between libraries, and a seed must mean the same everywhere.
+// The standard's distributions differ between libraries, and a seed must mean the same everywhere. For that reason too,
+// never throw in two arguments of one call: compilers differ in their order.
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : engine_(seed) {}

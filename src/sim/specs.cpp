@@ -15,8 +15,8 @@ void choose_type(Nodeset& nodeset, Dice& dice) {
 }
 
 void choose_script(Machine& machine, Dice& dice) {
-  machine.actions.on_configured.assign(dice.between(0, 1),
-                                       {.source = "setup.sh", .digest = std::to_string(dice.between(1, 2))});
+  const Script script{.source = "setup.sh", .digest = std::to_string(dice.between(1, 2))};
+  machine.actions.on_configured.assign(dice.between(0, 1), script);
 }
 
 Partition random_partition(const std::string& name, Dice& dice) {

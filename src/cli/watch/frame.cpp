@@ -118,7 +118,7 @@ Lines queue_part(const Result<std::vector<slurm::Job>>& jobs, Canvas canvas, std
   for (const slurm::Job& job : *jobs) {
     const bool boots = job.state == "CONFIGURING";
     waiting += boots || job.is_pending() ? 1 : 0;
-    const std::string fate = job.is_pending() ? "waiting: " + job.reason
+    const std::string fate = job.is_pending() ? "waiting" + (job.reason == "None" ? "" : ": " + job.reason)
                              : boots          ? "waiting: nodes boot"
                                               : lower_case(job.state);
     alike[{fmt::format("{}", fmt::join(job.partitions, ",")), fate}].push_back(&job);
