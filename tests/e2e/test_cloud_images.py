@@ -73,7 +73,8 @@ def test_an_ami_is_refused_or_built_and_boots_a_cluster(cloud, aws):
     eventually("another operator finishes it", lambda: image(operator, "list", "--region", REGION)["images"][0]["id"])
     lab = image(operator, "build", file)
     assert (lab["state"], kinds(cloud)) == ("available", ["bucket", "image", "snapshot"])
-    lustre, flaky = lab["findings"]
+    lustre, flaky, again = lab["findings"]
+    assert again["code"] == "image_unchanged"
     assert "AWS publishes no Lustre client for Debian" in lustre["message"]
     assert (flaky["severity"], image(operator, "logs", "lab")["log"].count("is tried again")) == ("warning", 1)
 

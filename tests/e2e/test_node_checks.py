@@ -72,7 +72,9 @@ def queue(cloud, name, script, **more):
 def failure_of(cluster, name):
     def said():
         findings = cluster.ask("why", f"{name}-dy-c-1", status=None)["findings"]
-        return next((f"{each['message']} {each['fix']}" for each in findings if "at step" in each["message"]), None)
+        # The events, which have no fix, can be written a moment before the status.
+        causes = (each for each in findings if "at step" in each["message"] and each["fix"])
+        return next((f"{each['message']} {each['fix']}" for each in causes), None)
 
     return eventually(f"{name} fails", said, timeout=200)
 

@@ -209,7 +209,7 @@ void check_image_rules(const Setting& file, ProviderKind provider, Report& repor
     rules.own_limit("SecurityGroupsAndSubnet", build["SubnetId"], "is set without security groups",
                     "add SecurityGroupIds");
   if (const Setting size = file["Image"]["RootVolume"]["Size"];
-      size.integer() && !(*size.integer() >= 1 && *size.integer() <= 65536))
+      size.integer() && (*size.integer() < 1 || *size.integer() > 65536))
     report.error(size.value_position(),
                  {"bad_value", fmt::format("{} is {}", size.path(), *size.integer()), "write 1 to 65536 GiB"});
 }

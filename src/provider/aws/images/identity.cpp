@@ -48,7 +48,7 @@ Result<BuilderIdentity> make_builder_identity(const Site& site, const ImageRecor
     return fmt::format("arn:{}:iam::{}:{}{}{}", site.api->partition(), site.account, type,
                        builder_path(site.api->region(), record.name), name);
   };
-  const BuilderIdentity identity{aws.role.empty() ? arn_of("role") : aws.role, arn_of("instance-profile")};
+  BuilderIdentity identity{aws.role.empty() ? arn_of("role") : aws.role, arn_of("instance-profile")};
   if (aws.role.empty()) {
     Parameters role{{"RoleName", name}, {"AssumeRolePolicyDocument", trust_policy(site.api->dns_suffix())}};
     if (!aws.permissions_boundary.empty()) role["PermissionsBoundary"] = aws.permissions_boundary;

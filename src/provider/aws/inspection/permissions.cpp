@@ -11,7 +11,7 @@ namespace {
 
 // The user or role behind the credentials. Empty for the account's root, whom no policy binds.
 Result<std::string> find_principal(const Site& site) {
-  const std::string arn = NEAP_TRY(site.api->call(ApiService::sts, "GetCallerIdentity", {}))["Arn"].text;
+  std::string arn = NEAP_TRY(site.api->call(ApiService::sts, "GetCallerIdentity", {}))["Arn"].text;
   const auto parts = split(arn, '/');
   if (arn.ends_with(":root")) return "";
   if (parts[0].ends_with(":user")) return arn;

@@ -52,7 +52,7 @@ void stop_arrays_over(const Path& member) {
 }
 
 Result<Path> start_array(const Mount& mount, const std::vector<Path>& members) {
-  const Path array = array_of(mount);
+  Path array = array_of(mount);
   if (is_present(array) && probe_content(array)) return array;
   if (!find_program("mdadm"))
     return fail("no_client_tools", "the image lacks mdadm", "install mdadm, in the image or in OnNodeStart");

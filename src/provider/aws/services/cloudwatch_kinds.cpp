@@ -24,7 +24,7 @@ Tags log_group_tags(const Work& work) {
 }
 
 Result<std::string> create_log_group(const Work& work) {
-  const std::string name = log_group_name(work.site.cluster);
+  std::string name = log_group_name(work.site.cluster);
   const auto made = ask_logs(work.site, "CreateLogGroup", {{"logGroupName", name}, {"tags", log_group_tags(work)}});
   if (!failed_with(made, {"ResourceAlreadyExistsException"})) {
     NEAP_TRY(made);
@@ -117,7 +117,8 @@ Result<std::vector<Found>> list_log_groups(const Site& site) {
   }
   const auto found = to_found(site.cluster, kind::log_group, log_group_name(site.cluster), tags);
   // Nothing promises that a group's tags go at the moment that it does.
-  if (!found || std::ranges::count(NEAP_TRY(log_groups_below(site, found->id)), found->id) == 0) return std::vector<Found>{};
+  if (!found || std::ranges::count(NEAP_TRY(log_groups_below(site, found->id)), found->id) == 0)
+    return std::vector<Found>{};
   return std::vector{*found};
 }
 

@@ -86,7 +86,8 @@ Result<> change_records(const Site& site, const std::string& zone, std::span<con
   for (auto next = changes.begin(); next != changes.end();) {
     std::string batch;
     for (int weight = 0; next != changes.end(); ++next) {
-      if ((weight += next->action == "UPSERT" ? 2 : 1) > most_records_in_a_change) break;
+      weight += next->action == "UPSERT" ? 2 : 1;
+      if (weight > most_records_in_a_change) break;
       batch += fmt::format("<Change><Action>{}</Action><ResourceRecordSet>{}</ResourceRecordSet></Change>",
                            next->action, next->record);
     }
