@@ -6,7 +6,8 @@ host key, and a second start of slurmd, none of which the bare side has.
 
 The bare side is bench/bare_nodes.cpp: the same sandboxes and the same slurm.conf without its hooks, with fixed
 addresses and a known key. Each runs munged and slurmd, and nothing else. Its time runs from the first sandbox until
-slurmctld, asked five times a second, has every node in service. The two sides take turns, and the times are medians.
+slurmctld, asked five times a second, has every node in service. A third side adds sshd with a new host key to those,
+to show what a node that users can log in to costs without neap. The sides take turns, and the times are medians.
 """
 
 import re
@@ -34,6 +35,9 @@ until [ "$(count powering_up)" = {nodes} ]; do sleep 0.2; done
 sleep 1; echo start >&3
 until [ "$(sinfo -h -O StateComplete:99 | xargs)" = idle+cloud ]; do sleep 0.2; done; echo done >&3; sleep infinity
 """
+SSHD = """
+mkdir /run/sshd; ssh-keygen -q -t ed25519 -N '' -f /run/host_key; /usr/sbin/sshd -D -e -f /dev/null -h /run/host_key &
+"""
 NODE = "exec slurmd -D -b -N q-dy-c-$1 2>/dev/null"
 
 
@@ -55,17 +59,17 @@ def neap_time(operator: Operator, nodes: int) -> tuple[float, str]:
     return started - began, common
 
 
-def bare_time(operator: Operator, nodes: int, common: str) -> float:
+def bare_time(operator: Operator, nodes: int, common: str, extra: str = "") -> float:
     head = "exec 3>&1 >/dev/null 2>&1" + common + HEAD.format(nodes=nodes)
     folder = operator.folder / "bare"
     folder.mkdir(mode=0o755, exist_ok=True)
-    rig = [str(ROOT / "build/release/bare-nodes"), str(nodes), head, common + NODE]
+    rig = [str(ROOT / "build/release/bare-nodes"), str(nodes), head, common + extra + NODE]
     return float(subprocess.run(rig, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def main(nodes: int = 200, rounds: int = 3) -> None:
     operator = Operator()
-    whole, bare = [], []
+    whole, bare, with_sshd = [], [], []
     try:
         for _ in range(rounds):
             seconds, common = neap_time(operator, nodes)
@@ -73,11 +77,15 @@ def main(nodes: int = 200, rounds: int = 3) -> None:
             time.sleep(nodes / 100)  # the kernel takes the namespaces apart in the background
             bare.append(bare_time(operator, nodes, common))
             time.sleep(nodes / 100)
+            with_sshd.append(bare_time(operator, nodes, common, SSHD))
+            time.sleep(nodes / 100)
     finally:
         operator.close()
     ours, theirs = statistics.median(whole), statistics.median(bare)
     print(f"a burst to {nodes} nodes: {ours:.1f} s from sbatch to the job; {theirs:.1f} s for bare sandboxes")
     print(f"  {ours / theirs:.2f} times; target 1.3: {'met' if ours <= 1.3 * theirs else 'MISSED'}")
+    floor = statistics.median(with_sshd)
+    print(f"  bare sandboxes with sshd too: {floor:.1f} s, {floor / theirs:.2f} times")
 
 
 if __name__ == "__main__":

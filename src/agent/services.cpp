@@ -38,7 +38,7 @@ Result<> start_and_await(Boot& boot, const provider::Service& service, const std
   std::optional<Exit> exit;
   const Duration patience = std::min(start_timeout, boot.deadline.left());
   const bool settled = wait_until([&] { return works() || (exit = boot.environment.service_exit(service.name)); },
-                                  Deadline(patience), 20ms);
+                                  Deadline(patience), 100ms);
   if (settled && !exit) return {};
   const std::string log = read_file(provider::log_of(service)).value_or("");
   boot.journal.say(fmt::format("the log of {} ends with:\n{}", service.name, last_lines(log, 40)));

@@ -53,7 +53,7 @@ class Upkeep {
   Upkeep(Boot& boot, Link& link) : boot_(boot), link_(link), journal_(boot.journal) {}
 
   Result<> run() {
-    const std::string program = NEAP_TRY(sha256_of_file(own_program));
+    const std::string program = NEAP_TRY(sha256_of_file(own_program, boot_.environment.program_note()));
     amend([&](AgentState& state) { state.program = program; });
     while (true) {
       auto [assignment, orders] = link_.await_news(Deadline(1s));

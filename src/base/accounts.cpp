@@ -1,5 +1,6 @@
 #include "base/accounts.h"
 
+#include "base/files.h"
 #include "base/text.h"
 
 namespace neap {
@@ -16,6 +17,11 @@ std::optional<Account> parse_account(std::string_view line) {
 }
 
 Result<Account> find_account(const std::string& user) {
+  // Most are in the file, and that spares a process.
+  const std::string listed = read_file("/etc/passwd").value_or("");
+  for (const auto line : lines_of(listed)) {
+    if (auto account = parse_account(line); account && account->name == user) return *std::move(account);
+  }
   const Output found = NEAP_TRY(run({.argv = {"getent", "passwd", user}}, 30s));
   if (auto account = parse_account(trim(found.out))) return *std::move(account);
   return fail("no_such_user", fmt::format("this machine has no user {}", user), "use an image that has this user");

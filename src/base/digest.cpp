@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <openssl/evp.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -42,6 +43,24 @@ Result<std::string> sha256_of_file(const Path& path) {
   std::array<unsigned char, 32> sum{};
   EVP_DigestFinal(context.get(), sum.data(), nullptr);
   return to_hex(std::string(sum.begin(), sum.end()));
+}
+
+static Result<std::string> version_of(const Path& path) {
+  struct stat info{};
+  NEAP_TRY(checked(stat(path.c_str(), &info), fmt::format("look at {}", path)));
+  return fmt::format("{} {} {} {}.{} ", info.st_dev, info.st_ino, info.st_size, info.st_mtim.tv_sec,
+                     info.st_mtim.tv_nsec);
+}
+
+Result<std::string> digest_note(const Path& path) {
+  const std::string version = NEAP_TRY(version_of(path));
+  return version + NEAP_TRY(sha256_of_file(path));
+}
+
+Result<std::string> sha256_of_file(const Path& path, std::string_view note) {
+  const std::string version = NEAP_TRY(version_of(path));
+  if (note.starts_with(version)) return std::string(note.substr(version.size()));
+  return sha256_of_file(path);
 }
 
 std::string short_digest(std::string_view bytes) { return sha256_hex(bytes).substr(0, 16); }

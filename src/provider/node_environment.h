@@ -50,6 +50,8 @@ class NodeEnvironment {
   virtual bool is_being_reclaimed() = 0;
   // `bytes` become layout::program in one step. What already runs goes on with the old ones.
   virtual Result<> install_program(std::string_view bytes) = 0;
+  // The digest_note of the program that the machine booted with, if its provider has one.
+  virtual std::string program_note() { return ""; }
 
   // On the head: makes the state volume appear at layout::volume.
   virtual Result<> mount_volume() = 0;

@@ -168,6 +168,7 @@ sandbox::Machine HostInstances::describe(const Entry& entry, const BootData& boo
                                      {volume / "home", inside::home, Mode::writable},
                                      {folder::staged_storage, inside::storage, Mode::writable}},
                            .files = {{layout::boot_data, encode(boot)},
+                                     {inside::program_note, read_file(folder::staged_program_note).value_or("")},
                                      {inside::identity, fmt::format("{} {}\n", instance.id, instance.address)}},
                            .init = {layout::program, "internal", "local-init"},
                            .console = entry.console.get()};

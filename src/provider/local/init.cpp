@@ -137,7 +137,7 @@ Result<> restart_service(const std::string& name) {
     return fail("bug", fmt::format("cannot restart {}, which was never started", name), "report this as a bug");
   NEAP_TRY(write_atomically(restart_of(name), ""));
   NEAP_TRY(checked(kill(1, SIGHUP), fmt::format("restart {}", name)));
-  if (wait_until([&] { return !path_exists(restart_of(name)); }, Deadline(longest_stop + 30s), 20ms)) return {};
+  if (wait_until([&] { return !path_exists(restart_of(name)); }, Deadline(longest_stop + 30s), 100ms)) return {};
   return fail("timeout", fmt::format("{} does not end, even when it is killed", name), "replace the node");
 }
 

@@ -49,6 +49,8 @@ class LocalNode final : public NodeEnvironment {
     return sandbox::replace_file(layout::program, bytes, 0755);
   }
 
+  std::string program_note() override { return read_file(inside::program_note).value_or(""); }
+
   Result<> mount_volume() override { return bind_once(inside::volume, layout::volume); }
 
   Result<> mount_shared(const NodeConfig& config) override {

@@ -25,6 +25,7 @@ inline const Path host_socket = run / "socket";
 // In memory, and seen only in the host process's mount namespace.
 inline const Path stage = run / "stage";
 inline const Path staged_program = stage / "neap";
+inline const Path staged_program_note = stage / "neap.digest";
 inline const Path staged_storage = stage / "storage";
 inline const Path staged_systems = stage / "systems";
 
@@ -39,6 +40,7 @@ inline const Path secrets = "mapped-secrets";
 namespace inside {
 inline const Path root = "/run/neap-local";
 inline const Path identity = root / "identity";
+inline const Path program_note = root / "neap.digest";
 inline const Path store = root / "store";
 inline const Path host_socket = root / "socket";
 inline const Path volume = root / "volume";

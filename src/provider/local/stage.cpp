@@ -34,6 +34,8 @@ Result<> stage_storage(const std::string& name) {
 Result<> stage_program(std::string_view bytes) {
   const Path spare = folder::stage / "spare";
   NEAP_TRY(write_atomically(spare, bytes, {.mode = 0755}));
+  // Else every node of a burst would read the whole program, on the same processors.
+  NEAP_TRY(write_atomically(folder::staged_program_note, NEAP_TRY(digest_note(spare))));
   if (!path_exists(folder::staged_program)) return rename_path(spare, folder::staged_program);
   return checked(renameat2(AT_FDCWD, spare.c_str(), AT_FDCWD, folder::staged_program.c_str(), RENAME_EXCHANGE),
                  "replace the cluster's copy of neap");
