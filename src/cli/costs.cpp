@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/output.h"
+#include "fleet/caps.h"
 #include "spec/costs.h"
 
 namespace neap::cli {
@@ -47,6 +48,27 @@ std::optional<Error> objection_to_caps(const Spec& spec, const Prices& prices) {
                fmt::format("the static nodes alone cost {} an hour, and Neap.SpendCap.PerHour is {}",
                            format_dollars(always), format_dollars(*spec.caps.per_hour)),
                "raise the cap, or have fewer static nodes"};
+}
+
+std::vector<Finding> doubts_on_spending(const Spec& spec, const Prices& prices) {
+  std::vector<Finding> doubts;
+  const auto groups = groups_of(spec);
+  for (const Partition& queue : spec.scheduling.partitions) {
+    if (const auto cap = fleet::never_under_the_caps(prices, spec, queue, 1)) {
+      doubts.push_back({"cap_too_low", Severity::warning,
+                        fmt::format("no job can get a new node in {}: {}", queue.name, cap->cause), cap->fix});
+    }
+    const auto takes_effect = [&](const Group& each) {
+      return queue_of(each.name) == queue.name && falls_back(spec, each);
+    };
+    if (std::ranges::count(spec.fallback_queues, queue.name) > 0 && std::ranges::none_of(groups, takes_effect)) {
+      doubts.push_back(
+          {"no_fallback", Severity::note,
+           fmt::format("OnDemandFallback does nothing in {}: neap asks for no Spot node there", queue.name),
+           "remove it, or make the queue's nodes Spot"});
+    }
+  }
+  return doubts;
 }
 
 Estimate cost_of_keeping(std::span<const provider::Found> kept, const provider::Resources& resources,

@@ -90,6 +90,20 @@ Prices prices_for(const Spec& spec, const Prices& given, std::vector<Finding>& f
   return std::ranges::all_of(groups_of(spec), is_priced) ? given : load_prices(spec, given, findings);
 }
 
+// `plan` learns that size from the image.
+std::optional<Finding> note_on_unsized_disks(const Spec& spec) {
+  if (spec.provider != ProviderKind::aws) return std::nullopt;
+  std::vector<GroupName> unsized;
+  for (const Group& group : groups_of(spec)) {
+    if (group.role == Role::compute && group.machine.aws.root.size_gib == 0) unsized.push_back(group.name);
+  }
+  if (unsized.empty()) return std::nullopt;
+  return Finding{"disks_not_counted", Severity::note,
+                 fmt::format("the cost leaves out the root volumes of {}, as only the image knows their size",
+                             fmt::join(unsized, ", ")),
+                 "set ComputeSettings.LocalStorage.RootVolume.Size to have them counted"};
+}
+
 Result<> check_page_path(const Arguments& arguments) {
   std::error_code unknown;
   for (const auto& input : {arguments.file, arguments.replay.trace, arguments.price_file}) {
@@ -117,6 +131,8 @@ Result<Outcome> replay_trace(const Arguments& arguments) {
   if (has_errors(trace.findings)) return failed(trace.findings);
 
   const Prices prices = prices_for(scenario.spec, file.order->prices, file.findings);
+  if (auto note = note_on_unsized_disks(scenario.spec); note && !prices.empty())
+    file.findings.push_back(*std::move(note));
   const auto study = std::make_shared<const replay::Study>(
       replay::study_of(arguments.file, std::move(trace), scenario, sweep, prices));
   std::ranges::copy(study->findings, std::back_inserter(file.findings));

@@ -80,7 +80,7 @@ std::string spend_tables(const Spend& spend) {
     if (rows.size() <= shown) rows.push_back({job.job, job.user, job.queue, format_estimate(job.cost)});
   }
   if (!spend.jobs.empty()) text += table(rows, "  ");
-  return text + unpriced_line(spend.total.total() + spend.rate.total());
+  return text;
 }
 
 std::string show(std::monostate) { return {}; }
@@ -297,7 +297,11 @@ std::vector<std::string> spend_lines(const ClusterView& cluster) {
   std::vector lines{fmt::format("Estimate: {} an hour now, {} since {}.", format_estimate(spend->rate.total()),
                                 format_estimate(spend->total.total()), format_time(spend->since).substr(0, 10))};
   std::vector<std::string> parts;
-  if (const auto idle = idle_share(*spend)) parts.push_back(fmt::format("{:.0f}% idle", 100 * *idle));
+  if (const auto idle = idle_share(*spend)) {
+    parts.push_back(fmt::format("{:.0f}% idle so far", 100 * *idle));
+  } else if (!spend->idle.is_whole()) {
+    parts.emplace_back("idle share unknown");
+  }
   // A cap counts what has a price.
   const auto add_cap = [&](const Estimate& used, const std::optional<Dollars>& cap, std::string_view period) {
     if (cap)
@@ -307,6 +311,8 @@ std::vector<std::string> spend_lines(const ClusterView& cluster) {
   add_cap(spend->node_rate, spend->caps.per_hour, "an hour");
   add_cap(spend->month, spend->caps.per_month, "a month");
   if (!parts.empty()) lines.push_back(fmt::format("Nodes: {}.", fmt::join(parts, ", ")));
+  if (const std::string unpriced = unpriced_line(spend->total.total() + spend->rate.total()); !unpriced.empty())
+    lines.emplace_back(trim(unpriced));
   return lines;
 }
 

@@ -6,6 +6,7 @@
 #include "cli/locate.h"
 #include "cli/lookup.h"
 #include "cli/verbs.h"
+#include "deploy/stored_prices.h"
 #include "fleet/explain.h"
 #include "slurm/commands.h"
 
@@ -39,7 +40,7 @@ Result<Outcome> why(const Arguments& arguments) {
   auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   const auto past = NEAP_TRY(events_of(cluster));
-  const fleet::Evidence evidence{health.desired.spec, health.status, past};
+  const fleet::Evidence evidence{health.desired.spec, health.status, past, deploy::stored_prices(*cluster.store)};
   if (!is_a_job(arguments.target))
     return Outcome{.findings = fleet::explain(NEAP_TRY(node_named(arguments.target, health)), evidence),
                    .view = AnswerView{}};

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "spec/costs.h"
+
 namespace neap::fleet {
 namespace {
 
@@ -47,6 +50,20 @@ Error unknown_price() {
 
 bool is_a_cap(const Error& cause) {
   return cause.code == "hourly_cap" || cause.code == "monthly_cap" || cause.code == "unknown_price";
+}
+
+std::optional<Error> never_under_the_caps(const Prices& prices, const Spec& spec, const Partition& queue, int nodes) {
+  const auto room = allowance_under(spec.caps, 0, 0);
+  const auto floor = floor_for(prices, spec, queue, nodes);
+  if (!room || !floor || floor->nodes + floor->spares <= room->hourly + rounding) return std::nullopt;
+  const std::string_view key = room->cause == hourly_cap() ? "Neap.SpendCap.PerHour" : "Neap.SpendCap.PerMonth";
+  const bool spares_decide = floor->nodes <= room->hourly + rounding;
+  const std::string spares = fmt::format(", other queues' spare nodes {}", format_dollars(floor->spares));
+  return Error{room->cause.code,
+               fmt::format("{} of {} and any static nodes cost at least {} an hour{}, and {} is {}",
+                           counted(nodes, "node"), queue.name, format_dollars(floor->nodes),
+                           spares_decide ? spares : "", key, format_dollars(room->hourly)),
+               fmt::format("{}raise {}, and run neap up", spares_decide ? "keep fewer SpareNodes or " : "", key)};
 }
 
 std::optional<Allowance> allowance_under(const Caps& caps, Dollars month, Dollars rate) {

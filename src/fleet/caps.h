@@ -16,6 +16,9 @@ Error spent_cap();
 Error unknown_price();
 bool is_a_cap(const Error& cause);
 
+// Why no wait would get a job of that size its nodes under the caps, if that is so.
+std::optional<Error> never_under_the_caps(const Prices& prices, const Spec& spec, const Partition& queue, int nodes);
+
 // `month` has been spent, and `rate` is being spent each hour. None if there is no cap.
 std::optional<Allowance> allowance_under(const Caps& caps, Dollars month, Dollars rate);
 

@@ -7,6 +7,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "fleet/caps.h"
 #include "fleet/fit.h"
 
 namespace neap::fleet {
@@ -120,6 +121,18 @@ std::vector<Finding> explain_start(const slurm::Job& job, const Evidence& eviden
   return findings;
 }
 
+std::optional<Error> lasting_cap_on(const slurm::Job& job, const Evidence& evidence) {
+  const auto& queues = evidence.spec.scheduling.partitions;
+  std::optional<Error> cap;
+  for (const auto& name : job.partitions) {
+    const auto queue = std::ranges::find(queues, name, &Partition::name);
+    if (queue == queues.end()) continue;
+    cap = never_under_the_caps(evidence.prices, evidence.spec, *queue, job.node_count);
+    if (!cap) break;
+  }
+  return cap;
+}
+
 std::vector<Finding> explain_wait(const slurm::Job& job, const Evidence& evidence) {
   const std::string slurm_says = fmt::format("Slurm's reason is {}", job.reason);
   const auto candidates = candidates_for(job, evidence.spec);
@@ -127,6 +140,9 @@ std::vector<Finding> explain_wait(const slurm::Job& job, const Evidence& evidenc
     return {{"too_large", Severity::warning, fmt::format("job {} cannot run: {}", job.id, *misfit),
              "change the job with scontrol update, or cancel it; or change the file and run neap up"}};
   }
+  if (const auto cap = lasting_cap_on(job, evidence))
+    return {
+        {cap->code, Severity::warning, fmt::format("job {} cannot get its nodes: {}", job.id, cap->cause), cap->fix}};
   if (candidates.empty() &&
       (job.reason.starts_with("Partition") || job.reason.starts_with("ReqNode") || job.reason.starts_with("Nodes") ||
        job.reason == "Resources" || job.reason == "Priority")) {

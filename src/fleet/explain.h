@@ -13,6 +13,7 @@ struct Evidence {
   const Spec& spec;
   const Status& status;
   std::span<const Event> events;
+  Prices prices;
 };
 
 std::vector<Finding> explain(const slurm::Job& job, const Evidence& evidence);

@@ -13,6 +13,8 @@ using enum Condition;
 using slurm::Flag;
 
 constexpr Duration slow_termination = 10min;
+// Slurm marks a node that it resumes as not responding, until it has answered a ping.
+constexpr Duration time_to_answer = 3s;
 
 Finding finding_of(const Error& cause, Severity severity) {
   Finding finding = to_finding(cause);
@@ -74,7 +76,8 @@ std::optional<Finding> hindrance_of(const Assessed& assessed, const World& world
   if (condition == latched)
     return warning({"latched", "it is powered down and marked as not responding, so Slurm never chooses it",
                     "nothing: neap is clearing it"});
-  if (condition == unresponsive)
+  if (condition == unresponsive && node.spell != nullptr && node.spell->condition == unresponsive &&
+      node.now - node.spell->since >= time_to_answer)
     return warning(
         {"unresponsive", "its instance runs but its slurmd does not answer", "read /var/log/slurmd.log on it"});
   if (is_one_of(condition, {outdated, draining}) && node.belongs_in_slurm()) {

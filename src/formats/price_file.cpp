@@ -46,7 +46,8 @@ void read_tables(const yaml::Node& root, Prices& prices, Report& report) {
     report.error(section.position, {"unknown_key", fmt::format("a price file has no table {}", excerpt(section.key)),
                                     suggestion(section.key, table_names, "put it under OnDemand, Spot or Storage")});
   }
-  if (prices.empty() && !report.has_errors()) report.error(root.position, {"no_prices", "the file has no price", example});
+  if (prices.empty() && !report.has_errors())
+    report.error(root.position, {"no_prices", "the file has no price", example});
 }
 
 }  // namespace

@@ -5,7 +5,8 @@
 namespace neap::formats {
 namespace {
 
-constexpr auto sample = "OnDemand:\n  c5.large: 0.085\n  t3.micro: 0\nSpot: {c5.large: '0.03'}\nStorage:\n  gp3: 0.08\n";
+constexpr auto sample =
+    "OnDemand:\n  c5.large: 0.085\n  t3.micro: 0\nSpot: {c5.large: '0.03'}\nStorage:\n  gp3: 0.08\n";
 
 TEST(PriceFile, IsYamlOrJson) {
   const PriceFile file = read_price_file("p", sample);
@@ -19,9 +20,12 @@ TEST(PriceFile, NamesThePlaceOfEachMistake) {
     const char* content;
     const char* code;
     int line;
-  } cases[] = {{"Spot:\n  a: $1\n", "bad_value", 2},    {"Spot:\n  a: -1\n", "bad_value", 2},
-               {"Spot:\n  a: 1\n  b:\n", "bad_value", 3}, {"Spot:\n  a: .inf\n", "bad_value", 2},
-               {"Spot: [a]\n", "wrong_type", 1},        {"Spot:\nOndemand: {a: 1}\n", "unknown_key", 2},
+  } cases[] = {{"Spot:\n  a: $1\n", "bad_value", 2},
+               {"Spot:\n  a: -1\n", "bad_value", 2},
+               {"Spot:\n  a: 1\n  b:\n", "bad_value", 3},
+               {"Spot:\n  a: .inf\n", "bad_value", 2},
+               {"Spot: [a]\n", "wrong_type", 1},
+               {"Spot:\nOndemand: {a: 1}\n", "unknown_key", 2},
                {"a,1\nb,2\n", "no_prices", 1}};
   for (const auto& [content, code, line] : cases) {
     const auto findings = read_price_file("p", content).findings;

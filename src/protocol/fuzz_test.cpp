@@ -86,6 +86,14 @@ void expect_members_in() {
   for (const int found : {Fuzzer<Documents>().members_found()...}) EXPECT_GT(found, 0);
 }
 
+TEST(Decoding, ANumberThatDoesNotFitIsRefused) {
+  const auto count_in = [](std::string_view number) {
+    return decode<Status>(fmt::format(R"({{"format":1,"capacity":{{"usable":{}}}}})", number));
+  };
+  EXPECT_EQ(count_in("2147483647")->capacity.usable, 2147483647);
+  for (const char* number : {"2147483648", "-2147483649", "1e300", "1e10"}) EXPECT_FALSE(count_in(number)) << number;
+}
+
 TEST(Fuzzing, AnyValueOfAnyMemberIsRefusedOrSurvivesARoundTrip) {
   EXPECT_GT(Fuzzer<Desired>().members_found(), 80);
   expect_members_in<Error, BootData, Enrolment, Admission, Report, Watch, Update, JobStart, LeaseRecord, Status,

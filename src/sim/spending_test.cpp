@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "fleet/caps.h"
 #include "fleet/explain.h"
 #include "fleet/spares.h"
 #include "sim/capped_month.h"
@@ -37,7 +38,7 @@ struct Priced : testing::Test {
   std::string why(int job) const {
     const auto jobs = cluster.slurm.job_reports(cluster.time());
     const auto found = std::ranges::find(jobs, slurm::JobId(std::to_string(job)), &slurm::Job::id);
-    return fleet::explain(*found, {cluster.desired.spec, cluster.status, {}}).front().code;
+    return fleet::explain(*found, {cluster.desired.spec, cluster.status, {}, cluster.prices}).front().code;
   }
 };
 
@@ -88,6 +89,26 @@ TEST_F(Priced, JobsBeyondTheHourlyCapWaitWithoutBeingRequeued) {
   cluster.desired.spec.caps.per_hour = 5;
   wait(2min);
   EXPECT_TRUE(runs(large));
+}
+
+TEST_F(Priced, WhatACapNeverAllowsIsToldWithItsFigures) {
+  Partition dear = spec.scheduling.partitions[0];
+  dear.name = "dear";
+  dear.nodesets[0].machine.instance_types = {"large"};
+  spec.scheduling.partitions[0].spare_nodes = 1;
+  spec.scheduling.partitions.push_back(dear);
+  const Prices prices{.on_demand = {{"t", 1}, {"large", 2}}};
+  const auto cause = [&](int queue, int nodes) {
+    return fleet::never_under_the_caps(prices, spec, spec.scheduling.partitions[queue], nodes).value_or(Error{}).cause;
+  };
+  EXPECT_EQ(cause(1, 5), "");
+  spec.caps.per_hour = 2.5;
+  EXPECT_EQ(cause(0, 2), "");
+  EXPECT_EQ(cause(0, 3),
+            "3 nodes of q and any static nodes cost at least $3.00 an hour, and Neap.SpendCap.PerHour is $2.50");
+  EXPECT_THAT(cause(1, 1), testing::HasSubstr("$2.00 an hour, other queues' spare nodes $1.00, and"));
+  spec.caps = {.per_month = 0.5};
+  EXPECT_THAT(cause(0, 1), testing::EndsWith("PerMonth is $0.50"));
 }
 
 TEST_F(Priced, ASpentMonthLetsJobsEndAndStartsNoMore) {

@@ -156,6 +156,27 @@ Estimate static_hour(const Prices& prices, const Spec& spec) {
   return cost;
 }
 
+std::optional<Floor> floor_for(const Prices& prices, const Spec& spec, const Partition& queue, int job_nodes) {
+  if (!queue.borrowed.empty()) return std::nullopt;
+  Floor floor{.nodes = static_hour(prices, spec).known};
+  std::multimap<Dollars, int> counts_by_price;
+  for (const Nodeset& nodeset : queue.nodesets) {
+    const Estimate each = usual_hour(prices, nodeset.machine).compute;
+    if (!each.is_whole()) return std::nullopt;
+    job_nodes -= nodeset.static_nodes.count;
+    counts_by_price.emplace(each.known, nodeset.dynamic_nodes.count);
+  }
+  if (job_nodes <= 0) return floor;
+  for (const auto& [price, count] : counts_by_price) {
+    floor.nodes += price * std::min(job_nodes, count);
+    job_nodes -= std::min(job_nodes, count);
+  }
+  for (const Partition& other : spec.scheduling.partitions) {
+    if (other.name != queue.name) floor.spares += spares_hour(prices, other).compute.known;
+  }
+  return floor;
+}
+
 Prices wanted_prices(const Spec& spec) {
   Prices wanted;
   const auto want_machine = [&](const Machine& machine, Market market) {

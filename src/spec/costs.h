@@ -31,6 +31,14 @@ Cost full_hour(const Prices& prices, const Spec& spec);
 // Of the instances of the compute nodes that are always up.
 Estimate static_hour(const Prices& prices, const Spec& spec);
 
+// The least hourly cost of compute nodes while a job runs.
+struct Floor {
+  Dollars nodes = 0;   // the job's own, and all static ones
+  Dollars spares = 0;  // that other queues keep
+};
+// None if that is not known: a price is missing, or the queue borrows nodes.
+std::optional<Floor> floor_for(const Prices& prices, const Spec& spec, const Partition& queue, int job_nodes);
+
 // Every name that `spec` needs a price for, each at zero.
 Prices wanted_prices(const Spec& spec);
 // Those of `wanted` that `known` lacks.

@@ -26,7 +26,8 @@ def test_a_rehearsal_keeps_to_its_cap_with_a_spare_and_a_fallback(operator):
     first = cluster.start_job("-N2 --exclusive --no-requeue")
     assert cluster.events("fallback")
     second = cluster.submit(UNTIL_GO, "-N3")
-    assert codes(cluster.ask("why", second))[0] == "hourly_cap"
+    (why,) = cluster.ask("why", second)["findings"]
+    assert why["code"] == "hourly_cap" and "at least $108.00 an hour" in why["message"]
     before = eventually("the job has a cost", lambda: (spend := cluster.status()["spend"])["jobs"] and spend)
     assert before["per_hour"]["usd"] == approx(75.6)
     assert [(job["job"], job["user"], job["queue"]) for job in before["jobs"]] == [(first, "ubuntu", "q")]
@@ -134,3 +135,16 @@ def test_a_setting_that_cannot_be_kept_is_refused(operator, neap, code):
     operator.write("prices.yaml", "OnDemand: {c5.large: 1}")
     file = operator.write("test.yaml", cluster_file(resources(2, 4), Neap=neap))
     assert codes(operator.ask("up", file, "--prices", "prices.yaml", status=1)) == [code]
+
+
+def test_a_plan_warns_of_a_cap_that_allows_no_node(operator):
+    operator.write("prices.yaml", "OnDemand: {c5.large: 1}")
+    for cap, expected in [(0.5, ["cap_too_low"]), (1, [])]:
+        file = operator.write("test.yaml", cluster_file(Neap={"SpendCap": {"PerHour": cap}}))
+        assert codes(operator.ask("plan", file, "--prices", "prices.yaml")) == expected
+
+
+def test_a_plan_notes_a_fallback_without_spot(paper_cloud):
+    for capacity, is_noted in [("ONDEMAND", True), ("SPOT", False)]:
+        file = paper_cloud.prepare(aws_file({"CapacityType": capacity}, Neap=FALLBACK))
+        assert ("no_fallback" in codes(paper_cloud.operator.ask("plan", file))) == is_noted

@@ -85,6 +85,7 @@ def test_the_examples_need_no_cloud(user):
         report = user.ask("replay", examples / file[0], examples / "replay/jobs.txt", *flags)
         assert report["jobs"] > 0 and report["cost"]["usd"] > 0
         assert [each for each in report["findings"] if "price" in each["code"]] == []
+        assert any(each["code"] == "disks_not_counted" for each in report["findings"]) == (file == ["aws.yaml"])
 
 
 def test_an_untidy_trace_gives_the_clean_result_or_its_cause(user):

@@ -50,7 +50,8 @@ std::vector<Strip> strips_of(const Spec& spec, const Status& status) {
   std::unordered_map<NodeName, Look> looks;
   for (const NodeStatus& node : status.nodes) looks[node.name] = look_of(node.condition);
   for (const Finding& finding : status.findings) {
-    if (finding.severity == Severity::note) continue;
+    // A spent cap is no fault of the nodes.
+    if (finding.severity == Severity::note || finding.code == "monthly_cap") continue;
     for (auto& name : expand_hostlist(finding.nodes).value_or(std::vector<std::string>()))
       looks[NodeName(std::move(name))] = Look::trouble;
   }

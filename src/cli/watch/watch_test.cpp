@@ -43,7 +43,8 @@ TEST(Watch, EachNodeHasTheMarkOfItsCondition) {
   add_node(scene, "q0-5", "a word of a later release");
   add_node(scene, "old-1", "departing");
   scene.cluster.status.findings = {{.severity = Severity::warning, .message = "no capacity", .nodes = "q0-7"},
-                                   {.severity = Severity::note, .message = "reserved", .nodes = "q0-8"}};
+                                   {.severity = Severity::note, .message = "reserved", .nodes = "q0-8"},
+                                   {.code = "monthly_cap", .severity = Severity::warning, .nodes = "q0-[4,6]"}};
   EXPECT_THAT(draw(scene, {}), AllOf(Contains("q0/c            #o+-!.!."), Contains("not in the file -"),
                                      Contains("# 1 busy  o 2 idle  + 1 booting  - 2 leaving  ! 2 trouble  . 2 off"),
                                      Contains("warning: q0-7: no capacity")));

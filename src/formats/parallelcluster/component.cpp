@@ -206,14 +206,20 @@ class ComponentReader {
     }
     if (node->kind != yaml::Kind::scalar)
       return beyond_neap(fmt::format("it refers to {}, which neap cannot give", excerpt(reference)));
-    return NEAP_TRY(expand(node->text));
+    // One that refers to itself would use up the stack before the budget.
+    if (++depth_ > deepest_reference) return fail("bad_component", "its references never end", "mend the component");
+    std::string value = NEAP_TRY(expand(node->text));
+    --depth_;
+    return value;
   }
 
   std::string_view name_;
   int number_;
   const yaml::Node& root_;
   bool quotes_outputs_;
+  static constexpr int deepest_reference = 32;
   int budget_ = 2000;  // of references
+  int depth_ = 0;
   BuildSteps steps_;
 };
 

@@ -119,7 +119,7 @@ class Parser {
       }
     }
     if (root.kind != Kind::null) return root;
-    return refuse({}, {"empty_file", "the file holds no settings", "describe the cluster in it, or name another file"});
+    return refuse({}, {"empty_file", "the file holds no settings", "write its settings in it, or name another file"});
   }
 
  private:

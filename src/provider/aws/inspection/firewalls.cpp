@@ -130,9 +130,11 @@ std::vector<Finding> check_group_counts(const Spec& spec, const Facts& facts) {
   std::vector<Finding> findings;
   for (const Group& group : peopled_groups(spec)) {
     if (count_security_groups(group) <= *quota->second) continue;
-    findings.push_back({"too_many_groups", Severity::error,
-      fmt::format("{} would have {} security groups, {} of them neap's, and the account allows {}", title_of(group), count_security_groups(group), security_groups_of(group).size(), *quota->second),
-      fmt::format("merge some of yours, or ask for more of the VPC quota {} in Service Quotas", groups_quota)});
+    findings.push_back(
+        {"too_many_groups", Severity::error,
+         fmt::format("{} would have {} security groups, {} of them neap's, and the account allows {}", title_of(group),
+                     count_security_groups(group), security_groups_of(group).size(), *quota->second),
+         fmt::format("merge some of yours, or ask for more of the VPC quota {} in Service Quotas", groups_quota)});
   }
   return findings;
 }

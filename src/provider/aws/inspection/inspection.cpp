@@ -58,7 +58,8 @@ std::vector<Finding> inspect_account(const Site& site, Spec spec, const std::vec
   if (!of_efa) of_efa = std::vector{unchecked("EFA", of_efa.error())};
   std::ranges::move(*of_efa, std::back_inserter(findings));
   std::ranges::move(of_buckets, std::back_inserter(findings));
-  for (const auto check : {check_offerings, check_addresses, check_vcpu_quotas, check_group_counts, check_head_ports, check_storage_ports})
+  for (const auto check :
+       {check_offerings, check_addresses, check_vcpu_quotas, check_group_counts, check_head_ports, check_storage_ports})
     std::ranges::move(check(spec, facts), std::back_inserter(findings));
   std::ranges::move(check_reach(with_cards, endpoints, facts), std::back_inserter(findings));
   return findings;
