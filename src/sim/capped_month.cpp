@@ -101,7 +101,10 @@ class CappedMonth {
       return each.second.is_running() && each.second.agent.phase == Phase::ready;
     };
     const auto is_starting = [](const auto& each) { return each.second.powering_up || each.second.power_up; };
-    return cluster_.ledger().launches.empty() && std::ranges::all_of(cluster_.cloud.instances, is_steady) &&
+    // It counts until its end is confirmed, which takes several passes: seconds apart, and not the strides of rest.
+    const auto is_ending = [](const auto& each) { return each.second.released; };
+    return cluster_.ledger().launches.empty() && std::ranges::none_of(cluster_.ledger().bindings, is_ending) &&
+           std::ranges::all_of(cluster_.cloud.instances, is_steady) &&
            std::ranges::none_of(cluster_.slurm.nodes, is_starting);
   }
 

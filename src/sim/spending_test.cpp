@@ -178,7 +178,7 @@ TEST_F(Priced, SparesHaveTheIdleTimeThatSlurmWould) {
 
 // tests/e2e/test_simulation.py runs whole months.
 TEST(CappedDays, NeverLaunchPastACap) {
-  for (std::uint64_t seed = 1; seed <= 2; ++seed) EXPECT_EQ(history_of_a_capped_month(seed, 2).violation, "") << seed;
+  for (std::uint64_t seed = 1; seed <= 6; ++seed) EXPECT_EQ(history_of_a_capped_month(seed, 2).violation, "") << seed;
 }
 
 }  // namespace
