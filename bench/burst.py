@@ -36,7 +36,7 @@ sleep 1; echo start >&3
 until [ "$(sinfo -h -O StateComplete:99 | xargs)" = idle+cloud ]; do sleep 0.2; done; echo done >&3; sleep infinity
 """
 SSHD = """
-mkdir /run/sshd; ssh-keygen -q -t ed25519 -N '' -f /run/host_key; /usr/sbin/sshd -D -e -f /dev/null -h /run/host_key &
+mkdir /run/sshd; ssh-keygen -q -t ed25519 -N '' -f /run/host_key; /usr/sbin/sshd -D -f /dev/null -h /run/host_key &
 """
 NODE = "exec slurmd -D -b -N q-dy-c-$1 2>/dev/null"
 

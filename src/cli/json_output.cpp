@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "base/hostlist.h"
+#include "base/json_library.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "replay/study.h"

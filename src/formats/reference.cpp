@@ -1,7 +1,6 @@
 #include "formats/reference.h"
 
-#include <nlohmann/json.hpp>
-
+#include "base/json_library.h"
 #include "base/text.h"
 #include "formats/parallelcluster/keys.h"
 #include "formats/parallelcluster/validate.h"

@@ -3,9 +3,8 @@
 // JMESPath (jmespath.org), whole. Where the specification leaves a choice, it is that of Python's library, which
 // pcluster uses.
 
-#include <nlohmann/json.hpp>
-
 #include "base/error.h"
+#include "base/json_library.h"
 
 namespace neap::cli::jmespath {
 

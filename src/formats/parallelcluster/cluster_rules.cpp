@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "base/json_library.h"
 #include "base/text.h"
 #include "formats/parallelcluster/rules.h"
 #include "formats/spelling.h"

@@ -1,8 +1,8 @@
 #include "formats/parallelcluster/patterns.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "base/json_library.h"
 #include "base/text.h"
 #include "formats/spelling.h"
 

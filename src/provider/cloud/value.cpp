@@ -1,6 +1,6 @@
 #include "provider/cloud/value.h"
 
-#include <nlohmann/json.hpp>
+#include "base/json_library.h"
 
 namespace neap::provider {
 namespace {
