@@ -12,6 +12,7 @@
 #include <condition_variable>
 #include <deque>
 #include <list>
+#include <mutex>
 #include <thread>
 
 #include "base/text.h"
