@@ -28,12 +28,12 @@ Result<> check_against(const ImageRecord& record, provider::NodeEnvironment& env
     needs.counts_hardware = needs.counts_hardware && needs.gpus > 0 &&
                             group.machine.instance_types == std::vector{record.recipe.instance_type};
     const bool may_be_mended = !config.machine.actions.on_start.empty();
-    for (Error& error : provider::check_node(needs)) {
+    for (const Error& error : provider::check_node(needs)) {
       if (error.code == "no_efa_device") continue;
       auto fault = std::ranges::find_if(faults, [&](const auto& each) {
         return std::get<Error>(each) == error && std::get<bool>(each) == may_be_mended;
       });
-      if (fault == faults.end()) fault = faults.insert(fault, {std::move(error), may_be_mended, {}});
+      if (fault == faults.end()) fault = faults.insert(fault, {error, may_be_mended, {}});
       std::get<2>(*fault).push_back(group.name);
     }
   }

@@ -164,7 +164,7 @@ Result<std::vector<provider::ImagePart>> delete_image(provider::Images& images, 
 }
 
 Result<provider::Location> location_of_image(const Arguments& arguments, const ImageName& name) {
-  const provider::Location flagged = NEAP_TRY(place_in_flags(arguments));
+  provider::Location flagged = NEAP_TRY(place_in_flags(arguments));
   const auto noted = NEAP_TRY(noted_place(flagged.home, note_on_image(flagged.home, name)));
   if (!noted || !arguments.region.empty() || !arguments.project.empty()) return flagged;
   if (arguments.provider) return arguments.provider == noted->provider ? *noted : flagged;

@@ -93,7 +93,7 @@ std::string compose(const Draft& draft) {
   const std::string place = is_local               ? "Neap:\n  Provider: local\n"
                             : draft.region.empty() ? ""
                                                    : fmt::format("Region: '{}'\n", single_quoted(draft.region));
-  const std::string text = fmt::format(
+  std::string text = fmt::format(
       cluster_template, fmt::arg("place", place),
       fmt::arg("head_network", networking("  ", "SubnetId: '{}'", draft.network.public_subnet)),
       fmt::arg("queue_network", networking("      ", "SubnetIds: ['{}']", draft.network.private_subnet)),

@@ -36,7 +36,7 @@ bool is_spent(const ImagePart& part, const ImageSight& sight) {
   if (!record.ended) return false;
   if (is_result) return record.failure.has_value();
   // Only one that has said why it failed is known to power off.
-  return !(record.recipe.keeps_failed_builder && sight.report && !sight.report->errors.empty());
+  return !record.recipe.keeps_failed_builder || !sight.report || sight.report->errors.empty();
 }
 
 ImageMove failing(std::string code, std::string cause, std::string fix) {

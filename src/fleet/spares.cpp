@@ -1,6 +1,7 @@
 #include "fleet/spares.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
 #include "spec/costs.h"
@@ -89,8 +90,8 @@ void plan_spares(Draft& draft, std::span<const Assessed> nodes) {
     }
     // A job that Slurm gives one of these meanwhile runs to its end first.
     int surplus = stock.ready - stock.reserve->spare_nodes;
-    for (auto node = stock.overdue.rbegin(); node != stock.overdue.rend(); ++node) {
-      if (is_reserved(**node) || surplus-- > 0) draft.change(**node, slurm::Transition::power_down);
+    for (const Node* node : std::views::reverse(stock.overdue)) {
+      if (is_reserved(*node) || surplus-- > 0) draft.change(*node, slurm::Transition::power_down);
     }
   }
 }

@@ -49,7 +49,8 @@ struct Source {
   formats::toolkit::Outline outline;
 };
 
-Result<Source> read_source(Arguments arguments, const Path& path) {
+Result<Source> read_source(const Arguments& given, const Path& path) {
+  Arguments arguments = given;
   arguments.file = path;
   std::error_code unknown;
   Source source{.content = NEAP_TRY(read_file(path, largest_file)), .folder = absolute(path, unknown).parent_path()};

@@ -18,7 +18,8 @@ int Request::print(const Reply& reply) const {
       query && !reply.is_an_error ? jmespath::evaluate(*query, reply.body) : Result<Document>(reply.body);
   if (!shown) return print(error_reply(bad_request("Invalid query string: " + shown.error().cause).error()));
   // Like pcluster, it prints nothing of an empty result.
-  const bool is_empty = shown->empty() || *shown == "" || *shown == 0 || *shown == false;
+  const bool is_empty = shown->empty() || (shown->is_string() && shown->get_ref<const std::string&>().empty()) ||
+                        *shown == 0 || *shown == false;
   const std::string text = is_empty ? "" : shown->dump(2, ' ', true, Document::error_handler_t::replace) + "\n";
   return write_all(STDOUT_FILENO, text, "the result") && !reply.is_an_error ? 0 : 1;
 }
