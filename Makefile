@@ -89,7 +89,7 @@ bench: fakecloud dist
 	@ninja -j $(JOBS) -C build/release simulate simulated-agents bare-nodes
 	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian13
 	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian-testing testing
-	@failed=0; for benchmark in bench/*.py; do echo "== $$benchmark"; \
+	@failed=0; for benchmark in bench/*.py; do echo "== $$benchmark, at $$(date +%T)"; \
 	scripts/run-offline.sh env PYTHONPATH=tests/e2e $(PYTHON) $$benchmark || failed=1; done; exit $$failed
 
 # ARM64=no leaves Graviton out. On an arm64 machine there is nothing to cross-build.

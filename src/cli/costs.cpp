@@ -50,22 +50,12 @@ std::optional<Error> objection_to_caps(const Spec& spec, const Prices& prices) {
                "raise the cap, or have fewer static nodes"};
 }
 
-std::vector<Finding> doubts_on_spending(const Spec& spec, const Prices& prices) {
+std::vector<Finding> doubts_on_caps(const Spec& spec, const Prices& prices) {
   std::vector<Finding> doubts;
-  const auto groups = groups_of(spec);
   for (const Partition& queue : spec.scheduling.partitions) {
     if (const auto cap = fleet::never_under_the_caps(prices, spec, queue, 1)) {
       doubts.push_back({"cap_too_low", Severity::warning,
                         fmt::format("no job can get a new node in {}: {}", queue.name, cap->cause), cap->fix});
-    }
-    const auto takes_effect = [&](const Group& each) {
-      return queue_of(each.name) == queue.name && falls_back(spec, each);
-    };
-    if (std::ranges::count(spec.fallback_queues, queue.name) > 0 && std::ranges::none_of(groups, takes_effect)) {
-      doubts.push_back(
-          {"no_fallback", Severity::note,
-           fmt::format("OnDemandFallback does nothing in {}: neap asks for no Spot node there", queue.name),
-           "remove it, or make the queue's nodes Spot"});
     }
   }
   return doubts;

@@ -10,8 +10,8 @@ namespace neap::cli {
 std::optional<CostRange> cost_range_of(const Spec& spec, const Prices& prices);
 // Why the cluster could not be held to its caps, or could never have its static nodes under them.
 std::optional<Error> objection_to_caps(const Spec& spec, const Prices& prices);
-// Of queues that the caps leave no node, and of fallbacks that have nothing to fall back from.
-std::vector<Finding> doubts_on_spending(const Spec& spec, const Prices& prices);
+// Of queues that the caps leave no node.
+std::vector<Finding> doubts_on_caps(const Spec& spec, const Prices& prices);
 
 // For a month. `desired` is none if the store is gone.
 Estimate cost_of_keeping(std::span<const provider::Found> kept, const provider::Resources& resources,

@@ -72,7 +72,7 @@ Result<Prepared> prepare(const Arguments& arguments, deploy::Order order, Online
     if (arguments.verb != Verb::plan) return Failure(*objection);
     forecast.refusal = std::move(objection);
   } else {
-    std::ranges::move(doubts_on_spending(resolved, order.prices), std::back_inserter(forecast.findings));
+    std::ranges::move(doubts_on_caps(resolved, order.prices), std::back_inserter(forecast.findings));
   }
   order.skips_canaries = arguments.skip_canaries;
   return Prepared{std::move(order), std::move(cluster), std::move(proposal), std::move(plan), std::move(forecast)};

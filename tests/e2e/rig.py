@@ -1,5 +1,6 @@
 """Drives the real neap binary as a user would. Shared by the end-to-end tests and the benchmarks."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -142,6 +143,18 @@ class Operator:
             except OSError:
                 continue  # it has ended
         return found
+
+    def is_still(self) -> bool:
+        """An ending process loses its command line and its mounts first, and its lock last."""
+        if self.processes():
+            return False
+        for path in self.home.glob("*/*/run/lock"):
+            with path.open("r+") as lock:
+                try:
+                    fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return False
+        return True
 
     def sandboxes(self) -> list[str]:
         """The first processes of its instances, whatever neap says of them."""

@@ -146,5 +146,5 @@ def test_a_plan_warns_of_a_cap_that_allows_no_node(operator):
 
 def test_a_plan_notes_a_fallback_without_spot(paper_cloud):
     for capacity, is_noted in [("ONDEMAND", True), ("SPOT", False)]:
-        file = paper_cloud.prepare(aws_file({"CapacityType": capacity}, Neap=FALLBACK))
-        assert ("no_fallback" in codes(paper_cloud.operator.ask("plan", file))) == is_noted
+        file = paper_cloud.prepare(aws_file({"CapacityType": capacity}) | {"Neap": FALLBACK})
+        assert ("no_effect" in codes(paper_cloud.operator.ask("plan", file))) == is_noted

@@ -129,10 +129,10 @@ def test_packages_are_updated_and_slurm_is_installed_where_it_is_missing(operato
 def test_a_builder_ends_by_itself_and_a_later_command_finishes_its_work(operator):
     hangs = image_file(operator, "hangs", "host", {"hang.sh": "echo waiting; sleep 1000"}, Neap={**LOCAL, "Timeout": 2})
     assert image(operator, "build", hangs, "--no-wait")["state"] in ("building", "failed")
-    eventually("the builder ends unattended", lambda: not operator.processes())
+    eventually("the builder ends unattended", operator.is_still)
     image(operator, "build", image_file(operator, "good", "host", {}, Neap=LOCAL), "--no-wait")
     assert list(operator.home.glob("images/hangs/builder-*")) == []
-    eventually("the builder ends unattended", lambda: not operator.processes())
+    eventually("the builder ends unattended", operator.is_still)
     good, hung = image(operator, "list")["images"]
     assert (good["state"], good["builder"], hung["state"], codes(hung)) == (
         "available",

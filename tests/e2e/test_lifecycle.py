@@ -109,7 +109,7 @@ def test_up_restores_a_cluster_after_its_machine_went_down(operator):
     )
     cluster.sh("echo mine > ~/file")
     os.kill(host_process(operator), signal.SIGKILL)
-    eventually("all of it ends", lambda: not operator.processes())
+    eventually("all of it ends", operator.is_still)
     status = operator.ask("status", "test", status=1)
     assert (status["state"], status["findings"][0]["code"]) == ("failed", "head_missing")
 
@@ -122,7 +122,7 @@ def test_up_restores_a_cluster_after_its_machine_went_down(operator):
 def test_deleting_neap_home_ends_the_cluster(operator):
     operator.up(cluster_file())
     (operator.home / "local/test/run/lock").unlink()
-    eventually("all of it ends", lambda: not operator.processes())
+    eventually("all of it ends", operator.is_still)
 
 
 def test_a_changed_file_keeps_the_queue_and_the_data(operator):
