@@ -7,7 +7,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 SOURCES = $(shell git ls-files '*.cpp' '*.h')
 SCRIPTS = $(shell git grep -lE '^.!/(usr/bin/env |bin/)(ba)?sh' -- ':!*.py' ':!*.cpp' ':!*.md')
 
-.PHONY: all arm64 arm64-for-tests fakecloud demo test unit-test e2e-test lint format references bench install dist clean
+.PHONY: all arm64 arm64-for-tests fakecloud demo test unit-test e2e-test lint format references bench bench-tools install dist clean
 .NOTPARALLEL:
 
 all:
@@ -84,13 +84,14 @@ references: all
 	@ninja -j $(JOBS) -C build/release write-references
 	build/release/write-references
 
-bench: fakecloud dist
+bench: fakecloud
 	@scripts/install-packages.sh test
+	@scripts/bench.sh $(MAKE) bench-tools
+
+bench-tools: dist
 	@ninja -j $(JOBS) -C build/release simulate simulated-agents bare-nodes
 	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian13
 	@$(AS_ROOT) scripts/make-test-image.sh /var/cache/neap-tests/debian-testing testing
-	@failed=0; for benchmark in bench/*.py; do echo "== $$benchmark, at $$(date +%T)"; \
-	scripts/run-offline.sh env PYTHONPATH=tests/e2e $(PYTHON) $$benchmark || failed=1; done; exit $$failed
 
 # ARM64=no leaves Graviton out. On an arm64 machine there is nothing to cross-build.
 ARM64 ?= $(if $(filter x86_64,$(shell uname -m)),yes,no)
