@@ -57,7 +57,10 @@ Result<> Head::change_nodes(std::span<const NodeName> nodes, slurm::Transition t
 }
 
 Result<> Head::change_jobs(std::span<const slurm::JobId> jobs, slurm::JobChange change) {
-  log("{} job {}", change == slurm::JobChange::requeue ? "requeueing" : "lifting the delay of", fmt::join(jobs, ","));
+  const std::string_view doing = change == slurm::JobChange::requeue   ? "requeueing"
+                                 : change == slurm::JobChange::release ? "releasing"
+                                                                       : "lifting the delay of";
+  log("{} job {}", doing, fmt::join(jobs, ","));
   return logged(slurm::change_jobs(slurm_, jobs, change));
 }
 

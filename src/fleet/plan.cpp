@@ -69,7 +69,10 @@ void plan_requeues(Draft& draft) {
     } else if (is_back && job->is_pending() && world.now - requeue.pending_since >= requeue_pause) {
       // Slurm sets the delay when the job's clean-up ends, which may be after it was first lifted.
       if (!requeue.spared || job->reason == "BeginTime")
-        draft.plan.job_changes[slurm::JobChange::start_now].push_back(id);
+        draft.plan.job_changes[slurm::JobChange::start_now].push_back(job->handle());
+      // A node that wakes from a hang finds several copies of the job's launch, and fails it. The job is not at fault.
+      if (job->reason == "launch failed requeued held")
+        draft.plan.job_changes[slurm::JobChange::release].push_back(job->handle());
       if (requeue.spared) continue;
       records.requeues.emplace_back(requeue).spared = true;
       draft.plan.news[{"requeued", fmt::format("job {} was requeued, and may start again at once", id)}];

@@ -274,6 +274,22 @@ TEST(Plan, OnlyAJobThatLostItsNodeIsSparedTheDelay) {
   EXPECT_THAT(scene.job("1", "RUNNING", {}, 1).pass().world.ledger.requeues, IsEmpty());
 }
 
+TEST(Plan, OnlyAHoldThatALostNodeCausedIsReleased) {
+  const auto released = [](bool node_is_lost, const std::string& reason) {
+    Scene scene("ALLOCATED+CLOUD");
+    scene.joined().listed(node_is_lost ? InstanceState::terminated : InstanceState::running);
+    scene.job("1", "RUNNING", {node}).pass().job("1", "PENDING", {}, 1).pass().later(1s);
+    for (slurm::Job& job : *scene.world.jobs) {
+      job.reason = reason;
+      job.label = "1_3";
+    }
+    return scene.planned().job_changes[slurm::JobChange::release];
+  };
+  EXPECT_THAT(released(true, "launch failed requeued held"), ElementsAre(JobId("1_3")));
+  EXPECT_THAT(released(true, "JobHeldUser"), IsEmpty());
+  EXPECT_THAT(released(false, "launch failed requeued held"), IsEmpty());
+}
+
 TEST(Plan, ASilentBootEndsWithItsLastStepOrItsConsole) {
   Scene scene("MIXED+CLOUD+POWERING_UP");
   EXPECT_EQ(scene.booting(9min).planned(), Plan{});

@@ -202,7 +202,7 @@ class Remedies {
     for (const slurm::Job* job : draft_.jobs_on(node)) {
       awaits_requeue |= job->can_be_requeued;
       if (job->can_be_requeued && requeued_.insert(job->id).second)
-        draft_.plan.job_changes[slurm::JobChange::requeue].push_back(job->id);
+        draft_.plan.job_changes[slurm::JobChange::requeue].push_back(job->handle());
     }
     if (awaits_requeue) return;
     if (state.has_jobs()) return draft_.mark_down(node, cause);

@@ -158,9 +158,9 @@ Result<> change_jobs(const Installation& slurm, std::span<const JobId> jobs, Job
     const std::string ids =
         fmt::format("{}", fmt::join(jobs.subspan(first, std::min(batch, jobs.size() - first)), ","));
     // Without Incomplete, a job that has just succeeded would run again.
-    const auto arguments = change == JobChange::requeue
-                               ? std::vector<std::string>{"requeue", "Incomplete", ids}
-                               : std::vector<std::string>{"update", "jobid=" + ids, "starttime=now"};
+    std::vector<std::string> arguments{"requeue", "Incomplete", ids};
+    if (change == JobChange::start_now) arguments = {"update", "jobid=" + ids, "starttime=now"};
+    if (change == JobChange::release) arguments = {"release", ids};
     if (const auto done = output_of(slurm.command("bin/scontrol", arguments), patience); !done)
       outcome = Failure(done.error());
   }

@@ -26,6 +26,7 @@ std::string_view name_of(Transition transition);
 enum class JobChange {
   requeue,    // its processes get SIGTERM, and KillWait to save their work
   start_now,  // ends the two minutes for which Slurm holds a requeued job back
+  release,
 };
 
 Result<Version> read_version(const Installation& slurm);

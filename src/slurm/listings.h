@@ -36,6 +36,8 @@ struct Job {
   std::string user;
   int cpus = 0;  // on all its nodes
 
+  // For scontrol. An array's last task has the array's own id, which would mean all of its tasks.
+  JobId handle() const { return label.contains('_') && !label.contains('[') ? JobId(label) : id; }
   bool is_pending() const { return state == "PENDING"; }
   // It holds its nodes, and has not begun to end.
   bool is_active() const {
