@@ -151,6 +151,32 @@ def test_a_reclaim_signals_every_job_and_counts_none_as_finished(operator):
     assert cluster.events("node_reclaimed") and not cluster.events("boot_failed")
 
 
+def test_a_reclaim_requeues_only_the_tasks_of_an_array_that_are_on_the_node(operator):
+    cluster = operator.up(cluster_file(resources(0, 2)))
+    array = cluster.submit(UNTIL_GO, "--array=1-2 --exclusive")
+    # The last task has the array's own id.
+    first, last = f"{array}_1", f"{array}_2"
+    for task in (first, last):
+        cluster.await_job(task, "RUNNING")
+    node = cluster.sh(f"squeue -h -j {last} -o %N")
+    eventually("its node is in service", lambda: node in cluster.in_service())
+    cluster.ask("inject", "reclaim", node)
+    eventually("it is requeued", lambda: cluster.events("requeued"))
+    assert (cluster.restarts(first), cluster.restarts(last)) == (0, 1)
+    cluster.finish(first, last)
+
+
+def test_a_job_that_was_sent_to_a_hanging_node_runs_when_it_wakes(operator):
+    cluster = operator.up(cluster_file(resources(1, 1)))
+    cluster.job("true")
+    cluster.ask("inject", "hang", "q-st-c-1")
+    job = cluster.submit("true")
+    timeouts = "grep -c 'Socket timed out' /var/log/slurmctld.log"
+    eventually("Slurm has sent it again", lambda: int(cluster.sh(timeouts, root=True, status=None)) >= 2)
+    cluster.ask("inject", "clear", "all")
+    cluster.await_job(job)
+
+
 def two_nodesets():
     each = {"InstanceType": "c5.large", "MaxCount": 2}
     return {"ComputeResources": [{"Name": "a", "DynamicNodePriority": 1, **each}, {"Name": "b", **each}]}
