@@ -171,8 +171,11 @@ def test_a_job_that_was_sent_to_a_hanging_node_runs_when_it_wakes(operator):
     cluster.job("true")
     cluster.ask("inject", "hang", "q-st-c-1")
     job = cluster.submit("true")
+    cluster.await_job(job, "RUNNING")
+    # The next slurmctld does not know that the launch went unanswered.
+    cluster.sh("pkill slurmctld", root=True)
     timeouts = "grep -c 'Socket timed out' /var/log/slurmctld.log"
-    eventually("Slurm has sent it again", lambda: int(cluster.sh(timeouts, root=True, status=None)) >= 2)
+    eventually("Slurm has missed the node twice", lambda: int(cluster.sh(timeouts, root=True, status=None)) >= 2)
     cluster.ask("inject", "clear", "all")
     cluster.await_job(job)
 
