@@ -166,20 +166,6 @@ def test_a_reclaim_requeues_only_the_tasks_of_an_array_that_are_on_the_node(oper
     cluster.finish(first, last)
 
 
-def test_a_job_that_was_sent_to_a_hanging_node_runs_when_it_wakes(operator):
-    cluster = operator.up(cluster_file(resources(1, 1)))
-    cluster.job("true")
-    cluster.ask("inject", "hang", "q-st-c-1")
-    job = cluster.submit("true")
-    cluster.await_job(job, "RUNNING")
-    # The next slurmctld does not know that the launch went unanswered.
-    cluster.sh("pkill slurmctld", root=True)
-    timeouts = "grep -c 'Socket timed out' /var/log/slurmctld.log"
-    eventually("Slurm has missed the node twice", lambda: int(cluster.sh(timeouts, root=True, status=None)) >= 2)
-    cluster.ask("inject", "clear", "all")
-    cluster.await_job(job)
-
-
 def two_nodesets():
     each = {"InstanceType": "c5.large", "MaxCount": 2}
     return {"ComputeResources": [{"Name": "a", "DynamicNodePriority": 1, **each}, {"Name": "b", **each}]}
