@@ -178,12 +178,12 @@ Orders Roster::orders_for(const Member& member) const {
 
 // Even if it has neither an assignment nor orders coming.
 bool Roster::is_due(const InstanceId& instance, const Member& member) const {
-  if (member.answer_by.passed()) return true;
+  if (member.answer_by.passed() || jobs_.waits_for_word_from(member.node)) return true;
   const HostsCursor& cursor = cursors_.at(instance);
   if (cursor == hosts_.cursor()) return false;
   // Slurm and people reach any node from the head and the login nodes.
   return member.quiet_until.passed() || cursor.epoch != hosts_.cursor().epoch || member.node == head_node ||
-         files_.ledger().bindings.at(member.node).role != Role::compute || jobs_.waits_for_names_on(member.node);
+         files_.ledger().bindings.at(member.node).role != Role::compute;
 }
 
 void Roster::answer_if_news(const InstanceId& instance, Member& member) {
@@ -220,7 +220,7 @@ Result<> Roster::await_nodes(const JobStart& start, const net::Reply& reply) {
   }
   jobs_.add(start, nodes, reply, agenda_->scheduling.boot_timeout);
   for (const auto& node : nodes) {
-    if (!jobs_.waits_for_names_on(node)) continue;
+    if (!jobs_.waits_for_word_from(node)) continue;
     const InstanceId& instance = files_.ledger().bindings.at(node).instance;
     answer_if_news(instance, members_.at(instance));
   }

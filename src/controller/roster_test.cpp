@@ -89,6 +89,22 @@ TEST_F(RosterTest, AgentsShareOneTextOfTheTableAndHearOfAnAddressWhenTheyNeedIt)
   EXPECT_FALSE(watch(2, table.reaches)->response);
 }
 
+TEST_F(RosterTest, AJobOfSeveralNodesStartsWhenEachHasAnsweredAnew) {
+  const HostsCursor known = watch(1, {})->update().hosts.reaches;
+  const auto first = watch(1, known);
+  const auto second = watch(2, known);
+  EXPECT_TRUE(start_job("1", "n-1")->response);
+  EXPECT_FALSE(first->response);
+
+  const auto job = start_job("2", "n-[1-2]");
+  ASSERT_TRUE(first->response && second->response);
+  const auto answered = watch(1, known);
+  ASSERT_OK(roster_->record({.bindings = {binding_of(3)}}));
+  EXPECT_FALSE(job->response || answered->response);
+  watch(2, known);
+  EXPECT_TRUE(job->response);
+}
+
 TEST_F(RosterTest, OfTwoKeysThatComeTogetherOnlyTheFirstIsAdmitted) {
   std::vector<std::string> answers;
   const auto enrol = [&](int number, const std::string& key) {

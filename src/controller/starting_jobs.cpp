@@ -3,8 +3,8 @@
 namespace neap::controller {
 namespace {
 
-// A live agent writes new names within milliseconds. A dead one must not hold jobs back for ever.
-constexpr Duration longest_wait_for_names = 20s;
+// A live agent answers within milliseconds. By this time a node that hangs has been given up, and its job requeued.
+constexpr Duration longest_wait_for_agents = 3min;
 
 }  // namespace
 
@@ -18,13 +18,17 @@ void StartingJobs::add(JobStart start, std::vector<NodeName> nodes, net::Reply r
 
 void StartingJobs::review(Position job) {
   forget_laggards(job);
-  const auto laggards = fleet::laggards_among(job->nodes, ledger_, hosts_, cursors_);
-  if (!laggards) return;
-  if (laggards->empty()) return release(job);
-  if (job->deadline.left() > longest_wait_for_names) job->deadline = Deadline(longest_wait_for_names);
+  const auto behind = fleet::laggards_among(job->nodes, ledger_, hosts_, cursors_);
+  if (!behind) return;
+  // An srun towards a node that has just hung would fail the job, long before Slurm or neap gives that node up.
+  if (!job->unheard) job->unheard = job->nodes.size() > 1 ? Nodes(job->nodes.begin(), job->nodes.end()) : Nodes();
+  Nodes laggards = *job->unheard;
+  laggards.insert(behind->begin(), behind->end());
+  if (laggards.empty()) return release(job);
+  if (job->deadline.left() > longest_wait_for_agents) job->deadline = Deadline(longest_wait_for_agents);
   job->needed = hosts_.cursor_for(job->nodes);
-  job->lagging = laggards->size();
-  for (const auto& node : *laggards) laggards_.emplace(node, job);
+  job->lagging = laggards.size();
+  for (const auto& node : laggards) laggards_.emplace(node, job);
 }
 
 void StartingJobs::review_all() {
@@ -35,6 +39,7 @@ void StartingJobs::note_names(const NodeName& node, const HostsCursor& cursor) {
   std::vector<Position> complete;
   for (auto [entry, end] = laggards_.equal_range(node); entry != end;) {
     const auto job = entry->second;
+    job->unheard->erase(node);
     if (!fleet::has_reached(cursor, job->needed)) {
       ++entry;
       continue;

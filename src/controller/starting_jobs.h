@@ -2,6 +2,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 
 #include "fleet/admission.h"
 #include "net/server.h"
@@ -22,8 +23,8 @@ class StartingJobs {
   void review_all();
   // After the agent of `node` has written the table up to `cursor`.
   void note_names(const NodeName& node, const HostsCursor& cursor);
-  // Whether all that some job still needs of `node` is that it learn names.
-  bool waits_for_names_on(const NodeName& node) const { return laggards_.contains(node); }
+  // Whether all that some job still needs of `node` is its agent's word that it is there, and has the names.
+  bool waits_for_word_from(const NodeName& node) const { return laggards_.contains(node); }
 
   void release_overdue();
   bool any_waits_since(Time time) const { return !jobs_.empty() && jobs_.front().since <= time; }
@@ -31,6 +32,7 @@ class StartingJobs {
   void release_abandoned(std::span<const slurm::Job> listed, Time asked);
 
  private:
+  using Nodes = std::set<NodeName>;
   struct Job {
     JobStart start;
     std::vector<NodeName> nodes;
@@ -38,7 +40,8 @@ class StartingJobs {
     Time since;
     Deadline deadline;
     HostsCursor needed;
-    std::size_t lagging = 0;  // its entries in `laggards_`
+    std::optional<Nodes> unheard;  // since all of them were in service
+    std::size_t lagging = 0;       // its entries in `laggards_`
   };
   using Position = std::list<Job>::iterator;
 

@@ -166,6 +166,18 @@ def test_a_reclaim_requeues_only_the_tasks_of_an_array_that_are_on_the_node(oper
     cluster.finish(first, last)
 
 
+def test_a_job_of_several_nodes_does_not_start_on_one_that_hangs(operator):
+    cluster = operator.up(cluster_file(resources(2, 2)))
+    cluster.job("srun true", "-N2")
+    cluster.ask("inject", "hang", "q-st-c-2")
+    job = cluster.submit("srun true", "-N2")
+    cluster.await_job(job, "CONFIGURING")
+    eventually("the node is missed", lambda: cluster.events("draining"))
+    assert cluster.job_state(job) == "CONFIGURING"
+    cluster.ask("inject", "clear", "all")
+    cluster.await_job(job)
+
+
 def two_nodesets():
     each = {"InstanceType": "c5.large", "MaxCount": 2}
     return {"ComputeResources": [{"Name": "a", "DynamicNodePriority": 1, **each}, {"Name": "b", **each}]}
