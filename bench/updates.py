@@ -23,8 +23,8 @@ from rig import (
 
 ROUNDS = 15
 DEBIAN_TESTING = DEBIAN_13.with_name("debian-testing")
-# The first of each release that is listed in docs/architecture.md.
-FIRST_RELEASE = "2bb5091"
+# As docs/architecture.md lists them.
+RELEASES = ["2bb5091", "244bcd1"]
 
 
 def changes(number: int) -> dict[str, tuple[Document, Document]]:
@@ -87,24 +87,26 @@ def upgrade_of_slurm(operator: Operator) -> None:
     cluster.ask("down")
 
 
-def first_release() -> Path:
-    folder = ROOT / "build" / "first-release"
+def program_of(release: str) -> Path:
+    folder = ROOT / "build" / f"release-{release}"
     if not (folder / "neap").exists():
         shutil.rmtree(folder, ignore_errors=True)
         (folder / "source").mkdir(parents=True)
-        archive = subprocess.run(["git", "-C", ROOT, "archive", FIRST_RELEASE], check=True, capture_output=True)
+        archive = subprocess.run(["git", "-C", ROOT, "archive", release], check=True, capture_output=True)
         subprocess.run(["tar", "-x", "-C", folder / "source"], input=archive.stdout, check=True)
         configure = ["cmake", "-S", str(folder / "source"), "-B", str(folder), "-G", "Ninja", "-DNEAP_OPTIMISE=-O0"]
-        subprocess.run(configure, check=True, capture_output=True)
+        subprocess.run([*configure, "-DNEAP_JOIN=ON"], check=True, capture_output=True)
         subprocess.run(["ninja", "-C", folder, "-j", str(os.cpu_count())], check=True, capture_output=True)
     return folder / "neap"
 
 
-def upgrade_of_neap(operator: Operator) -> None:
-    operator.argv = [str(first_release())]
+def upgrade_of_neap(operator: Operator, release: str) -> None:
+    operator.argv = [str(program_of(release))]
     file = cluster_file(resources(1, 2), LoginNodes=login_pool(1, GracetimePeriod=3))
-    keeps_its_jobs(operator.up(file), file)
-    print(f"from neap {FIRST_RELEASE} to this one: the running job and the queue were kept")
+    cluster = operator.up(file)
+    keeps_its_jobs(cluster, file)
+    print(f"from neap {release} to this one: the running job and the queue were kept")
+    cluster.ask("down", "--delete-data")
 
 
 def main() -> None:
@@ -116,7 +118,8 @@ def main() -> None:
             print(f"an update of {name}: {few[name]:.2f} s with 2 nodes, {many[name]:.2f} s with 64")
             print(f"  {ratio:.2f} times; target 1.5: {'met' if ratio <= 1.5 else 'MISSED'}")
         upgrade_of_slurm(operator)
-        upgrade_of_neap(operator)
+        for release in RELEASES:
+            upgrade_of_neap(operator, release)
     finally:
         operator.close()
 
