@@ -56,8 +56,8 @@ def update_times(operator: Operator, nodes: int) -> dict[str, float]:
     return medians
 
 
-def keeps_its_jobs(cluster: Cluster, file: Document) -> None:
-    """Updates it under a running and a waiting job, until every node is a new one."""
+def keeps_its_jobs(cluster: Cluster, file: Document, replaces_nodes: bool = True) -> None:
+    """Updates it under a running and a waiting job, after which every node is a new one, or none."""
     running = cluster.submit(f"{UNTIL_GO}; srun hostname", "-N2 --exclusive --no-requeue")
     cluster.await_job(running, "RUNNING")
     waiting = cluster.submit("srun hostname", "-N2")
@@ -66,7 +66,10 @@ def keeps_its_jobs(cluster: Cluster, file: Document) -> None:
     cluster.operator.up(file)
     assert (cluster.job_state(running), cluster.job_state(waiting)) == ("RUNNING", "PENDING")
     cluster.finish(running, waiting)
-    eventually("the old nodes go", lambda: not before & set(cluster.instances().values()), timeout=300)
+    if replaces_nodes:
+        eventually("the old nodes go", lambda: not before & set(cluster.instances().values()), timeout=300)
+    else:
+        assert set(cluster.instances().values()) == before
     cluster.await_whole()
 
 
@@ -104,7 +107,8 @@ def upgrade_of_neap(operator: Operator, release: str) -> None:
     operator.argv = [str(program_of(release))]
     file = cluster_file(resources(1, 2), LoginNodes=login_pool(1, GracetimePeriod=3))
     cluster = operator.up(file)
-    keeps_its_jobs(cluster, file)
+    # The first could not take updates.
+    keeps_its_jobs(cluster, file, replaces_nodes=release == RELEASES[0])
     print(f"from neap {release} to this one: the running job and the queue were kept")
     cluster.ask("down", "--delete-data")
 
