@@ -80,7 +80,7 @@ def main() -> None:
         slow = cold_starts(operator, plain)
         ratio, saved = statistics.mean(slow) / statistics.mean(fast), statistics.mean(slow) - statistics.mean(fast)
         print(f"sbatch to job start on a cold node: {spread(fast)}; with ParallelCluster's timers: {spread(slow)}")
-        print(f"  {ratio:.1f} times sooner, {saved:.1f} s saved; target 15 times: {verdict(ratio >= 15)}")
+        print(f"  {ratio:.1f} times sooner, {saved:.1f} s saved; target 20 times: {verdict(ratio >= 20)}")
         whole, slurm = up_times(operator)
         print(f"up of examples/hello.yaml: {spread(whole)}; slurmctld alone: {spread(slurm)}")
         print(f"  {statistics.mean(whole) / statistics.mean(slurm):.1f} times; aim 3 s: {verdict(max(whole) <= 3)}")
