@@ -198,8 +198,7 @@ class Soak:
         nodes = self.cluster.nodes()
         records = self.cluster.sh(f"cd {RECORDS}; find bindings launches requeues staged -type f", root=True).split()
         names = re.findall(r"(?m)^10\.77\.\S+ (\S+)", self.cluster.sh("cat /etc/hosts"))
-        # slurmctld collects a hook some seconds after its end, so only an old one has leaked.
-        strays = self.cluster.sh("ps -eo stat,etimes,comm | awk '/^Z|neap-p/ && $2 > 30'")
+        strays = self.cluster.sh("ps -eo stat,comm | grep -E '^Z|neap-p' || true")
         descriptors = self.footprint()[1]
         return {
             f"there is a sandbox for each of the {len(nodes)} nodes": len(self.operator.sandboxes()) == len(nodes),
