@@ -1,7 +1,6 @@
 #include "base/digest.h"
 
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include "base/testing.h"
 
@@ -9,7 +8,8 @@ namespace neap {
 namespace {
 
 TEST(DigestNote, HoldsOnlyUntilTheFileIsReplaced) {
-  const Path file = Path(testing::TempDir()) / fmt::format("neap-digest-{}", getpid());
+  const ScratchDirectory scratch;
+  const Path file = scratch.path() / "program";
   ASSERT_TRUE(write_atomically(file, "old"));
   const std::string note = digest_note(file).value();
   EXPECT_EQ(sha256_of_file(file, note), sha256_hex("old"));

@@ -40,7 +40,9 @@ Result<Outcome> why(const Arguments& arguments) {
   auto [name, cluster] = NEAP_TRY(open_named(arguments));
   const deploy::Health health = NEAP_TRY(examine_or_explain(cluster, name));
   const auto past = NEAP_TRY(events_of(cluster));
-  const fleet::Evidence evidence{health.desired.spec, health.status, past, deploy::stored_prices(*cluster.store)};
+  const Spec& spec = health.desired.spec;
+  const fleet::Evidence evidence{spec, health.status, past,
+                                 spec.caps == Caps{} ? Prices{} : deploy::stored_prices(*cluster.store)};
   if (!is_a_job(arguments.target))
     return Outcome{.findings = fleet::explain(NEAP_TRY(node_named(arguments.target, health)), evidence),
                    .view = AnswerView{}};

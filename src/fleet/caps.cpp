@@ -54,8 +54,9 @@ bool is_a_cap(const Error& cause) {
 
 std::optional<Error> never_under_the_caps(const Prices& prices, const Spec& spec, const Partition& queue, int nodes) {
   const auto room = allowance_under(spec.caps, 0, 0);
+  if (!room) return std::nullopt;
   const auto floor = floor_for(prices, spec, queue, nodes);
-  if (!room || !floor || floor->nodes + floor->spares <= room->hourly + rounding) return std::nullopt;
+  if (!floor || floor->nodes + floor->spares <= room->hourly + rounding) return std::nullopt;
   const std::string_view key = room->cause == hourly_cap() ? "Neap.SpendCap.PerHour" : "Neap.SpendCap.PerMonth";
   const bool spares_decide = floor->nodes <= room->hourly + rounding;
   const std::string spares = fmt::format(", other queues' spare nodes {}", format_dollars(floor->spares));
