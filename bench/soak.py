@@ -31,6 +31,9 @@ RECOVERY = 15 * 60
 COMPLETIONS = "/var/lib/neap/volume/slurm/completed-jobs.txt"
 RECORDS = "/var/lib/neap/volume/controller"
 FOOTPRINT = f"cd /proc/$(pgrep -o {CONTROLLER}); awk '/RssAnon/ {{print $2 * 1024}}' status; ls fd | wc -l"
+STRAYS = "ps -eo stat,comm | grep -E '^Z|neap-p' || true"
+# In seconds: the sleep before _reap_procs in Slurm 22.05's power_save.c.
+POWER_SAVE_ROUND = 1
 UPDATES = ("time limit", "Slurm setting", "node script", "size", "other queue", "login nodes")
 
 
@@ -194,11 +197,18 @@ class Soak:
             and len(dict(records)) == sum(self.jobs.values()),
         }
 
+    def strays(self) -> str:
+        """The last node's power-down may just have run a hook, which slurmctld collects in its next round."""
+        deadline = time.monotonic() + 3 * POWER_SAVE_ROUND
+        while (seen := self.cluster.sh(STRAYS)) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return seen
+
     def leak_claims(self) -> dict[str, bool]:
         nodes = self.cluster.nodes()
         records = self.cluster.sh(f"cd {RECORDS}; find bindings launches requeues staged -type f", root=True).split()
         names = re.findall(r"(?m)^10\.77\.\S+ (\S+)", self.cluster.sh("cat /etc/hosts"))
-        strays = self.cluster.sh("ps -eo stat,comm | grep -E '^Z|neap-p' || true")
+        strays = self.strays()
         descriptors = self.footprint()[1]
         return {
             f"there is a sandbox for each of the {len(nodes)} nodes": len(self.operator.sandboxes()) == len(nodes),
