@@ -24,7 +24,7 @@ from rig import (
 ROUNDS = 15
 DEBIAN_TESTING = DEBIAN_13.with_name("debian-testing")
 # As docs/architecture.md lists them.
-RELEASES = ["2bb5091", "244bcd1"]
+RELEASES = ["2bb5091", "244bcd1", "8401f5f"]
 
 
 def changes(number: int) -> dict[str, tuple[Document, Document]]:
