@@ -112,6 +112,11 @@ set_source_files_properties(src/cli/arguments.cpp PROPERTIES
 
 if(NOT NEAP_SANITIZE)
   add_executable(neap src/main.cpp)
+  # The linker keeps the first copy of each template. With the agent's layers first, what an agent runs lies close
+  # together, and fewer pages are resident on every node.
+  foreach(name agent base protocol spec slurm net)
+    target_link_libraries(neap PRIVATE $<TARGET_OBJECTS:${name}>)
+  endforeach()
   target_link_libraries(neap PRIVATE cli)
   target_link_options(neap PRIVATE -static -s -Wl,--gc-sections)
 endif()
