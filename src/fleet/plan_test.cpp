@@ -231,6 +231,13 @@ TEST(Plan, ABusyNodeIsGivenUpOnlyWhenBothItsDaemonsAreSilentAndNotAllAtOnce) {
   EXPECT_THAT(scene.later(1s).planned().records.setbacks, SizeIs(5));
 }
 
+TEST(Plan, ANodeHasTimeToAnswerBeforeItIsCalledUnresponsive) {
+  Scene scene("IDLE+CLOUD+NOT_RESPONDING");
+  EXPECT_THAT(scene.joined().status().findings, IsEmpty());
+  EXPECT_THAT(scene.pass().later(2s).status().findings, IsEmpty());
+  EXPECT_THAT(scene.later(1s).status().findings, ElementsAre(testing::Field(&Finding::code, "unresponsive")));
+}
+
 TEST(Plan, AnAilingNodeFinishesItsJobAndFewGoAtOnce) {
   Scene scene("ALLOCATED+CLOUD", false, 50);
   EXPECT_THAT(scene.joined().ailing("node_impaired").transitions(), ElementsAre(Transition::drain));
