@@ -8,13 +8,19 @@ The bare side is bench/bare_nodes.cpp: the same sandboxes and the same slurm.con
 addresses and a known key. Each runs munged and slurmd, and nothing else. Its time runs from the first sandbox until
 slurmctld, asked five times a second, has every node in service. A third side adds sshd with a new host key to those,
 to show what a node that users can log in to costs without neap. The sides take turns, and the times are medians.
+
+To show what bounds neap's side, it takes the machine's busy time during the burst, less that of neap's own processes.
+The rest, spread over all cores, is how long the same programs would take under a neap that cost nothing.
 """
 
+import os
 import re
 import statistics
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
+from pathlib import Path
 
 from rig import ROOT, Operator, cluster_file, resources
 
@@ -41,11 +47,37 @@ mkdir /run/sshd; ssh-keygen -q -t ed25519 -N '' -f /run/host_key; /usr/sbin/sshd
 NODE = "exec slurmd -D -b -N q-dy-c-$1 2>/dev/null"
 
 
-def neap_time(operator: Operator, nodes: int) -> tuple[float, str]:
+@dataclass(frozen=True)
+class Burst:
+    seconds: float
+    busy: float
+    busy_with_neap: float
+
+
+def busy_seconds() -> float:
+    user, nice, system, _idle, _waiting, irq, soft_irq = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK")
+
+
+def seconds_of_neap(operator: Operator) -> float:
+    total = 0.0
+    for process in operator.processes():
+        try:
+            if Path(f"/proc/{process}/cmdline").read_bytes().split(b"\0")[1:2] == [b"internal"]:
+                # The id that clock_getcpuclockid gives. /proc counts in ticks, of which an agent uses only a few.
+                total += time.clock_gettime(~process << 3 | 2)
+        except OSError:
+            continue  # it has ended
+    return total
+
+
+def neap_time(operator: Operator, nodes: int) -> tuple[Burst, str]:
     """Also gives the start of a script that sets a bare sandbox up alike."""
     cluster = operator.up(cluster_file(resources(0, nodes)))
     time.sleep(4)  # a new slurmctld schedules nothing for its first seconds
+    own_before, busy_before = seconds_of_neap(operator), busy_seconds()
     began, started = map(float, cluster.sh(JOB.format(nodes=nodes) + "; cat started").split())
+    burst = Burst(started - began, busy_seconds() - busy_before, seconds_of_neap(operator) - own_before)
     assert len(cluster.nodes("compute")) == nodes == sum(event["count"] for event in cluster.events("launched"))
     slurm_conf = re.sub(r"(?m)^(#|PrologSlurmctld|Include).*", "", cluster.sh("cat /etc/slurm/slurm.conf"))
     addresses = (f"10.77.{(10 + n) // 256}.{(10 + n) % 256} q-dy-c-{n}" for n in range(1, nodes + 1))
@@ -56,7 +88,7 @@ def neap_time(operator: Operator, nodes: int) -> tuple[float, str]:
         hosts="\n".join(["127.0.0.1 localhost", "10.77.0.4 head", *addresses]),
     )
     cluster.ask("down", "--delete-data")
-    return started - began, common
+    return burst, common
 
 
 def bare_time(operator: Operator, nodes: int, common: str, extra: str = "") -> float:
@@ -72,8 +104,8 @@ def main(nodes: int = 200, rounds: int = 3) -> None:
     whole, bare, with_sshd = [], [], []
     try:
         for _ in range(rounds):
-            seconds, common = neap_time(operator, nodes)
-            whole.append(seconds)
+            burst, common = neap_time(operator, nodes)
+            whole.append(burst)
             time.sleep(nodes / 100)  # the kernel takes the namespaces apart in the background
             bare.append(bare_time(operator, nodes, common))
             time.sleep(nodes / 100)
@@ -81,11 +113,16 @@ def main(nodes: int = 200, rounds: int = 3) -> None:
             time.sleep(nodes / 100)
     finally:
         operator.close()
-    ours, theirs = statistics.median(whole), statistics.median(bare)
+    ours, theirs = statistics.median(each.seconds for each in whole), statistics.median(bare)
     print(f"a burst to {nodes} nodes: {ours:.1f} s from sbatch to the job; {theirs:.1f} s for bare sandboxes")
     print(f"  {ours / theirs:.2f} times; target 1.3: {'met' if ours <= 1.3 * theirs else 'MISSED'}")
     floor = statistics.median(with_sshd)
     print(f"  bare sandboxes with sshd too: {floor:.1f} s, {floor / theirs:.2f} times")
+    busy = statistics.median(each.busy for each in whole)
+    own = statistics.median(each.busy_with_neap for each in whole)
+    rest = (busy - own) / (os.cpu_count() or 1)
+    print(f"  the burst takes {busy:.1f} s of CPU, of which neap's own processes take {own:.1f} s")
+    print(f"  the rest alone would keep all cores busy for {rest:.1f} s, {rest / theirs:.2f} times")
 
 
 if __name__ == "__main__":
