@@ -88,6 +88,13 @@ def test_the_examples_need_no_cloud(user):
         assert any(each["code"] == "disks_not_counted" for each in report["findings"]) == (file == ["aws.yaml"])
 
 
+def test_the_example_prices_cover_every_example(user):
+    files = sorted((ROOT / "examples").glob("*.yaml"))
+    flags = ["--provider", "local", "--skip-scripts", "--prices", ROOT / "examples/replay/prices.yaml"]
+    costs = {file.name: user.ask("plan", file, *flags)["cost"] for file in files}
+    assert len(costs) > 3 and [name for name, cost in costs.items() if cost["full_per_hour"]["usd"] is None] == []
+
+
 def test_an_untidy_trace_gives_the_clean_result_or_its_cause(user):
     clean = user.ask("replay", "c.yaml", "jobs.txt", *PRICED, "--jobs")
     untidy = "\r\n".join(["Jobs in March", "", *trace(), NEVER_STARTED, ""])
