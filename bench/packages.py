@@ -7,13 +7,13 @@ from pathlib import Path
 from rig import ROOT
 
 
-def run(*argv: str | Path, path: str = "") -> str:
-    environment = {"PATH": f"{path}:/usr/bin:/bin", "SLURM_CONF": "/dev/null"} if path else None
+def run(*argv: str | Path, as_newcomer: bool = False) -> str:
+    environment = {"PATH": "/usr/bin:/bin", "SLURM_CONF": "/dev/null"} if as_newcomer else None
     return subprocess.run(argv, env=environment, cwd="/", stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def demo(what: str, prefix: Path) -> None:
-    assert run(prefix / "share/neap/scripts/demo.sh", path=f"{prefix}/bin").count("\nhello from ") == 2
+    assert run(prefix / "share/neap/scripts/demo.sh", as_newcomer=True).count("\nhello from ") == 2
     print(f"{what}: the demo runs", flush=True)
 
 

@@ -2,7 +2,9 @@
 # Brings examples/hello.yaml up, runs a job on two nodes that do not exist yet, and takes the cluster down.
 set -euo pipefail
 
-neap=${1:-neap}
+# An installed copy is in share/neap/scripts, beside the neap that it came with.
+neap=${1:-$(command -v "$(dirname "$(realpath "$0")")/../../../bin/neap" || echo neap)}
+command -v "$neap" >/dev/null || { echo "there is no program $neap; give neap's path as the argument" >&2 && exit 2; }
 # A home of its own, so that a cluster of yours that is named hello is safe.
 NEAP_HOME=$(mktemp -d)
 export NEAP_HOME

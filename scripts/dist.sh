@@ -56,7 +56,7 @@ for architecture in x86_64 arm64; do
     --mtime="@$SOURCE_DATE_EPOCH" -c usr | gzip -n "-${COMPRESSION:-9}" >"$out/${made[-2]}"
   gzip -9n "$package/usr/share/man/man1/neap.1"
   mv "$package/usr/share/zsh/site-functions" "$package/usr/share/zsh/vendor-completions"
-  mv "$package/usr/share/doc/neap/LICENSE" "$package/usr/share/doc/neap/copyright"
+  cp "$package/usr/share/doc/neap/LICENSE" "$package/usr/share/doc/neap/copyright"
   control "$architecture" "$package/usr" | install -D -m 644 /dev/stdin "$package/DEBIAN/control"
   dpkg-deb --root-owner-group -Zgzip "-z${COMPRESSION:-9}" --build "$package" "$out/${made[-1]}" >/dev/null
 done

@@ -27,10 +27,14 @@ install -D -m 755 "$program" "$root/bin/neap"
 put share/man/man1/neap.1 man
 put_completions neap
 checkout=$(dirname "$0")/..
-mkdir -p "$root/share/doc/neap" "$root/share/neap/scripts"
-cp -R "$checkout"/{README.md,LICENSE,docs} "$root/share/doc/neap"
+manual=$root/share/doc/neap
+mkdir -p "$manual" "$root/share/neap/scripts"
+cp -R "$checkout"/{README.md,LICENSE,docs} "$manual"
 cp -R "$checkout/examples" "$root/share/neap"
 cp "$checkout"/scripts/{demo,smoke}.sh "$root/share/neap/scripts"
+# The manual's links are those of the checkout.
+for page in tests/fakecloud/{,gcp/}README.md; do install -D -m 644 "$checkout/$page" "$manual/$page"; done
+ln -sfn ../../neap/examples ../../neap/scripts -t "$manual"
 
 for name; do
   link=$root/bin/$name

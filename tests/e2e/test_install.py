@@ -88,6 +88,12 @@ def test_the_man_page_has_every_verb_and_flag_of_the_help(prefix):
     assert check() > 40
 
 
+def test_every_link_of_the_installed_manual_leads_somewhere(prefix):
+    pages = list((prefix / "share/doc/neap").rglob("*.md"))
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
+    assert len(links) > 50 and [each for each in links if not (each[0].parent / each[1]).exists()] == []
+
+
 def test_links_are_offered_and_never_replace_a_real_tool(tmp_path):
     assert "LINKS=" in install(tmp_path).stderr and os.listdir(tmp_path / "bin") == ["neap"]
     (tmp_path / "bin/pcluster").write_text("the real one")

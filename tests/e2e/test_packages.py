@@ -38,5 +38,5 @@ def test_each_package_holds_both_programs_and_the_installed_one_runs_the_demo(tm
         run("cmp", prefix / "bin/neap", own)
         run("cmp", prefix / f"libexec/neap/neap-{name}", other)
     prefix = next(prefix for name, prefix in prefixes.items() if name.endswith("amd64.deb"))
-    environment = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "SLURM_CONF": "/dev/null"}
+    environment = {"PATH": "/usr/bin:/bin", "SLURM_CONF": "/dev/null"}
     assert run(prefix / "share/neap/scripts/demo.sh", env=environment, cwd="/").count("\nhello from ") == 2

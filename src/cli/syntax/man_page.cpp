@@ -31,6 +31,8 @@ with that name.
 0 is fine, 1 is a failure or a finding of an error, and 2 is wrong usage.
 exec and ssh give their command's.
 pcluster and gcluster give what those tools do.
+.SH FILES
+The manual is in share/doc/neap and the examples are in share/neap/examples, beside the bin that holds neap.
 .SH SEE ALSO
 .BR sbatch (1),
 .BR sinfo (1),
