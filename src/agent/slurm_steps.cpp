@@ -4,6 +4,7 @@
 #include "agent/boot.h"
 #include "agent/directories.h"
 #include "agent/gpu_health.h"
+#include "agent/occupants.h"
 #include "agent/services.h"
 #include "agent/slurm_files.h"
 #include "base/accounts.h"
@@ -14,6 +15,7 @@
 #include "slurm/commands.h"
 #include "slurm/config.h"
 #include "slurm/redefinition.h"
+#include "slurm/start_gate.h"
 #include "spec/layout.h"
 
 namespace neap::agent {
@@ -21,6 +23,8 @@ namespace {
 
 constexpr auto munge_key_file = "/etc/munge/munge.key";
 constexpr auto settings_fix = "correct what it names; see the file's CustomSlurmSettings first";
+// It takes milliseconds, unless a prolog has given up waiting for its job's nodes.
+constexpr Duration longest_wait_for_launches = 5s;
 
 provider::Service slurm_daemon(const Boot& boot, const std::string& name, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), "-D");
@@ -89,6 +93,24 @@ void await_harmless_moment(Boot& boot, const slurm::Redefinition& redefinition) 
   if (!wait_until(has_come, Deadline(slurm::longest_wait_to_redefine), 1s, 50ms)) boot.journal.say("going on anyway");
 }
 
+// No batch job is launched as long as the result is kept.
+Fd hold_job_starts(Boot& boot) {
+  auto gate = slurm::close_start_gate();
+  if (!gate) {
+    boot.journal.say(fmt::format("jobs may start meanwhile: {}", gate.error().cause));
+    return {};
+  }
+  // A job that is configuring without a prolog has passed the gate, and has yet to be launched.
+  const auto none_has_passed = [&] {
+    if (!slurm::slurmctld_listens()) return true;
+    const auto prologs = std::ranges::count(list_processes(), layout::prolog_hook, &Process::title);
+    const auto jobs = slurm::read_jobs(boot.slurm, {"--states=CONFIGURING"});
+    return !jobs || std::ssize(*jobs) <= prologs;
+  };
+  wait_until(none_has_passed, Deadline(longest_wait_for_launches));
+  return *std::move(gate);
+}
+
 std::string munge_key_of(const Assignment& assignment) {
   const std::string& key = assignment.munge_key;
   return key.starts_with(encoded_key_mark) ? net::base64_decode(key.substr(encoded_key_mark.size())).value_or("") : key;
@@ -152,6 +174,7 @@ Result<> reconfigure_slurm(Boot& boot, const Scheduling& before) {
   if (uptake == Uptake::none) return {};
   const bool is_head = boot.config().role == Role::head;
   if (is_head) await_harmless_moment(boot, slurm::redefinition_between(before, after));
+  const Fd held_starts = is_head && before.fast_start ? hold_job_starts(boot) : Fd();
   const Scheduling read = is_head ? with_operators_states(boot, before, after) : after;
   NEAP_TRY(write_slurm_files(boot, read, boot.slurm.config_directory));
   if (boot.config().role == Role::compute && concerns_slurmd(before, after)) {

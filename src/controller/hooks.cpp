@@ -7,6 +7,7 @@
 #include "protocol/node_messages.h"
 #include "protocol/site_services.h"
 #include "slurm/prologs.h"
+#include "slurm/start_gate.h"
 
 namespace neap::controller {
 namespace {
@@ -31,6 +32,7 @@ int run_prolog_hook() {
                            parse_integer(environment_variable("SLURM_JOB_RESTART_COUNT").value_or("")).value_or(0)),
                        .nodes = environment_variable("SLURM_JOB_NODELIST").value_or("")};
   tell_controller(route::prolog, encode(start), longest_wait);
+  slurm::pass_start_gate();
   return 0;
 }
 

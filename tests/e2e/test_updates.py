@@ -189,6 +189,34 @@ def test_a_job_that_gets_a_node_just_before_it_is_resized_is_not_aborted(operato
     assert "Aborting" not in cluster.sh("cat /var/log/slurmctld.log", root=True)
 
 
+ENDING = {
+    "an update": "grep -q 'Terminate signal' /var/log/slurmctld.log",
+    "a signal": "[ -z \"$(ss -Hltn 'sport = 6820')\" ]",
+}
+
+
+@pytest.mark.parametrize("cause", ENDING)
+def test_a_job_whose_prolog_ends_as_slurmctld_does_is_still_launched(operator, cause):
+    prolog = f"#!/bin/sh\n[ ! -e /tmp/waiting ] || exit 0\ntouch /tmp/waiting\nuntil {ENDING[cause]}; do :; done\n"
+    operator.write("install.sh", f"cat > /opt/prolog <<'END'\n{prolog}END\nchmod +x /opt/prolog")
+    head = {"CustomActions": {"OnNodeStart": {"Script": "install.sh"}}}
+
+    def file(*settings):
+        own = {"CustomSlurmSettings": [{"PrologSlurmctld": "/opt/prolog"}, *settings]}
+        return cluster_file(resources(1, 1), slurm=own, HeadNode=head)
+
+    cluster = operator.up(file())
+    job = cluster.submit("true", "--no-requeue")
+    eventually("its prolog runs", lambda: cluster.sh("if [ -e /tmp/waiting ]; then echo yes; fi"))
+    assert cluster.job_state(job) == "CONFIGURING"
+    if cause == "an update":
+        operator.up(file({"MaxJobCount": 5000}))
+    else:
+        cluster.sh("pkill -ox slurmctld", root=True)
+    cluster.await_job(job)
+    assert cluster.sh("grep -c 'started on' /var/log/slurmctld.log", root=True) == "2"
+
+
 def test_a_removed_queue_costs_no_job_and_a_closed_one_stays_closed(operator):
     closed = {"Name": "closed", **resources(0, 1)}
     cluster = operator.up(cluster_file(resources(1, 1), queues=[closed, {"Name": "old", **resources(0, 1)}]))
