@@ -238,6 +238,19 @@ TEST(Plan, ANodeHasTimeToAnswerBeforeItIsCalledUnresponsive) {
   EXPECT_THAT(scene.later(1s).status().findings, ElementsAre(testing::Field(&Finding::code, "unresponsive")));
 }
 
+TEST(Plan, AStaticNodeThatHasTimeToAnswerIsAwaitedAndDegradesNothing) {
+  for (const auto* state : {"IDLE+CLOUD+NOT_RESPONDING", "UNKNOWN+CLOUD"}) {
+    Scene scene(state, true);
+    const Status early = scene.joined().pass().later(2s).status();
+    EXPECT_EQ(early.state, ClusterState::ready) << state;
+    EXPECT_FALSE(early.settled) << state;
+    const Status late = scene.later(1s).status();
+    EXPECT_EQ(late.state, ClusterState::degraded) << state;
+    EXPECT_TRUE(late.settled) << state;
+    EXPECT_THAT(late.findings, ElementsAre(testing::Field(&Finding::code, "unresponsive"))) << state;
+  }
+}
+
 TEST(Plan, AnAilingNodeFinishesItsJobAndFewGoAtOnce) {
   Scene scene("ALLOCATED+CLOUD", false, 50);
   EXPECT_THAT(scene.joined().ailing("node_impaired").transitions(), ElementsAre(Transition::drain));

@@ -13,7 +13,7 @@ using enum Condition;
 using slurm::Flag;
 
 constexpr Duration slow_termination = 10min;
-// Slurm marks a node that it resumes as not responding, until it has answered a ping.
+// After a resume, or a restart of its daemons, Slurm has a node as not responding until it has answered a ping.
 constexpr Duration time_to_answer = 3s;
 
 Finding finding_of(const Error& cause, Severity severity) {
@@ -41,6 +41,12 @@ Finding operators_choice(const Node& node) {
                    report.reason.empty() ? "" : ": ", report.reason),
        "release it, as root, with scontrol update state=resume if it has an instance, else state=power_down"},
       Severity::warning);
+}
+
+bool has_time_to_answer(const Assessed& assessed) {
+  const auto& [node, condition] = assessed;
+  return condition == unresponsive && (node.spell == nullptr || node.spell->condition != unresponsive ||
+                                       node.now - node.spell->since < time_to_answer);
 }
 
 // Why it is out of service, if it is.
@@ -76,8 +82,7 @@ std::optional<Finding> hindrance_of(const Assessed& assessed, const World& world
   if (condition == latched)
     return warning({"latched", "it is powered down and marked as not responding, so Slurm never chooses it",
                     "nothing: neap is clearing it"});
-  if (condition == unresponsive && node.spell != nullptr && node.spell->condition == unresponsive &&
-      node.now - node.spell->since >= time_to_answer)
+  if (condition == unresponsive && !has_time_to_answer(assessed))
     return warning(
         {"unresponsive", "its instance runs but its slurmd does not answer", "read /var/log/slurmd.log on it"});
   if (is_one_of(condition, {outdated, draining}) && node.belongs_in_slurm()) {
@@ -169,7 +174,8 @@ bool is_awaited(const Assessed& assessed, Time updated) {
   const bool was_lost_meanwhile =
       node.setback != nullptr && is_a_loss(node.setback->cause) && node.setback->at <= updated + watch_period;
   if (!node.is_static || was_lost_meanwhile || node.closure != nullptr || node.cap != nullptr) return false;
-  return !is_in_service(condition) && !is_one_of(condition, {held, draining, unresponsive, reclaimed});
+  if (condition == unresponsive) return has_time_to_answer(assessed);
+  return !is_in_service(condition) && !is_one_of(condition, {held, draining, reclaimed});
 }
 
 ClusterState state_of(const Status& status, std::span<const Assessed> nodes, std::optional<ClusterState> unsettled) {
@@ -180,7 +186,7 @@ ClusterState state_of(const Status& status, std::span<const Assessed> nodes, std
     const auto& [node, condition] = each;
     return node.is_static && node.goal->purpose == Purpose::serving && node.closure == nullptr &&
            !(node.agenda->stopped && node.belongs_in_slurm()) && !is_in_service(condition) &&
-           !is_one_of(condition, {held, unknown, draining});
+           !is_one_of(condition, {held, unknown, draining}) && !has_time_to_answer(each);
   });
   return lacks_a_node ? ClusterState::degraded : ClusterState::ready;
 }
