@@ -32,6 +32,10 @@ UNTIL_GO = "until [ -e go ]; do sleep 0.1; done"
 SAVES_ITS_WORK = f"trap 'echo saved >> notes; exit 0' TERM; echo started >> notes; {UNTIL_GO}"
 # The pattern does not match the shell that holds it.
 CONTROLLER = "-f 'internal controlle[r]'"
+# A reading of Slurm that it has begun goes on without it, and would show half of what a test then sets up.
+FREEZE_CONTROLLER = f"""pkill -STOP {CONTROLLER}
+frozen=$(pgrep -o {CONTROLLER})
+while ps -Lo stat= -p $frozen --ppid $frozen | grep -q '^[RS]'; do sleep 0.05; done"""
 
 
 def eventually(what: str, look: Callable[[], T | None], timeout: float = 90) -> T:
@@ -130,7 +134,8 @@ class Operator:
         return document
 
     def up(self, file: Document, *flags: str, name: str = "test") -> "Cluster":
-        assert self.ask("up", self.write(f"{name}.yaml", file), *flags)["state"] == "ready"
+        answer = self.ask("up", self.write(f"{name}.yaml", file), *flags)
+        assert answer["state"] == "ready", answer
         return Cluster(self, name)
 
     def processes(self) -> list[int]:

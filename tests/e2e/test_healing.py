@@ -6,7 +6,17 @@ import subprocess
 
 import pytest
 from cloud_rig import SUBNETS, aws_file
-from rig import CONTROLLER, SAVES_ITS_WORK, UNTIL_GO, Cluster, cluster_file, configured_by, eventually, resources
+from rig import (
+    CONTROLLER,
+    FREEZE_CONTROLLER,
+    SAVES_ITS_WORK,
+    UNTIL_GO,
+    Cluster,
+    cluster_file,
+    configured_by,
+    eventually,
+    resources,
+)
 
 CLONE_NEWNS = 0x20000
 CLEAN = {"idle", "cloud", "powered_down"}
@@ -28,7 +38,7 @@ update 6 state=power_up; becomes 6 'down.*powered_down'; update 6 state=idle
 def test_latched_nodes_are_cured_in_one_batch(operator, restart):
     timeouts = {"Timeouts": {"ComputeNodeBootstrapTimeout": 15}}
     cluster = operator.up(cluster_file(resources(0, 6), DevSettings=timeouts))
-    cluster.sh(f"pkill -STOP {CONTROLLER}\n{LATCHES}", root=True)
+    cluster.sh(f"{FREEZE_CONTROLLER}\n{LATCHES}", root=True)
     assert list(cluster.slurm_states().values()) == [CLEAN | {"not_responding"}] * 6
     audit = [(each["code"], each.get("count")) for each in cluster.ask("doctor", status=1)["findings"]]
     assert audit == [("latched", 6), ("partition_unusable", None)]
@@ -44,7 +54,7 @@ def test_latched_nodes_are_cured_in_one_batch(operator, restart):
 
 def test_what_resume_timeout_leaves_is_cleared(operator):
     cluster = operator.up(cluster_file(resources(0, 1), DevSettings={"Timeouts": {"ComputeNodeBootstrapTimeout": 15}}))
-    cluster.sh(f"pkill -STOP {CONTROLLER}; scontrol update nodename=q-dy-c-1 state=power_up", root=True)
+    cluster.sh(f"{FREEZE_CONTROLLER}; scontrol update nodename=q-dy-c-1 state=power_up", root=True)
     eventually("Slurm gives up", lambda: "down" in cluster.slurm_states()["q-dy-c-1"])
     cluster.sh(f"pkill -CONT {CONTROLLER}", root=True)
     assert cluster.job("hostname") == "q-dy-c-1"

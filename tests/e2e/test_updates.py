@@ -6,7 +6,18 @@ import shutil
 
 import pytest
 from cloud_rig import SUBNETS, aws_file
-from rig import CONTROLLER, PROGRAM, UNTIL_GO, Cluster, cluster_file, configured_by, eventually, login_pool, resources
+from rig import (
+    CONTROLLER,
+    FREEZE_CONTROLLER,
+    PROGRAM,
+    UNTIL_GO,
+    Cluster,
+    cluster_file,
+    configured_by,
+    eventually,
+    login_pool,
+    resources,
+)
 from terminal import Session
 
 
@@ -173,7 +184,7 @@ def test_a_job_that_gets_a_node_just_before_it_is_resized_is_not_aborted(operato
             await_on_head("the node is let go", "grep -q freed /var/lib/neap/volume/controller/layout.json")
             before = passes()
             eventually("the agent is told", lambda: passes() > before + 2)
-            cluster.sh(f"pkill -STOP {CONTROLLER}; scontrol update nodename=q-dy-c-1 state=power_down_force", root=True)
+            cluster.sh(f"{FREEZE_CONTROLLER}; scontrol update nodename=q-dy-c-1 state=power_down_force", root=True)
             eventually("it powers down", lambda: "powering_down" in cluster.slurm_states()["q-dy-c-1"])
             cluster.sh("scontrol update nodename=q-dy-c-1 state=resume", root=True)
             late = cluster.submit("echo $SLURM_CPUS_ON_NODE", "--exclusive")
